@@ -1,0 +1,22 @@
+# Linters, and the Python that tests compare with. It is apart from environment.yml because
+# Python's grpcio does not solve beside that LibTorch.
+name: cleave-tools
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch=2.10=cpu*
+  - grpcio=1
+  - grpcio-tools=1
+  - numpy=2
+  - scikit-learn=1
+  - safetensors=0.8
+  - pytest=9
+  - pytest-xdist=3
+  - ruff=0.16
+  - mypy=1.20
+  - shellcheck=0.11
+  - buf=1.66
+  - clang-tools=22
+  - clangxx=22
