@@ -1,0 +1,148 @@
+#include "core/base/document.h"
+
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "yaml-cpp/yaml.h"
+
+#include "core/base/limits.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/base/unicode.h"
+
+namespace cleave {
+namespace {
+
+absl::Status TooDeep() {
+  return Invalid("it is nested more than ", kMaxDocumentDepth, " levels deep. Flatten it.");
+}
+
+absl::Status RepeatedKey(std::string_view key) {
+  return Invalid("the key ", Quoted(key), " is given twice. Keep one.");
+}
+
+std::string LineOf(const YAML::Mark& mark) { return absl::StrCat("line ", mark.line + 1); }
+
+Json ConvertScalar(const YAML::Node& node) {
+  const std::string& text = node.Scalar();
+  const bool plain = node.Tag() == "?";
+  if (plain && (text == "true" || text == "false" || ParseNumber(text))) {
+    Json value = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+    if (!value.is_discarded() && value.dump() == text) return value;
+  }
+  return text;
+}
+
+// Copies a YAML tree, in which aliases may repeat or loop.
+class YamlConverter {
+ public:
+  absl::StatusOr<Json> Convert(const YAML::Node& node, int64_t depth) {
+    if (depth > kMaxDocumentDepth) return At(LineOf(node.Mark()), TooDeep());
+    if (node.IsScalar()) bytes_ += std::ssize(node.Scalar());
+    if (++values_ > kMaxDocumentValues || bytes_ > 4 * kMaxDocumentBytes) {
+      return Invalid("it is too large once its aliases are expanded. Use fewer.");
+    }
+    if (node.IsScalar()) return ConvertScalar(node);
+    if (node.IsMap()) return ConvertMap(node, depth);
+    if (!node.IsSequence()) return Json();
+    Json list = Json::array();
+    for (const YAML::Node& item : node) {
+      ABSL_ASSIGN_OR_RETURN(list.emplace_back(), Convert(item, depth + 1));
+    }
+    return list;
+  }
+
+ private:
+  absl::StatusOr<Json> ConvertMap(const YAML::Node& node, int64_t depth) {
+    Json object = Json::object();
+    Json inherited = Json::array();
+    for (const auto& entry : node) {
+      const std::string line = LineOf(entry.first.Mark());
+      if (!entry.first.IsScalar()) return Invalid(line, ": a key must be plain text.");
+      const std::string& key = entry.first.Scalar();
+      if (object.contains(key)) return At(line, RepeatedKey(key));
+      bytes_ += std::ssize(key);
+      ABSL_ASSIGN_OR_RETURN(Json value, Convert(entry.second, depth + 1));
+      if (key == "<<") {
+        inherited = value.is_array() ? std::move(value) : Json::array({std::move(value)});
+      } else {
+        object[key] = std::move(value);
+      }
+    }
+    for (const Json& parent : inherited) {
+      if (!parent.is_object()) return Invalid(LineOf(node.Mark()), ": << needs an object.");
+      for (const auto& [key, value] : parent.items()) object.emplace(key, Json(value));
+    }
+    return object;
+  }
+
+  int64_t values_ = 0;
+  int64_t bytes_ = 0;
+};
+
+absl::StatusOr<Json> ParseYaml(const std::string& text) {
+  try {
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.empty()) return Invalid("it is empty.");
+    if (documents.size() > 1) {
+      return Invalid(LineOf(documents[1].Mark()), ": a second document starts here. Keep one.");
+    }
+    return YamlConverter().Convert(documents[0], 0);
+  } catch (const YAML::Exception& error) {
+    return Invalid(LineOf(error.mark), ", column ", error.mark.column + 1, ": ",
+                   Printable(error.msg),
+                   ". Check the brackets, quotes and indentation (spaces, not tabs) up to there.");
+  }
+}
+
+// `text` is known to be well formed.
+absl::StatusOr<Json> ParseJson(const std::string& text) {
+  absl::Status status;
+  std::vector<std::set<std::string>> keys(kMaxDocumentDepth + 2);
+  Json value = Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > kMaxDocumentDepth) {
+      status.Update(TooDeep());
+    } else if (event == Json::parse_event_t::object_start) {
+      keys[depth + 1].clear();
+    } else if (event == Json::parse_event_t::key) {
+      const auto& key = parsed.get_ref<const std::string&>();
+      if (!keys[depth].insert(key).second) status.Update(RepeatedKey(key));
+    }
+    return status.ok();
+  });
+  ABSL_RETURN_IF_ERROR(status);
+  return value;
+}
+
+}  // namespace
+
+absl::StatusOr<Json> ParseDocument(std::string bytes) {
+  if (std::ssize(bytes) > kMaxDocumentBytes) {
+    return Invalid("it is larger than the limit of ", WithCommas(kMaxDocumentBytes), " bytes.");
+  }
+  ABSL_ASSIGN_OR_RETURN(const DecodedText text, DecodeText(std::move(bytes)));
+  // yaml-cpp refuses some valid JSON, such as escaped surrogate pairs.
+  return Json::accept(text.utf8) ? ParseJson(text.utf8) : ParseYaml(text.utf8);
+}
+
+absl::StatusOr<Json> ReadDocument(const Path& path) {
+  ABSL_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path, kMaxDocumentBytes));
+  return At(path.string(), ParseDocument(std::move(bytes)));
+}
+
+std::string ToYaml(const Json& object) {
+  YAML::Emitter out;
+  out << YAML::BeginMap;
+  for (const auto& [key, value] : object.items()) {
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    out << key;
+    if (text.find('\n') != std::string::npos) out << YAML::Literal;
+    out << text;
+  }
+  out << YAML::EndMap;
+  return absl::StrCat(out.c_str(), "\n");
+}
+
+}  // namespace cleave

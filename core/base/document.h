@@ -1,0 +1,28 @@
+// YAML and JSON documents as one value type.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "nlohmann/json.hpp"
+
+#include "core/base/files.h"
+
+namespace cleave {
+
+using Json = nlohmann::ordered_json;
+
+// Parses untrusted YAML or JSON, within the limits of limits.h. An error gives the line.
+//
+// A YAML scalar becomes a number or a boolean only if that keeps its spelling, so a column named
+// 007 or 1.50 stays as written. Fields reads numbers from text, so `lr: 1e-3` works.
+absl::StatusOr<Json> ParseDocument(std::string bytes);
+
+// Reads and parses a file. An error starts with its path.
+absl::StatusOr<Json> ReadDocument(const Path& path);
+
+// A flat object of scalars, as YAML.
+std::string ToYaml(const Json& object);
+
+}  // namespace cleave

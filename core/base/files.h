@@ -1,0 +1,53 @@
+// Reading and writing whole files. Every error starts with the path.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
+
+namespace cleave {
+
+using Path = std::filesystem::path;
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+enum class Readers : uint8_t { kOwner, kAnyone };
+
+// open(2), never inherited by a child. A file that it creates is the owner's alone.
+absl::StatusOr<Descriptor> OpenFile(const Path& path, int flags);
+
+// NOT_FOUND: there is no such file. INVALID_ARGUMENT: it is unreadable, or above `max_bytes`.
+absl::StatusOr<std::string> ReadFile(const Path& path,
+                                     int64_t max_bytes = std::numeric_limits<int64_t>::max());
+
+// Replaces `path` so that, even after a power cut, it holds the old contents or all of the new.
+// A device or a pipe, such as /dev/stdout, is written to instead.
+absl::Status WriteFile(const Path& path, std::string_view contents, Readers readers);
+
+// Creates `folder` and its parents, unless it exists.
+absl::Status MakeFolder(const Path& folder, Readers readers);
+
+// Locks `folder` against other processes while the result lives. UNAVAILABLE: another holds it.
+absl::StatusOr<Descriptor> LockFolder(const Path& folder);
+
+}  // namespace cleave

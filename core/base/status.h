@@ -1,0 +1,80 @@
+// Helpers around absl::Status. Our code does not throw; Guard catches what libraries do.
+#pragma once
+
+#include <exception>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "absl/status/status.h"
+#include "absl/status/status_macros.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+
+namespace cleave {
+
+// An error whose message is `parts`, joined.
+template <typename... Parts>
+absl::Status Error(absl::StatusCode code, const Parts&... parts) {
+  return absl::Status(code, absl::StrCat(parts...));
+}
+
+// The caller's mistake. Say where, what was found, what was needed and what to do.
+template <typename... Parts>
+absl::Status Invalid(const Parts&... parts) {
+  return Error(absl::StatusCode::kInvalidArgument, parts...);
+}
+
+// The input is fine, but things are not in a state that allows it.
+template <typename... Parts>
+absl::Status Refused(const Parts&... parts) {
+  return Error(absl::StatusCode::kFailedPrecondition, parts...);
+}
+
+// Whether `status` blames the user's input, which the programs report with exit code 2.
+bool IsBadInput(const absl::Status& status);
+
+// The code with this number, or UNKNOWN if there is none.
+absl::StatusCode CodeFromNumber(int number);
+
+// `status` with "`place`: " before its message. OK stays OK.
+absl::Status At(std::string_view place, const absl::Status& status);
+
+template <typename T>
+absl::StatusOr<T> At(std::string_view place, absl::StatusOr<T> result) {
+  if (result.ok()) return result;
+  return At(place, result.status());
+}
+
+// An error's own message is for the owner, and may hold paths and data. Another party only ever
+// hears a message that was attached with WithPeerMessage, or by Shareable, which attaches the
+// error's own.
+absl::Status WithPeerMessage(absl::Status status, std::string_view message);
+absl::Status Shareable(const absl::Status& status);
+
+template <typename T>
+absl::StatusOr<T> Shareable(absl::StatusOr<T> result) {
+  if (result.ok()) return result;
+  return Shareable(result.status());
+}
+
+std::optional<std::string> PeerMessage(const absl::Status& status);
+
+// Records that `party`, a peer, is at fault.
+absl::Status Blame(std::string_view party, absl::Status status);
+std::optional<std::string> BlamedParty(const absl::Status& status);
+
+absl::Status FromException(const std::exception& exception);
+
+// Calls `body`, which returns a Status or a StatusOr, and turns what it throws into INTERNAL.
+template <typename Body>
+std::invoke_result_t<Body> Guard(const Body& body) {
+  try {
+    return body();
+  } catch (const std::exception& exception) {
+    return FromException(exception);
+  }
+}
+
+}  // namespace cleave

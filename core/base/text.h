@@ -1,0 +1,42 @@
+// Small pieces of messages, and strict parsing of single values.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace cleave {
+
+// A user's text in double quotes, on one line, shortened if long.
+std::string Quoted(std::string_view text);
+
+// `text` as one word of a shell command.
+std::string ShellWord(std::string_view text);
+
+// 1234567 as "1,234,567".
+std::string WithCommas(int64_t number);
+
+// "1 row", "1,200 rows". The noun must take a plain "s".
+std::string Counted(int64_t count, std::string_view noun);
+
+// "a, b, c and 4 more", with at most `most` items spelled out.
+std::string Listed(std::span<const std::string> items, size_t most = 12);
+
+// A sentence that leads from a wrong name to the nearest of `valid`, or lists them if none is near.
+std::string Suggestion(std::string_view wrong, std::span<const std::string> valid);
+
+// A finite decimal number such as -1.5e3, with nothing around it.
+std::optional<double> ParseNumber(std::string_view text);
+
+// true/false or yes/no, in any letter case.
+std::optional<bool> ParseTruth(std::string_view text);
+
+// Checks the name of a party, a dataset or a job id; `what` says which. A valid name is safe in a
+// shell command, on a terminal and as a file's name.
+absl::Status CheckName(std::string_view what, std::string_view name);
+
+}  // namespace cleave

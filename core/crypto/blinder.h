@@ -1,0 +1,37 @@
+// The commutative cipher of Diffie-Hellman set intersection, on ristretto255: an id x under the
+// secret scalar a is a·H(x), and b·(a·H(x)) = a·(b·H(x)). H is SHA-512 with a fixed prefix, then
+// libsodium's map to the group. core/protocol/align.h has the protocol.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace cleave {
+
+inline constexpr size_t kPointBytes = 32;
+
+// Holds one secret scalar, fresh from the operating system. Safe from any thread.
+class Blinder {
+ public:
+  Blinder();
+  Blinder(const Blinder&) = delete;
+  Blinder& operator=(const Blinder&) = delete;
+  ~Blinder();
+
+  // One point for each id, in order.
+  absl::StatusOr<std::string> Blind(std::span<const std::string_view> ids) const;
+
+  // Puts untrusted points under this scalar too, in order.
+  // INVALID_ARGUMENT: one of them is not a point of the group, or is its identity.
+  absl::StatusOr<std::string> Reblind(std::string_view points) const;
+
+ private:
+  std::array<uint8_t, 32> scalar_;
+};
+
+}  // namespace cleave

@@ -1,0 +1,3 @@
+cleave_library(job
+  SOURCES columns.cc job.cc plan.cc
+  PUBLIC cleave_data)

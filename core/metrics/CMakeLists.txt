@@ -1,0 +1,3 @@
+cleave_library(metrics
+  SOURCES quality.cc
+  PUBLIC cleave_nn)

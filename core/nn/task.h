@@ -1,0 +1,43 @@
+// What a model is trained for, which top models and losses suit that, and how outputs become
+// scores.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/status.h"
+
+#include "core/nn/loss.h"
+#include "core/nn/network.h"
+
+namespace cleave {
+
+enum class Task : uint8_t { kBinary, kMulticlass, kRegression };
+
+struct NamedTask {
+  std::string_view name;
+  Task task;
+};
+inline constexpr NamedTask kTasks[] = {
+    {"binary", Task::kBinary},
+    {"multiclass", Task::kMulticlass},
+    {"regression", Task::kRegression},
+};
+
+inline std::string_view TaskName(Task task) { return kTasks[static_cast<size_t>(task)].name; }
+
+// The dict of the usual loss for `task`, given how `top` ends.
+Json DefaultLoss(Task task, const Network& top);
+
+// Checks that the task, the top model and the loss fit each other. `classes` counts the label's
+// classes, and is kUnknown until the table is read. Errors start with "loss" or "top".
+absl::Status CheckFit(Task task, const Network& top, const Loss& loss, int64_t classes);
+
+// Turns `top`'s output into [N, 1] probabilities of the positive class (binary), [N, K]
+// probabilities (multiclass) or [N, 1] values (regression).
+at::Tensor Scores(Task task, const Network& top, const at::Tensor& output);
+
+// The [N] class indices that those scores predict. A binary score of 0.5 or more is positive.
+at::Tensor PredictedClasses(const at::Tensor& scores);
+
+}  // namespace cleave

@@ -1,0 +1,33 @@
+#include "core/party/card.h"
+
+#include "core/base/fields.h"
+#include "core/base/status.h"
+#include "core/party/certificate.h"
+#include "core/party/config.h"
+
+namespace cleave {
+
+absl::StatusOr<Card> ReadCard(const Path& file) {
+  ABSL_ASSIGN_OR_RETURN(const Json document, ReadDocument(file));
+  Fields fields(document, "");
+  if (!fields.Has("certificate")) {
+    return Invalid(file.string(), ": this is not a card, as it has no certificate. Ask the peer ",
+                   "for the card.yaml in its folder.");
+  }
+  Card card = {fields.Name("name", "party's name"), ReadAddress(fields, "address"),
+               fields.Text("certificate")};
+  if (const absl::Status valid = CheckValidNow(card.certificate); !valid.ok()) {
+    fields.Fail("certificate", valid.message());
+  }
+  ABSL_RETURN_IF_ERROR(At(file.string(), fields.Finish()));
+  return card;
+}
+
+std::string FormatCard(const Card& card) {
+  Json document = {{"name", card.name}};
+  if (!card.address.empty()) document["address"] = card.address;
+  document["certificate"] = card.certificate;
+  return ToYaml(document);
+}
+
+}  // namespace cleave

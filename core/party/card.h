@@ -1,0 +1,25 @@
+// card.yaml: what a party hands to its peers. Nothing in it is secret.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+
+#include "core/base/files.h"
+
+namespace cleave {
+
+struct Card {
+  std::string name;
+  // HOST:PORT. Empty for a party that only leads.
+  std::string address;
+  // In PEM.
+  std::string certificate;
+};
+
+// The file is from another organisation, and untrusted.
+absl::StatusOr<Card> ReadCard(const Path& file);
+
+std::string FormatCard(const Card& card);
+
+}  // namespace cleave

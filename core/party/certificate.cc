@@ -1,0 +1,125 @@
+#include "core/party/certificate.h"
+
+#include <array>
+#include <memory>
+
+#include "absl/strings/str_format.h"
+#include "openssl/bn.h"
+#include "openssl/ec.h"
+#include "openssl/err.h"
+#include "openssl/evp.h"
+#include "openssl/pem.h"
+#include "openssl/x509v3.h"
+
+#include "core/base/hash.h"
+#include "core/base/status.h"
+
+namespace cleave {
+namespace {
+
+template <typename T, auto kFree>
+using Owned = std::unique_ptr<T, std::integral_constant<decltype(kFree), kFree>>;
+using OwnedBio = Owned<BIO, &BIO_free_all>;
+using OwnedCertificate = Owned<X509, &X509_free>;
+using OwnedKey = Owned<EVP_PKEY, &EVP_PKEY_free>;
+
+// Null if `pem` holds no such thing.
+template <typename T>
+T* ReadPem(std::string_view pem, T* (*read)(BIO*, T**, pem_password_cb*, void*)) {
+  const OwnedBio source(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())));
+  // An empty password, so that an encrypted block cannot make OpenSSL ask for one.
+  char password[] = "";
+  T* const parsed = source ? read(source.get(), nullptr, nullptr, password) : nullptr;
+  // gRPC reads this thread's queue of errors too.
+  if (parsed == nullptr) ERR_clear_error();
+  return parsed;
+}
+
+absl::StatusOr<OwnedCertificate> ParseCertificate(std::string_view pem) {
+  OwnedCertificate certificate(ReadPem(pem, PEM_read_bio_X509));
+  if (!certificate) return Invalid("this is not a PEM certificate. Ask for the card again.");
+  return certificate;
+}
+
+std::string Contents(const OwnedBio& bio) {
+  char* bytes = nullptr;
+  const auto size = static_cast<size_t>(BIO_get_mem_data(bio.get(), &bytes));
+  return {bytes, size};
+}
+
+bool AddExtension(X509* certificate, int nid, const char* value) {
+  const Owned<X509_EXTENSION, &X509_EXTENSION_free> extension(
+      X509V3_EXT_conf_nid(nullptr, nullptr, nid, value));
+  return extension && X509_add_ext(certificate, extension.get(), -1) == 1;
+}
+
+bool FillCertificate(X509* certificate, EVP_PKEY* key, std::string_view name, int days) {
+  const Owned<BIGNUM, &BN_free> serial(BN_new());
+  X509_NAME* const subject = X509_get_subject_name(certificate);
+  // It starts a day early, for peers whose clocks are behind.
+  return serial && BN_rand(serial.get(), 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
+         BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(certificate)) != nullptr &&
+         X509_set_version(certificate, X509_VERSION_3) == 1 &&
+         X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr) != nullptr &&
+         X509_time_adj_ex(X509_getm_notAfter(certificate), days, 0, nullptr) != nullptr &&
+         X509_NAME_add_entry_by_txt(subject, "CN", MBSTRING_UTF8, AsBytes(name),
+                                    static_cast<int>(name.size()), -1, 0) == 1 &&
+         X509_set_issuer_name(certificate, subject) == 1 &&
+         X509_set_pubkey(certificate, key) == 1 &&
+         AddExtension(certificate, NID_basic_constraints, "critical,CA:FALSE") &&
+         AddExtension(certificate, NID_ext_key_usage, "serverAuth,clientAuth") &&
+         X509_sign(certificate, key, EVP_sha256()) > 0;
+}
+
+}  // namespace
+
+absl::StatusOr<Identity> MakeIdentity(std::string_view name, std::chrono::days lifetime) {
+  const OwnedKey key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
+  const OwnedCertificate certificate(X509_new());
+  const OwnedBio key_pem(BIO_new(BIO_s_secmem()));
+  const OwnedBio certificate_pem(BIO_new(BIO_s_mem()));
+  if (!key || !certificate || !key_pem || !certificate_pem ||
+      !FillCertificate(certificate.get(), key.get(), name, static_cast<int>(lifetime.count())) ||
+      PEM_write_bio_PrivateKey(key_pem.get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr) !=
+          1 ||
+      PEM_write_bio_X509(certificate_pem.get(), certificate.get()) != 1) {
+    return absl::InternalError("OpenSSL could not make a key and a certificate.");
+  }
+  return Identity{Contents(key_pem), Contents(certificate_pem)};
+}
+
+absl::Status CheckIdentity(const Identity& identity) {
+  const OwnedCertificate certificate(ReadPem(identity.certificate, PEM_read_bio_X509));
+  const OwnedKey key(ReadPem(identity.private_key, PEM_read_bio_PrivateKey));
+  if (certificate && key && X509_check_private_key(certificate.get(), key.get()) == 1) {
+    return absl::OkStatus();
+  }
+  return absl::DataLossError(
+      "its key and its certificate are not a pair. Restore them from a backup.");
+}
+
+absl::StatusOr<std::string> Fingerprint(std::string_view certificate) {
+  ABSL_ASSIGN_OR_RETURN(const OwnedCertificate parsed, ParseCertificate(certificate));
+  std::array<uint8_t, 32> digest;
+  if (X509_digest(parsed.get(), EVP_sha256(), digest.data(), nullptr) != 1) {
+    return absl::InternalError("OpenSSL could not hash a certificate.");
+  }
+  std::string text;
+  for (const uint8_t byte : digest) {
+    absl::StrAppendFormat(&text, "%s%02X", text.empty() ? "" : ":", byte);
+  }
+  return text;
+}
+
+absl::Status CheckValidNow(std::string_view certificate) {
+  ABSL_ASSIGN_OR_RETURN(const OwnedCertificate parsed, ParseCertificate(certificate));
+  if (X509_cmp_current_time(X509_get0_notAfter(parsed.get())) <= 0) {
+    return Refused("its certificate has expired.");
+  }
+  if (X509_cmp_current_time(X509_get0_notBefore(parsed.get())) >= 0) {
+    return Refused("its certificate is not valid yet. Check both clocks.");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace cleave

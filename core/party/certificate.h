@@ -1,0 +1,33 @@
+// A party's TLS identity. Peers pin the certificate itself, so no authority and no host name play
+// a part.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace cleave {
+
+struct Identity {
+  // Both in PEM.
+  std::string private_key;
+  std::string certificate;
+};
+
+// A fresh P-256 key, and a self-signed certificate for it that ends `lifetime` from now.
+absl::StatusOr<Identity> MakeIdentity(std::string_view name,
+                                      std::chrono::days lifetime = std::chrono::days(3650));
+
+// DATA_LOSS: the key or the certificate cannot be read, or they do not belong together.
+absl::Status CheckIdentity(const Identity& identity);
+
+// The SHA-256 of a PEM certificate, as `openssl x509 -fingerprint -sha256` prints it.
+// INVALID_ARGUMENT: it is not a certificate.
+absl::StatusOr<std::string> Fingerprint(std::string_view certificate);
+
+// FAILED_PRECONDITION: the certificate has expired, or is not valid yet.
+absl::Status CheckValidNow(std::string_view certificate);
+
+}  // namespace cleave

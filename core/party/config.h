@@ -1,0 +1,37 @@
+// party.yaml: a party's own settings.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+#include "core/base/fields.h"
+#include "core/base/files.h"
+
+namespace cleave {
+
+struct Config {
+  std::string name;
+  // HOST:PORT to accept leaders on. Empty: no port opens.
+  std::string listen;
+  // HOST:PORT that leaders dial, as the card gives it.
+  std::string advertise;
+  // Compute threads for each job.
+  int threads = 1;
+  // Made by `simulate`: its secret follows from the job's seed, so it protects nothing.
+  bool rehearsal = false;
+};
+
+// INVALID_ARGUMENT: an unknown key or a bad value.
+absl::StatusOr<Config> ReadConfig(const Path& file);
+
+std::string FormatConfig(const Config& config);
+
+// Accepts name:port, 192.0.2.1:port and [::1]:port.
+absl::Status CheckAddress(std::string_view address);
+
+// Reads a key that holds such an address. Empty if it is left out.
+std::string ReadAddress(Fields& fields, std::string_view key);
+
+}  // namespace cleave

@@ -1,0 +1,42 @@
+#include "core/party/policy.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/base/unicode.h"
+#include "core/data/table.h"
+
+namespace cleave {
+namespace {
+
+absl::Status Denied(const Grant& needed) {
+  std::string command = absl::StrCat("cleave -C DIR grant ", needed.peer, " ", needed.dataset);
+  if (!needed.columns.empty()) {
+    absl::StrAppend(&command,
+                    " --columns=", ShellWord(Printable(absl::StrJoin(needed.columns, ","))));
+  }
+  if (!needed.uses.empty()) absl::StrAppend(&command, " --uses=", absl::StrJoin(needed.uses, ","));
+  return Shareable(Error(absl::StatusCode::kPermissionDenied,
+                         "no grant allows this. The owner would have to run: ", command));
+}
+
+}  // namespace
+
+absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& request) {
+  if (!grant) return Denied({request.peer, request.dataset});
+  Grant needed = *grant;
+  if (!grant->uses.empty() && std::ranges::find(grant->uses, request.use) == grant->uses.end()) {
+    needed.uses.emplace_back(request.use);
+  }
+  for (const std::string& column : request.columns) {
+    if (!grant->columns.empty() && !FindName(grant->columns, column))
+      needed.columns.push_back(column);
+  }
+  const bool covered = needed.uses == grant->uses && needed.columns == grant->columns;
+  return covered ? absl::OkStatus() : Denied(needed);
+}
+
+}  // namespace cleave

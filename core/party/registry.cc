@@ -1,0 +1,145 @@
+#include "core/party/registry.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/base/document.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/party/certificate.h"
+
+namespace cleave {
+
+absl::Status Registry::Trust(const Card& card, Replace replace) const {
+  ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(card.certificate));
+  ABSL_ASSIGN_OR_RETURN(
+      const auto clashes,
+      database_.Run("SELECT name FROM peers WHERE (name = ?) != (fingerprint = ?)",
+                    {card.name, fingerprint}));
+  for (const Database::Row& clash : clashes) {
+    if (clash[0] != card.name) {
+      return Error(absl::StatusCode::kAlreadyExists, "this certificate is pinned for ", clash[0],
+                   ", and cannot be ", card.name, "'s too. Ask for the card again.");
+    }
+    if (replace == Replace::kNo) {
+      return Error(absl::StatusCode::kAlreadyExists, card.name,
+                   " is pinned to another certificate. ",
+                   "Check the fingerprint with its owner, then add --replace; its grants stay.");
+    }
+  }
+  return database_
+      .Run("INSERT OR REPLACE INTO peers VALUES (?, ?, ?, ?)",
+           {card.name, card.address, card.certificate, fingerprint})
+      .status();
+}
+
+absl::StatusOr<Card> Registry::Peer(std::string_view name) const {
+  ABSL_ASSIGN_OR_RETURN(
+      const auto rows,
+      database_.Run("SELECT address, certificate FROM peers WHERE name = ?", {name}));
+  if (rows.empty()) return Unknown("trusted peer", name, "SELECT name FROM peers", "trust CARD");
+  return Card{std::string(name), rows[0][0], rows[0][1]};
+}
+
+absl::StatusOr<std::string> Registry::Authenticate(std::string_view certificate) const {
+  const std::string fingerprint = Fingerprint(certificate).value_or("none");
+  ABSL_ASSIGN_OR_RETURN(
+      const auto rows,
+      database_.Run("SELECT name FROM peers WHERE fingerprint = ?", {fingerprint}));
+  if (rows.empty()) {
+    return Error(absl::StatusCode::kUnauthenticated, "its certificate is not pinned (fingerprint ",
+                 fingerprint, ").");
+  }
+  if (const absl::Status valid = CheckValidNow(certificate); !valid.ok()) {
+    return At(rows[0][0], absl::UnauthenticatedError(valid.message()));
+  }
+  return rows[0][0];
+}
+
+absl::StatusOr<Dataset> Registry::AddDataset(const std::string& name, const Path& file,
+                                             std::string_view id_column, Replace replace) const {
+  ABSL_RETURN_IF_ERROR(CheckName("dataset's name", name));
+  if (std::error_code error; is_fifo(file, error) || is_character_file(file, error)) {
+    return Invalid(file.string(), ": the daemon reads the table again for every job, which a pipe ",
+                   "does not allow. Save it as a file.");
+  }
+  ABSL_ASSIGN_OR_RETURN(Dataset dataset, Dataset::Read(name, file, id_column));
+  // The folder is resolved but not the file, so that a link to the latest export stays one.
+  const std::string path = canonical(absolute(file).parent_path()) / file.filename();
+  ABSL_ASSIGN_OR_RETURN(
+      const auto others,
+      database_.Run("SELECT file FROM datasets WHERE name = ? AND (file != ? OR id_column != ?)",
+                    {name, path, dataset.id_column()}));
+  if (!others.empty() && replace == Replace::kNo) {
+    return Error(absl::StatusCode::kAlreadyExists, "There is a dataset ", Quoted(name),
+                 " already (", others[0][0],
+                 "). Choose another name, or add --replace, which keeps its grants.");
+  }
+  ABSL_RETURN_IF_ERROR(database_
+                           .Run("INSERT OR REPLACE INTO datasets VALUES (?, ?, ?)",
+                                {name, path, dataset.id_column()})
+                           .status());
+  return dataset;
+}
+
+absl::StatusOr<Dataset> Registry::ReadDataset(const std::string& name) const {
+  ABSL_ASSIGN_OR_RETURN(
+      const auto rows,
+      database_.Run("SELECT file, id_column FROM datasets WHERE name = ?", {name}));
+  if (rows.empty()) {
+    return Unknown("dataset", name, "SELECT name FROM datasets",
+                   absl::StrCat("dataset add ", ShellWord(name), " FILE"));
+  }
+  return Dataset::Read(name, rows[0][0], rows[0][1]);
+}
+
+absl::StatusOr<Grant> Registry::AddGrant(Grant grant) const {
+  ABSL_RETURN_IF_ERROR(Peer(grant.peer).status());
+  ABSL_ASSIGN_OR_RETURN(const Dataset dataset, ReadDataset(grant.dataset));
+  for (std::string& column : grant.columns) {
+    ABSL_ASSIGN_OR_RETURN(const size_t found, dataset.Column(column, "--columns"));
+    column = dataset.table().names()[found];
+  }
+  const std::vector<std::string> uses(std::begin(kUses), std::end(kUses));
+  for (const std::string& use : grant.uses) {
+    if (std::ranges::find(uses, use) != uses.end()) continue;
+    return Invalid("--uses: unknown use ", Quoted(use), ". ", Suggestion(use, uses));
+  }
+  const std::string terms = Json{{"columns", grant.columns}, {"uses", grant.uses}}.dump();
+  ABSL_RETURN_IF_ERROR(
+      database_
+          .Run("INSERT OR REPLACE INTO grants VALUES (?, ?, ?)", {grant.peer, grant.dataset, terms})
+          .status());
+  return grant;
+}
+
+absl::StatusOr<Dataset> Registry::ReadGranted(const AccessRequest& request) const {
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Grant> grant, FindGrant(request.peer, request.dataset));
+  ABSL_RETURN_IF_ERROR(Authorize(grant, request));
+  ABSL_ASSIGN_OR_RETURN(Dataset dataset, ReadDataset(request.dataset));
+  if (grant && !grant->columns.empty()) return dataset.Restrict(grant->columns);
+  return dataset;
+}
+
+absl::StatusOr<std::optional<Grant>> Registry::FindGrant(const std::string& peer,
+                                                         const std::string& dataset) const {
+  ABSL_ASSIGN_OR_RETURN(
+      const auto rows,
+      database_.Run("SELECT terms FROM grants WHERE peer = ? AND dataset = ?", {peer, dataset}));
+  if (rows.empty()) return std::nullopt;
+  const Json terms = Json::parse(rows[0][0]);
+  return Grant{peer, dataset, terms.at("columns"), terms.at("uses")};
+}
+
+absl::Status Registry::Unknown(std::string_view what, std::string_view name, const char* sql,
+                               std::string_view command) const {
+  ABSL_ASSIGN_OR_RETURN(const auto rows, database_.Run(sql));
+  std::vector<std::string> names(rows.size());
+  std::ranges::transform(rows, names.begin(), [](const Database::Row& row) { return row[0]; });
+  return Error(absl::StatusCode::kNotFound, "there is no ", what, " ", Quoted(name), ". ",
+               names.empty() ? "" : Suggestion(name, names) + " ", "To add it, run: cleave -C DIR ",
+               command);
+}
+
+}  // namespace cleave

@@ -1,0 +1,58 @@
+// The peers, datasets and grants that an owner has set up. Every call goes to the database, so a
+// running daemon sees what the CLI has just changed. Safe from any thread.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/data/dataset.h"
+#include "core/party/card.h"
+#include "core/party/database.h"
+#include "core/party/policy.h"
+
+namespace cleave {
+
+enum class Replace : uint8_t { kNo, kYes };
+
+class Registry {
+ public:
+  explicit Registry(Database& database) : database_(database) {}
+
+  // Pins the card's certificate and address. ALREADY_EXISTS: the name is pinned to another
+  // certificate and is not to be replaced, or the certificate is another peer's.
+  absl::Status Trust(const Card& card, Replace replace) const;
+
+  // NOT_FOUND, with the command that would add it.
+  absl::StatusOr<Card> Peer(std::string_view name) const;
+
+  // The name of the peer that this PEM certificate is pinned for.
+  // UNAUTHENTICATED: it is not pinned, or is out of date.
+  absl::StatusOr<std::string> Authenticate(std::string_view certificate) const;
+
+  // Reads `file` to check it, then remembers its path; the table stays where it is.
+  // ALREADY_EXISTS: the name stands for another file or id column, and is not to be replaced.
+  absl::StatusOr<Dataset> AddDataset(const std::string& name, const Path& file,
+                                     std::string_view id_column, Replace replace) const;
+
+  // Reads the dataset's file as it is now. NOT_FOUND, with the command that would add it.
+  absl::StatusOr<Dataset> ReadDataset(const std::string& name) const;
+
+  // Replaces any earlier grant of that dataset to that peer, and returns it with the columns
+  // spelled as in the file. NOT_FOUND or INVALID_ARGUMENT: it names something that is not there.
+  absl::StatusOr<Grant> AddGrant(Grant grant) const;
+
+  // The dataset with only the granted columns. PERMISSION_DENIED: as from Authorize.
+  absl::StatusOr<Dataset> ReadGranted(const AccessRequest& request) const;
+
+ private:
+  absl::StatusOr<std::optional<Grant>> FindGrant(const std::string& peer,
+                                                 const std::string& dataset) const;
+  // NOT_FOUND for `name`, among the names that `sql` lists.
+  absl::Status Unknown(std::string_view what, std::string_view name, const char* sql,
+                       std::string_view command) const;
+
+  Database& database_;
+};
+
+}  // namespace cleave

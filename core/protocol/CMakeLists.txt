@@ -1,0 +1,5 @@
+cleave_library(protocol
+  SOURCES align.cc context.cc frames.cc link.cc opening.cc part.cc predict.cc schedule.cc scoring.cc
+          setup.cc train.cc
+  PUBLIC cleave_job cleave_metrics cleave_messages
+  PRIVATE cleave_crypto absl::flat_hash_map)

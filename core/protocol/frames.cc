@@ -1,0 +1,108 @@
+#include "core/protocol/frames.h"
+
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/tensor/dtype.h"
+#include "core/tensor/encoding.h"
+
+namespace cleave {
+namespace {
+
+const google::protobuf::FieldDescriptor* BodyField(Frame::BodyCase body) {
+  return Frame::descriptor()->FindFieldByNumber(body);
+}
+
+std::string_view BodyName(Frame::BodyCase body) {
+  return body == Frame::BODY_NOT_SET ? "an unknown frame" : BodyField(body)->name();
+}
+
+}  // namespace
+
+absl::Status Violation(const Link& link, std::string_view what) {
+  return Blame(link.peer(),
+               Shareable(Refused(link.peer(), " broke the protocol: it sent ", what, ".")));
+}
+
+absl::StatusOr<Frame> Await(Link& link, Frame::BodyCase body) {
+  ABSL_ASSIGN_OR_RETURN(Frame frame, link.Receive());
+  if (frame.body_case() == body) return frame;
+  return Violation(
+      link, absl::StrCat(BodyName(frame.body_case()), " where ", BodyName(body), " was due"));
+}
+
+absl::Status SendNumber(Link& link, Frame::BodyCase body, int64_t number) {
+  Frame frame;
+  Frame::GetReflection()->SetInt64(&frame, BodyField(body), number);
+  return link.Send(frame);
+}
+
+absl::StatusOr<int64_t> AwaitNumber(Link& link, Frame::BodyCase body, int64_t min, int64_t max) {
+  ABSL_ASSIGN_OR_RETURN(const Frame frame, Await(link, body));
+  const int64_t number = Frame::GetReflection()->GetInt64(frame, BodyField(body));
+  if (number >= min && number <= max) return number;
+  return Violation(link, absl::StrCat(BodyName(body), " ", number, ", outside ", min, " to ", max));
+}
+
+absl::Status SendBytes(Link& link, Frame::BodyCase body, std::string bytes) {
+  Frame frame;
+  Frame::GetReflection()->SetString(&frame, BodyField(body), std::move(bytes));
+  return link.Send(frame);
+}
+
+absl::StatusOr<std::string> AwaitBytes(Link& link, Frame::BodyCase body, size_t size) {
+  ABSL_ASSIGN_OR_RETURN(const Frame frame, Await(link, body));
+  std::string bytes = Frame::GetReflection()->GetString(frame, BodyField(body));
+  if (bytes.size() == size) return bytes;
+  return Violation(link, absl::StrCat(BodyName(body), " of ", bytes.size(), " bytes, not ", size));
+}
+
+absl::Status SendBits(Link& link, Frame::BodyCase body, const std::vector<bool>& bits) {
+  std::string bytes((bits.size() + 7) / 8, '\0');
+  for (size_t i = 0; i < bits.size(); ++i) {
+    if (bits[i]) bytes[i / 8] = static_cast<char>(bytes[i / 8] | (1 << (i % 8)));
+  }
+  return SendBytes(link, body, std::move(bytes));
+}
+
+absl::StatusOr<std::vector<bool>> AwaitBits(Link& link, Frame::BodyCase body, size_t count) {
+  ABSL_ASSIGN_OR_RETURN(const std::string bytes, AwaitBytes(link, body, (count + 7) / 8));
+  std::vector<bool> bits(count);
+  for (size_t i = 0; i < count; ++i) bits[i] = ((bytes[i / 8] >> (i % 8)) & 1) != 0;
+  return bits;
+}
+
+absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at::Tensor& values) {
+  Frame frame;
+  auto& batch = google::protobuf::DownCastMessage<v1::Batch>(
+      *Frame::GetReflection()->MutableMessage(&frame, BodyField(body)));
+  batch.set_index(index);
+  batch.set_dtype(DtypeName(values.scalar_type()));
+  batch.mutable_shape()->Assign(values.sizes().begin(), values.sizes().end());
+  AppendBytes(values, *batch.mutable_data());
+  return link.Send(frame);
+}
+
+absl::StatusOr<at::Tensor> AwaitBatch(Link& link, Frame::BodyCase body, int64_t index,
+                                      at::IntArrayRef shape) {
+  ABSL_ASSIGN_OR_RETURN(const Frame frame, Await(link, body));
+  const auto& batch = google::protobuf::DownCastMessage<v1::Batch>(
+      Frame::GetReflection()->GetMessage(frame, BodyField(body)));
+  if (batch.index() != index) {
+    return Violation(
+        link, absl::StrCat(BodyName(body), " ", batch.index(), " where ", index, " was due"));
+  }
+  absl::StatusOr<at::Tensor> values = TensorFromBytes(at::kFloat, shape, batch.data());
+  if (!values.ok() || batch.dtype() != DtypeName(at::kFloat) ||
+      !std::ranges::equal(batch.shape(), shape)) {
+    return Violation(link,
+                     absl::StrCat("a ", BodyName(body), " that is not float32 ", ShapeText(shape)));
+  }
+  if (!AllFinite(*values)) {
+    return Blame(link.peer(), Error(absl::StatusCode::kOutOfRange, link.peer(), " sent a ",
+                                    BodyName(body), " that is not finite."));
+  }
+  return values;
+}
+
+}  // namespace cleave

@@ -1,0 +1,39 @@
+// Sending and awaiting the frames of peer.proto. Whatever a peer sends out of turn or out of shape
+// is FAILED_PRECONDITION, and blames that peer.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/protocol/link.h"
+#include "core/tensor/tensor.h"
+
+namespace cleave {
+
+// "`peer` broke the protocol: it sent `what`."
+absl::Status Violation(const Link& link, std::string_view what);
+
+// The next frame, which must have this body.
+absl::StatusOr<Frame> Await(Link& link, Frame::BodyCase body);
+
+// For the bodies that are one number: set_size, cut_width, saved and finished.
+absl::Status SendNumber(Link& link, Frame::BodyCase body, int64_t number);
+absl::StatusOr<int64_t> AwaitNumber(Link& link, Frame::BodyCase body, int64_t min, int64_t max);
+
+// For the bodies that are bytes: blinded, reblinded, common_rows and validation_rows.
+absl::Status SendBytes(Link& link, Frame::BodyCase body, std::string bytes);
+absl::StatusOr<std::string> AwaitBytes(Link& link, Frame::BodyCase body, size_t size);
+
+// The same for a list of bits.
+absl::Status SendBits(Link& link, Frame::BodyCase body, const std::vector<bool>& bits);
+absl::StatusOr<std::vector<bool>> AwaitBits(Link& link, Frame::BodyCase body, size_t count);
+
+// For the bodies that are a Batch: cut, cut_error and scoring_cut. It must be float32.
+// OUT_OF_RANGE: it holds a NaN or an infinity.
+absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at::Tensor& values);
+absl::StatusOr<at::Tensor> AwaitBatch(Link& link, Frame::BodyCase body, int64_t index,
+                                      at::IntArrayRef shape);
+
+}  // namespace cleave

@@ -1,0 +1,60 @@
+// One end of an ordered conversation between two parties. Used by one thread at a time.
+// Frames arrive once and in order, or the link fails; after that, every call fails.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+#include "cleave/v1/peer.pb.h"
+
+namespace cleave {
+
+using v1::Frame;
+
+struct Traffic {
+  int64_t sent = 0;
+  int64_t received = 0;
+};
+
+class Link {
+ public:
+  virtual ~Link() = default;
+
+  // Queues `frame`. OK does not mean that the peer has it. Fails as Receive does.
+  virtual absl::Status Send(const Frame& frame) = 0;
+
+  // Waits for the next frame, whose contents are untrusted. DEADLINE_EXCEEDED: the peer fell
+  // silent. UNAVAILABLE: the peer is gone. If the peer closed the link, the error is its reason.
+  virtual absl::StatusOr<Frame> Receive() = 0;
+
+  // Ends the conversation, and tells the peer why, after the frames that are queued. It waits
+  // briefly for the peer to end its side. This is the one call that works after Cancel.
+  virtual void Close(const v1::Farewell& farewell) = 0;
+
+  // Fails the link with CANCELLED. The one call that is safe from any thread.
+  virtual void Cancel() = 0;
+
+  // The name under which the peer's certificate is pinned.
+  virtual const std::string& peer() const = 0;
+
+  // The bytes of the frames that Send took and Receive gave.
+  virtual Traffic traffic() const = 0;
+};
+
+// A leader's links, in the order of the job's partners.
+using Links = std::span<Link* const>;
+
+// What to tell peers of how things ended here. It has nothing of `outcome`'s own message, which may
+// hold paths and data, only what was attached for peers and the name of the party at fault.
+v1::Farewell FarewellFor(const absl::Status& outcome);
+
+// The error that `peer`'s farewell is on this side. It blames `peer`.
+absl::Status FarewellError(const std::string& peer, const v1::Farewell& farewell);
+
+// What work ends with when its owner stops it.
+absl::Status Stopped();
+
+}  // namespace cleave

@@ -1,0 +1,81 @@
+#include "core/protocol/part.h"
+
+#include <utility>
+
+#include "core/base/fields.h"
+#include "core/base/status.h"
+#include "core/nn/blob.h"
+
+namespace cleave {
+namespace {
+
+NamedModels ModelsOf(const Part& part) {
+  NamedModels models;
+  if (part.bottom) models["bottom"] = &part.bottom->model;
+  if (part.top) models["top"] = &part.top->model;
+  return models;
+}
+
+Json FactsOf(const Part& part) {
+  Json facts = {{"step", part.step}};
+  if (part.bottom) facts["preprocessing"] = part.bottom->preprocessing.ToJson();
+  if (!part.top) return facts;
+  facts["task"] = TaskName(part.top->task);
+  facts["classes"] = part.top->classes;
+  facts["merge"] = MergeName(part.top->merge);
+  facts["leader"] = part.top->leader;
+  for (const Member& member : part.top->members) {
+    facts["parties"].push_back(
+        {{"name", member.name}, {"dataset", member.dataset}, {"cut_width", member.cut_width}});
+  }
+  return facts;
+}
+
+absl::StatusOr<Part> PartOf(Blob& blob) {
+  const Json& facts = blob.facts;
+  Part part = {.job_id = facts.at("job"), .step = facts.at("step")};
+  if (auto bottom = blob.models.extract("bottom")) {
+    part.bottom = {Preprocessing::FromJson(facts.at("preprocessing")), std::move(bottom.mapped())};
+  }
+  if (auto top = blob.models.extract("top")) {
+    std::vector<Member> members;
+    for (const Json& member : facts.at("parties")) {
+      members.push_back({member.at("name"), member.at("dataset"), member.at("cut_width")});
+    }
+    Fields fields(facts, "the blob");
+    part.top = {.task = fields.Choice("task", kTasks).task,
+                .classes = fields.Texts("classes"),
+                .merge = fields.Choice("merge", kMerges).kind,
+                .members = members,
+                .leader = static_cast<size_t>(fields.Int("leader", {0, std::ssize(members) - 1})),
+                .model = std::move(top.mapped())};
+    ABSL_RETURN_IF_ERROR(fields.status());
+  }
+  return part;
+}
+
+}  // namespace
+
+std::vector<Member> Top::Partners() const {
+  std::vector<Member> partners = members;
+  partners.erase(partners.begin() + static_cast<ptrdiff_t>(leader));
+  return partners;
+}
+
+std::string EncodePart(const Part& part) {
+  Json facts = FactsOf(part);
+  facts["job"] = part.job_id;
+  return EncodeBlob(ModelsOf(part), facts);
+}
+
+absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id) {
+  ABSL_ASSIGN_OR_RETURN(Blob decoded, DecodeBlob(blob));
+  ABSL_ASSIGN_OR_RETURN(Part part, Guard([&] { return PartOf(decoded); }));
+  if (part.job_id == job_id) return part;
+  return Error(absl::StatusCode::kDataLoss, "The blob is a part of ", part.job_id, ", not of ",
+               job_id, ".");
+}
+
+std::string ExportPart(const Part& part) { return EncodeWeights(ModelsOf(part), FactsOf(part)); }
+
+}  // namespace cleave

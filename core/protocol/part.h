@@ -1,0 +1,61 @@
+// One party's share of a model, in memory and as a blob.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/data/preprocessing.h"
+#include "core/nn/merge.h"
+#include "core/nn/model.h"
+#include "core/nn/task.h"
+
+namespace cleave {
+
+struct Bottom {
+  Preprocessing preprocessing;
+  Model model;
+};
+
+// A party of the job, as its leader remembers it.
+struct Member {
+  std::string name;
+  std::string dataset;
+  // 0 for a leader without a bottom model.
+  int64_t cut_width = 0;
+};
+
+struct Top {
+  Task task;
+  std::vector<std::string> classes;
+  MergeKind merge;
+  // In the job's order, in which cuts merge.
+  std::vector<Member> members;
+  size_t leader;
+  Model model;
+
+  // The members without the leader.
+  std::vector<Member> Partners() const;
+};
+
+struct Part {
+  std::string job_id;
+  // Training steps done.
+  int64_t step = 0;
+  std::optional<Bottom> bottom;
+  // The leader's alone.
+  std::optional<Top> top;
+};
+
+std::string EncodePart(const Part& part);
+
+// Fails as DecodeBlob does, and with DATA_LOSS if the blob is another job's.
+absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id);
+
+// The weights under PyTorch's names. It leaves out the job's id, so that equal models give equal
+// files.
+std::string ExportPart(const Part& part);
+
+}  // namespace cleave

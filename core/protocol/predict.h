@@ -1,0 +1,24 @@
+// Scores a table with a finished model: the parties align it as for training, then stream cuts.
+// Neither function closes its links.
+#pragma once
+
+#include "core/protocol/link.h"
+#include "core/protocol/part.h"
+
+namespace cleave {
+
+struct Predictions {
+  // The rows of the leader's table that every party holds.
+  Rows rows;
+  // For each of those, what Scores gives.
+  at::Tensor scores;
+};
+
+// `part` has a top. Each partner uses the dataset that its member of the top names.
+absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part,
+                                           const Dataset& dataset);
+
+// Call it once AwaitInvitation has returned and the owner's grant allows it.
+absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset& dataset);
+
+}  // namespace cleave

@@ -1,0 +1,22 @@
+// Split training, one function for each role. In a step, every partner sends its cut and gets back
+// the loss's gradient for it, so the weights are those of the unsplit network on pooled columns.
+// At the end each partner saves its part and says so; then the leader saves its own.
+//
+// Neither function closes its links. The caller does, with FarewellFor the result.
+#pragma once
+
+#include "core/job/columns.h"
+#include "core/protocol/context.h"
+#include "core/protocol/link.h"
+
+namespace cleave {
+
+// OUT_OF_RANGE: training diverged. The message names the step.
+absl::Status LeadTraining(Links partners, const Job& job, const PartyData& data,
+                          const TrainContext& context);
+
+// Call it once AwaitInvitation has returned and the owner's grant allows the assignment.
+absl::Status PartnerTraining(Link& leader, const Assignment& assignment, const PartyData& data,
+                             const TrainContext& context);
+
+}  // namespace cleave

@@ -1,0 +1,42 @@
+// Randomness as a value. A key always gives the same draws, and nothing here is global, so jobs
+// cannot disturb each other and no generator state has to be saved.
+//
+// Keys are 256 bits and draws come from ChaCha20, so draws from a secret key are secret. LibTorch's
+// CPU generator, which uses 32 bits of its seed, would not do for that.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/base/hash.h"
+
+namespace cleave {
+
+class Key {
+ public:
+  explicit Key(int64_t seed);
+  explicit Key(const Digest& bytes) : bytes_(bytes) {}
+
+  // A key from the operating system's randomness.
+  static Key Fresh();
+
+  // An independent key for a purpose, or for a position such as a step. Order matters.
+  Key Fold(std::string_view purpose) const;
+  Key Fold(int64_t position) const;
+
+  // Fills `out` with this key's uniformly random bytes. Each `stream` number gives other bytes.
+  void Fill(std::span<std::byte> out, uint64_t stream = 0) const;
+
+  const Digest& bytes() const { return bytes_; }
+
+ private:
+  Digest bytes_;
+};
+
+// 0 to `count` - 1, in a uniformly random order.
+std::vector<int64_t> Permutation(const Key& key, int64_t count);
+
+}  // namespace cleave

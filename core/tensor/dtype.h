@@ -1,0 +1,19 @@
+// Element types by name.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "c10/core/ScalarType.h"
+
+namespace cleave {
+
+// "float32", "int64", "bool"... INVALID_ARGUMENT for any other name.
+absl::StatusOr<c10::ScalarType> DtypeFromName(std::string_view name);
+std::string_view DtypeName(c10::ScalarType dtype);
+
+// The same for the codes of the safetensors format: "F32", "I64", "BOOL"...
+absl::StatusOr<c10::ScalarType> DtypeFromCode(std::string_view code);
+std::string_view DtypeCode(c10::ScalarType dtype);
+
+}  // namespace cleave

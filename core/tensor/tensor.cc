@@ -1,0 +1,46 @@
+#include "core/tensor/tensor.h"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "ATen/Parallel.h"
+#include "ATen/ops/empty.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace cleave {
+
+std::string ShapeText(at::IntArrayRef shape) {
+  const auto dimension = [](std::string* out, int64_t size) {
+    *out += size == kUnknown ? "?" : absl::StrCat(size);
+  };
+  return absl::StrCat("[", absl::StrJoin(shape, ", ", dimension), "]");
+}
+
+double KnownElements(at::IntArrayRef shape) {
+  double elements = 1;
+  for (const int64_t size : shape) {
+    if (size != kUnknown) elements *= static_cast<double>(size);
+  }
+  return elements;
+}
+
+bool AllFinite(const at::Tensor& tensor) {
+  return std::isfinite(tensor.detach().sum().item<double>());
+}
+
+at::Tensor IndexTensor(at::IntArrayRef values) {
+  at::Tensor tensor = at::empty({std::ssize(values)}, at::kLong);
+  std::ranges::copy(values, tensor.data_ptr<int64_t>());
+  return tensor;
+}
+
+void UseComputeThreads(int count) {
+  // The setting is per thread in OpenMP and MKL, but LibTorch also updates state that all share.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  at::set_num_threads(count);
+}
+
+}  // namespace cleave
