@@ -1,0 +1,148 @@
+#include "client/admin.h"
+
+#include <utility>
+
+#include "grpcpp/create_channel.h"
+
+#include "cleave/v1/admin.grpc.pb.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/base/unicode.h"
+#include "core/party/party.h"
+
+namespace cleave {
+
+struct Admin::Connection {
+  using Stub = v1::AdminService::Stub;
+
+  absl::Status Convert(const grpc::Status& status) const {
+    if (status.error_code() == grpc::UNAVAILABLE &&
+        channel->GetState(false) != GRPC_CHANNEL_READY) {
+      return Error(absl::StatusCode::kUnavailable, folder.string(), ": the daemon went away (",
+                   status.error_message(), ").");
+    }
+    return {CodeFromNumber(status.error_code()), status.error_message()};
+  }
+
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                             Response*),
+                                const Request& request) const {
+    grpc::ClientContext context;
+    Response response;
+    ABSL_RETURN_IF_ERROR(Convert((*stub.*method)(&context, request, &response)));
+    return response;
+  }
+
+  template <typename Request, typename Response, typename Take>
+  absl::Status Stream(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
+                          grpc::ClientContext*, const Request&),
+                      const Request& request, const Take& take) const {
+    grpc::ClientContext context;
+    const auto reader = (*stub.*method)(&context, request);
+    for (Response response; reader->Read(&response);) take(response);
+    return Convert(reader->Finish());
+  }
+
+  Path folder;
+  AdminSocket socket;
+  std::shared_ptr<grpc::Channel> channel;
+  std::unique_ptr<Stub> stub;
+};
+
+namespace {
+
+template <typename Request>
+Request AboutJob(const std::string& id) {
+  Request request;
+  request.set_job_id(Printable(id));
+  return request;
+}
+
+}  // namespace
+
+absl::StatusOr<Admin> Admin::Connect(const Path& folder, std::chrono::milliseconds patience) {
+  ABSL_ASSIGN_OR_RETURN(AdminSocket socket, AdminSocket::In(folder));
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // Another folder may have had this descriptor's number, and so this address.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 100);
+  const std::shared_ptr<grpc::Channel> channel =
+      grpc::CreateCustomChannel(socket.Address(), grpc::InsecureChannelCredentials(), arguments);
+  if (!channel->WaitForConnected(std::chrono::system_clock::now() + patience)) {
+    return Error(absl::StatusCode::kUnavailable, folder.string(),
+                 ": this party's daemon is not running. Start it with: cleaved ",
+                 ShellWord(folder.string()));
+  }
+  return Admin(std::make_shared<Connection>(folder, std::move(socket), channel,
+                                            v1::AdminService::NewStub(channel)));
+}
+
+absl::StatusOr<std::string> Admin::Train(const std::string& job,
+                                         const std::string& file_name) const {
+  v1::TrainRequest request;
+  request.set_job(job);
+  request.set_file_name(Printable(file_name));
+  ABSL_ASSIGN_OR_RETURN(const auto response, connection_->Call(&Connection::Stub::Train, request));
+  return response.job_id();
+}
+
+absl::StatusOr<v1::Job> Admin::GetJob(const std::string& id) const {
+  ABSL_ASSIGN_OR_RETURN(const auto response, connection_->Call(&Connection::Stub::GetJob,
+                                                               AboutJob<v1::GetJobRequest>(id)));
+  return response.job();
+}
+
+absl::StatusOr<std::vector<v1::Job>> Admin::ListJobs() const {
+  ABSL_ASSIGN_OR_RETURN(const auto response,
+                        connection_->Call(&Connection::Stub::ListJobs, v1::ListJobsRequest()));
+  return std::vector<v1::Job>(response.jobs().begin(), response.jobs().end());
+}
+
+absl::StatusOr<v1::Job> Admin::CancelJob(const std::string& id) const {
+  ABSL_ASSIGN_OR_RETURN(const auto response, connection_->Call(&Connection::Stub::CancelJob,
+                                                               AboutJob<v1::CancelJobRequest>(id)));
+  return response.job();
+}
+
+absl::StatusOr<std::string> Admin::ExportPart(const std::string& id) const {
+  std::string file;
+  ABSL_RETURN_IF_ERROR(
+      connection_->Stream(&Connection::Stub::ExportPart, AboutJob<v1::ExportPartRequest>(id),
+                          [&](const v1::ExportPartResponse& piece) { file += piece.data(); }));
+  return file;
+}
+
+absl::StatusOr<v1::Job> Admin::WatchJob(const std::string& id,
+                                        const std::function<void(const v1::Job&)>& changed) const {
+  v1::Job job;
+  const auto take = [&](v1::WatchJobResponse& response) {
+    job.mutable_epochs()->MergeFrom(response.job().epochs());
+    response.mutable_job()->mutable_epochs()->Swap(job.mutable_epochs());
+    job.Swap(response.mutable_job());
+    changed(job);
+  };
+  ABSL_RETURN_IF_ERROR(
+      connection_->Stream(&Connection::Stub::WatchJob, AboutJob<v1::WatchJobRequest>(id), take));
+  return job;
+}
+
+absl::StatusOr<v1::PredictResponse> Admin::Predict(const v1::PredictRequest& request) const {
+  v1::PredictResponse all;
+  ABSL_RETURN_IF_ERROR(connection_->Stream(&Connection::Stub::Predict, request,
+                                           [&](const v1::PredictResponse& response) {
+                                             all.clear_score_names();
+                                             all.MergeFrom(response);
+                                           }));
+  return all;
+}
+
+absl::Status FailureOf(const v1::Job& job) {
+  if (!job.has_failure()) return absl::OkStatus();
+  return {CodeFromNumber(job.failure().code()), job.failure().message()};
+}
+
+}  // namespace cleave

@@ -1,0 +1,49 @@
+// The calls of admin.proto to a party's own daemon.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+#include "cleave/v1/admin.pb.h"
+#include "core/base/files.h"
+
+namespace cleave {
+
+class Admin {
+ public:
+  // Waits up to `patience` for the daemon, which may be just starting.
+  // UNAVAILABLE: it is not running. The message says how to start it.
+  static absl::StatusOr<Admin> Connect(
+      const Path& folder, std::chrono::milliseconds patience = std::chrono::seconds(3));
+
+  // Returns the job's id. `file_name` is for messages.
+  absl::StatusOr<std::string> Train(const std::string& job, const std::string& file_name) const;
+  absl::StatusOr<v1::Job> GetJob(const std::string& id) const;
+  absl::StatusOr<std::vector<v1::Job>> ListJobs() const;
+  absl::StatusOr<v1::Job> CancelJob(const std::string& id) const;
+  absl::StatusOr<std::string> ExportPart(const std::string& id) const;
+
+  // Calls `changed` with the job and all its epochs so far, until it has ended. Returns it then.
+  absl::StatusOr<v1::Job> WatchJob(const std::string& id,
+                                   const std::function<void(const v1::Job&)>& changed) const;
+
+  // All the responses, as one.
+  absl::StatusOr<v1::PredictResponse> Predict(const v1::PredictRequest& request) const;
+
+ private:
+  struct Connection;
+
+  explicit Admin(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
+
+  std::shared_ptr<Connection> connection_;
+};
+
+// OK if the job is done or running; else what it failed with.
+absl::Status FailureOf(const v1::Job& job);
+
+}  // namespace cleave

@@ -1,0 +1,85 @@
+#include "client/commands/command.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <memory>
+#include <utility>
+
+#include "client/console.h"
+#include "client/follow.h"
+#include "client/job_view.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/base/unicode.h"
+
+namespace cleave {
+namespace {
+
+// Set before the handler is, which cannot allocate.
+std::string interrupt_message;
+
+void SayJobGoesOn(int signal) {
+  [[maybe_unused]] const ssize_t written =
+      write(STDERR_FILENO, interrupt_message.data(), interrupt_message.size());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
+
+void Globals::Print(std::string_view text, const Json& value) const {
+  if (json) {
+    PrintJson(value);
+  } else {
+    PrintResult(text);
+  }
+}
+
+void Globals::PrintWritten(std::string_view text, const Json& value) const {
+  PrintMessage(text);
+  if (json) PrintJson(value);
+}
+
+void Globals::PrintJob(const v1::Job& job) const { Print(JobText(job), JobJson(job)); }
+
+Command JobCommand(CLI::App& parent, const Globals& globals, const std::string& name,
+                   const std::string& description,
+                   std::function<absl::Status(const Admin&, const std::string&)> run) {
+  const auto job_id = std::make_shared<std::string>();
+  CLI::App* app = parent.add_subcommand(name, description);
+  app->add_option("JOB_ID", *job_id, "As `train` printed it, or `jobs` lists it")->required();
+  return {app, [&globals, job_id, run = std::move(run)]() -> absl::Status {
+            ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
+            return run(admin, *job_id);
+          }};
+}
+
+absl::StatusOr<std::map<std::string, std::string>> ByParty(std::string_view option,
+                                                           std::string_view form,
+                                                           const std::vector<std::string>& values) {
+  std::map<std::string, std::string> by_party;
+  for (const std::string& value : values) {
+    const size_t equals = value.find('=');
+    if (equals == 0 || equals == std::string::npos || equals + 1 == value.size()) {
+      return Invalid(option, ": expected ", form, ", but found ", Quoted(value), ".");
+    }
+    const std::string party = Printable(value.substr(0, equals));
+    if (!by_party.emplace(party, value.substr(equals + 1)).second) {
+      return Invalid(option, ": ", Quoted(party), " is given twice. Keep one.");
+    }
+  }
+  return by_party;
+}
+
+absl::StatusOr<v1::Job> FollowUntilInterrupted(const Globals& globals, const Admin& admin,
+                                               const std::string& job_id) {
+  const std::string cleave = absl::StrCat("cleave -C ", ShellWord(globals.folder));
+  interrupt_message = Printable(absl::StrCat("\nThe job goes on. To follow it: ", cleave, " wait ",
+                                             ShellWord(job_id), "\nTo stop it: ", cleave,
+                                             " cancel ", ShellWord(job_id), "\n"));
+  std::signal(SIGINT, SayJobGoesOn);
+  return FollowJob(admin, job_id);
+}
+
+}  // namespace cleave

@@ -1,0 +1,67 @@
+// The CLI's commands, one to a file, and what they share.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "CLI/CLI.hpp"
+#include "absl/status/statusor.h"
+
+#include "cleave/v1/job.pb.h"
+#include "client/admin.h"
+#include "core/base/document.h"
+
+namespace cleave {
+
+struct Globals {
+  std::string folder = ".";
+  bool json = false;
+
+  // Prints a command's result in the form that was asked for.
+  void Print(std::string_view text, const Json& value) const;
+  // For a command whose result is a file, which may be stdout: the text goes to stderr.
+  void PrintWritten(std::string_view text, const Json& value) const;
+  void PrintJob(const v1::Job& job) const;
+};
+
+struct Command {
+  CLI::App* app;
+  // Called once the command line is parsed, if it chose `app`.
+  std::function<absl::Status()> run;
+};
+
+// Adds a command and its options to `parent`.
+using CommandFactory = Command (*)(CLI::App& parent, const Globals& globals);
+
+Command CancelCommand(CLI::App& parent, const Globals& globals);
+Command DatasetCommand(CLI::App& parent, const Globals& globals);
+Command DemoCommand(CLI::App& parent, const Globals& globals);
+Command ExportCommand(CLI::App& parent, const Globals& globals);
+Command GrantCommand(CLI::App& parent, const Globals& globals);
+Command InitCommand(CLI::App& parent, const Globals& globals);
+Command JobsCommand(CLI::App& parent, const Globals& globals);
+Command PredictCommand(CLI::App& parent, const Globals& globals);
+Command SimulateCommand(CLI::App& parent, const Globals& globals);
+Command StatusCommand(CLI::App& parent, const Globals& globals);
+Command TrainCommand(CLI::App& parent, const Globals& globals);
+Command TrustCommand(CLI::App& parent, const Globals& globals);
+Command WaitCommand(CLI::App& parent, const Globals& globals);
+
+// A command that takes a JOB_ID and calls the party's daemon.
+Command JobCommand(CLI::App& parent, const Globals& globals, const std::string& name,
+                   const std::string& description,
+                   std::function<absl::Status(const Admin&, const std::string& job_id)> run);
+
+// Splits the values of an option such as `--data bank=bank.csv`. `form` is "PARTY=FILE".
+absl::StatusOr<std::map<std::string, std::string>> ByParty(std::string_view option,
+                                                           std::string_view form,
+                                                           const std::vector<std::string>& values);
+
+// FollowJob, after which Ctrl-C says that the job goes on.
+absl::StatusOr<v1::Job> FollowUntilInterrupted(const Globals& globals, const Admin& admin,
+                                               const std::string& job_id);
+
+}  // namespace cleave

@@ -1,0 +1,51 @@
+#include <memory>
+
+#include "client/commands/command.h"
+#include "client/console.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/party/party.h"
+
+namespace cleave {
+namespace {
+
+struct DatasetOptions {
+  std::string name;
+  std::string file;
+  std::string id_column = "id";
+  bool replace = false;
+};
+
+absl::Status RunDatasetAdd(const Globals& globals, const DatasetOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(globals.folder));
+  ABSL_ASSIGN_OR_RETURN(const Dataset dataset, party.registry().AddDataset(
+                                                   options.name, options.file, options.id_column,
+                                                   options.replace ? Replace::kYes : Replace::kNo));
+  for (const std::string& note : dataset.notes()) PrintMessage("Note: " + note);
+  const Table& table = dataset.table();
+  globals.Print(absl::StrCat("Added ", options.name, ": ", Counted(table.rows(), "row"), ", with ",
+                             Counted(std::ssize(table.names()), "column"), " beside the id",
+                             table.names().empty() ? "" : " (" + Listed(table.names()) + ")", "."),
+                {{"name", options.name},
+                 {"rows", table.rows()},
+                 {"id", dataset.id_column()},
+                 {"columns", table.names()}});
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Command DatasetCommand(CLI::App& parent, const Globals& globals) {
+  const auto options = std::make_shared<DatasetOptions>();
+  CLI::App* app =
+      parent.add_subcommand("dataset", "Register tables")
+          ->require_subcommand(1)
+          ->add_subcommand("add", "Check a CSV file and name it. The file stays where it is");
+  app->add_option("NAME", options->name, "What jobs and grants call it")->required();
+  app->add_option("FILE", options->file, "A CSV file with a header line")->required();
+  app->add_option("--id", options->id_column, "The id column (default: id)")->type_name("COLUMN");
+  app->add_flag("--replace", options->replace, "Point an existing name here, keeping its grants");
+  return {app, [&globals, options] { return RunDatasetAdd(globals, *options); }};
+}
+
+}  // namespace cleave

@@ -1,0 +1,47 @@
+#include <memory>
+
+#include "client/commands/command.h"
+#include "client/console.h"
+#include "client/job_view.h"
+#include "core/base/limits.h"
+#include "core/base/status.h"
+
+namespace cleave {
+namespace {
+
+struct TrainOptions {
+  std::string job_file;
+  bool detach = false;
+};
+
+absl::Status RunTrain(const Globals& globals, const TrainOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(options.job_file, kMaxDocumentBytes));
+  ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
+  ABSL_ASSIGN_OR_RETURN(const std::string id, admin.Train(text, options.job_file));
+  if (!globals.json) PrintResult(id);
+  ABSL_ASSIGN_OR_RETURN(const v1::Job job, options.detach
+                                               ? admin.GetJob(id)
+                                               : FollowUntilInterrupted(globals, admin, id));
+  if (globals.json) PrintJson(JobJson(job));
+  if (options.detach) {
+    PrintMessage(InputsText(job));
+    return absl::OkStatus();
+  }
+  ABSL_RETURN_IF_ERROR(FailureOf(job));
+  PrintMessage(job.validation().empty() ? "Done."
+                                        : "Done. Validation: " + MetricsText(job.validation()));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Command TrainCommand(CLI::App& parent, const Globals& globals) {
+  const auto options = std::make_shared<TrainOptions>();
+  CLI::App* app = parent.add_subcommand(
+      "train", "Start a job, print its id and follow it. The job outlives this command");
+  app->add_option("JOB", options->job_file, "A job file, in YAML or JSON")->required();
+  app->add_flag("--detach", options->detach, "Return as soon as the job has started");
+  return {app, [&globals, options] { return RunTrain(globals, *options); }};
+}
+
+}  // namespace cleave

@@ -1,0 +1,111 @@
+#include "client/follow.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+
+#include "client/console.h"
+#include "client/job_view.h"
+
+namespace cleave {
+namespace {
+
+// "0:07", "1:02:03".
+std::string ClockText(double seconds) {
+  const int64_t whole = std::llround(std::min(seconds, 1e9));
+  if (whole < 3600) return absl::StrFormat("%d:%02d", whole / 60, whole % 60);
+  return absl::StrFormat("%d:%02d:%02d", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+std::string EpochLine(const v1::Epoch& epoch, int64_t epochs) {
+  std::string line = absl::StrCat("Epoch ", epoch.epoch(), "/", epochs, ": ");
+  if (epoch.has_train_loss()) absl::StrAppendFormat(&line, "loss %.4f; ", epoch.train_loss());
+  if (!epoch.validation().empty()) {
+    absl::StrAppend(&line, "validation ", MetricsText(epoch.validation()), "; ");
+  }
+  return absl::StrFormat("%s%.2f s", line, epoch.seconds());
+}
+
+std::string BarLine(const v1::Job& job, int width) {
+  const v1::Progress& progress = job.progress();
+  if (progress.total() == 0) return "Starting";
+  const double share = static_cast<double>(progress.done()) / static_cast<double>(progress.total());
+  const std::string before = job.state() == v1::JOB_STATE_ALIGNING
+                                 ? "Aligning"
+                                 : absl::StrCat("Epoch ", progress.epoch(), "/", progress.epochs());
+  std::string after = absl::StrFormat("%3.0f%%", 100 * share);
+  if (progress.has_loss()) absl::StrAppendFormat(&after, "  loss %.4f", progress.loss());
+  if (!job.epochs().empty()) {
+    if (const v1::Metric* metric = HeadlineMetric(job.epochs().rbegin()->validation())) {
+      absl::StrAppend(&after, "  ", MetricText(*metric));
+    }
+  }
+  if (share > 0) {
+    absl::StrAppend(&after, "  ", ClockText(progress.seconds() * (1 - share) / share), " left");
+  }
+  // A line that wraps cannot be redrawn.
+  const int cells = std::clamp(width - 60, 5, 30);
+  std::string bar(static_cast<size_t>(share * cells), '#');
+  bar.resize(cells, '-');
+  return absl::StrCat(before, " [", bar, "] ", after).substr(0, width - 1);
+}
+
+class Follower {
+ public:
+  void Show(const v1::Job& job) {
+    if (!inputs_shown_ && (job.role() == v1::ROLE_LEADER || !job.features().empty())) {
+      Line(InputsText(job));
+      inputs_shown_ = true;
+    }
+    if (!overlap_shown_ && job.has_rows()) {
+      Line(OverlapText(job));
+      overlap_shown_ = true;
+    }
+    while (notes_shown_ < job.notes_size()) Line("Note: " + job.notes(notes_shown_++));
+
+    if (const int width = TerminalWidth(); width > 0) {
+      // An ended job's state no longer says which bar it had.
+      if (job.has_ended() && (job.has_failure() || job.epochs().empty())) return;
+      Redraw(BarLine(job, width));
+      bar_drawn_ = true;
+      return;
+    }
+    while (epochs_shown_ < job.epochs_size()) {
+      Line(EpochLine(job.epochs(epochs_shown_++), job.progress().epochs()));
+    }
+  }
+
+  // Leaves a full bar on the screen, and removes any other.
+  void Finish(bool trained) {
+    if (bar_drawn_ && trained) {
+      PrintMessage("");
+    } else if (bar_drawn_) {
+      Redraw("");
+    }
+  }
+
+ private:
+  void Line(std::string_view text) {
+    if (std::exchange(bar_drawn_, false)) Redraw("");
+    PrintMessage(text);
+  }
+
+  bool inputs_shown_ = false;
+  bool overlap_shown_ = false;
+  bool bar_drawn_ = false;
+  int notes_shown_ = 0;
+  int epochs_shown_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<v1::Job> FollowJob(const Admin& admin, const std::string& id) {
+  Follower follower;
+  absl::StatusOr<v1::Job> job = admin.WatchJob(id, [&](const v1::Job& now) { follower.Show(now); });
+  follower.Finish(job.ok() && !job->has_failure() && !job->epochs().empty());
+  return job;
+}
+
+}  // namespace cleave

@@ -1,0 +1,153 @@
+#include "client/job_view.h"
+
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "google/protobuf/util/time_util.h"
+
+#include "core/base/text.h"
+
+namespace cleave {
+namespace {
+
+std::vector<std::string> Strings(const google::protobuf::RepeatedPtrField<std::string>& field) {
+  return {field.begin(), field.end()};
+}
+
+std::string TimeText(google::protobuf::Timestamp time) {
+  time.clear_nanos();
+  return google::protobuf::util::TimeUtil::ToString(time);
+}
+
+bool HasPositiveClass(const v1::Job& job) {
+  return job.task() == "binary" && job.classes_size() == 2;
+}
+
+Json MetricsJson(const MetricList& metrics) {
+  Json json = Json::object();
+  for (const v1::Metric& metric : metrics) json[metric.name()] = metric.value();
+  return json;
+}
+
+Json RowsJson(const v1::Rows& rows) {
+  return {{"matched", rows.matched()}, {"train", rows.train()}, {"validation", rows.validation()}};
+}
+
+Json EpochJson(const v1::Epoch& epoch) {
+  return {{"epoch", epoch.epoch()},
+          {"steps", epoch.steps()},
+          {"seconds", epoch.seconds()},
+          {"train_loss", epoch.has_train_loss() ? Json(epoch.train_loss()) : Json()},
+          {"validation", MetricsJson(epoch.validation())},
+          {"bytes_sent", epoch.bytes_sent()},
+          {"bytes_received", epoch.bytes_received()}};
+}
+
+Json OverlapJson(const v1::Rows& rows) {
+  Json partners = Json::array();
+  for (const v1::Overlap& overlap : rows.overlaps()) {
+    partners.push_back(
+        {{"party", overlap.party()}, {"ids", overlap.ids()}, {"shared", overlap.shared()}});
+  }
+  return {{"own_rows", rows.own()}, {"partners", partners}};
+}
+
+}  // namespace
+
+std::string StateName(const v1::Job& job) {
+  return absl::AsciiStrToLower(absl::StripPrefix(v1::JobState_Name(job.state()), "JOB_STATE_"));
+}
+
+std::string MetricText(const v1::Metric& metric) {
+  return absl::StrFormat("%s %.4f", metric.name(), metric.value());
+}
+
+std::string MetricsText(const MetricList& metrics) {
+  return absl::StrJoin(metrics, ", ", [](std::string* out, const v1::Metric& metric) {
+    *out += MetricText(metric);
+  });
+}
+
+const v1::Metric* HeadlineMetric(const MetricList& metrics) {
+  for (const v1::Metric& metric : metrics) {
+    if (metric.name() != "loss") return &metric;
+  }
+  return nullptr;
+}
+
+std::string InputsText(const v1::Job& job) {
+  std::string text = job.features().empty()
+                         ? "Features: none of this party's own"
+                         : absl::StrCat("Features (", job.features_size(),
+                                        "): ", Listed(Strings(job.features()), 50));
+  if (HasPositiveClass(job)) {
+    absl::StrAppend(&text, "\nPositive class: ", job.classes(1), " (against ", job.classes(0), ")");
+  } else if (!job.classes().empty()) {
+    absl::StrAppend(&text, "\nClasses (", job.classes_size(),
+                    "): ", Listed(Strings(job.classes())));
+  }
+  return text;
+}
+
+std::string OverlapText(const v1::Job& job) {
+  const v1::Rows& rows = job.rows();
+  const bool alone = job.role() == v1::ROLE_LEADER && rows.overlaps().empty();
+  std::string text =
+      absl::StrFormat("%s: %s of this party's %s (%.1f%%)", alone ? "Rows" : "Overlap",
+                      WithCommas(rows.matched()), Counted(rows.own(), "row"),
+                      100 * static_cast<double>(rows.matched()) / static_cast<double>(rows.own()));
+  for (const v1::Overlap& overlap : rows.overlaps()) {
+    absl::StrAppend(&text, "; ", overlap.party(), " shares ", WithCommas(overlap.shared()),
+                    " of its ", WithCommas(overlap.ids()));
+  }
+  return absl::StrCat(text, "\nSplit: ", WithCommas(rows.train()), " to train on, ",
+                      WithCommas(rows.validation()), " to validate on");
+}
+
+std::string JobText(const v1::Job& job) {
+  std::vector<std::string> lines = {
+      absl::StrCat("Job: ", job.id(), " (", job.name(), "), led by ", job.leader()),
+      absl::StrCat("State: ", StateName(job)),
+      absl::StrCat("Started: ", TimeText(job.created())),
+  };
+  if (job.state() == v1::JOB_STATE_TRAINING) {
+    absl::StrAppend(&lines[1], ", epoch ", job.progress().epoch(), " of ", job.progress().epochs());
+  }
+  if (job.has_ended()) lines.push_back(absl::StrCat("Ended: ", TimeText(job.ended())));
+  if (!job.features().empty() || !job.classes().empty()) lines.push_back(InputsText(job));
+  if (job.has_rows()) lines.push_back(OverlapText(job));
+  for (const std::string& note : job.notes()) lines.push_back("Note: " + note);
+  const MetricList& latest =
+      job.epochs().empty() ? job.validation() : job.epochs().rbegin()->validation();
+  if (!latest.empty()) lines.push_back("Validation: " + MetricsText(latest));
+  if (job.has_failure()) lines.push_back("Reason: " + job.failure().message());
+  return absl::StrJoin(lines, "\n");
+}
+
+Json JobJson(const v1::Job& job) {
+  Json json = {
+      {"job", job.id()},         {"name", job.name()},
+      {"leader", job.leader()},  {"role", job.role() == v1::ROLE_LEADER ? "leader" : "partner"},
+      {"state", StateName(job)}, {"started", TimeText(job.created())}};
+  if (job.has_ended()) json["ended"] = TimeText(job.ended());
+  if (job.has_failure()) json["error"] = job.failure().message();
+  if (!job.task().empty()) json["task"] = job.task();
+  json["features"] = Strings(job.features());
+  if (!job.classes().empty()) json["classes"] = Strings(job.classes());
+  if (HasPositiveClass(job)) json["positive"] = job.classes(1);
+  json["notes"] = Strings(job.notes());
+  if (job.has_rows()) {
+    json["rows"] = RowsJson(job.rows());
+    json["overlap"] = OverlapJson(job.rows());
+  }
+  json["validation"] = MetricsJson(job.validation());
+  json["epochs"] = Json::array();
+  for (const v1::Epoch& epoch : job.epochs()) json["epochs"].push_back(EpochJson(epoch));
+  return json;
+}
+
+}  // namespace cleave

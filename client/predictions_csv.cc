@@ -1,0 +1,50 @@
+#include "client/predictions_csv.h"
+
+#include <array>
+#include <charconv>
+#include <vector>
+
+#include "core/base/text.h"
+#include "core/data/csv.h"
+
+namespace cleave {
+namespace {
+
+// The shortest text that reads back as the same float.
+std::string FloatText(float value) {
+  std::array<char, 32> text;
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+}
+
+std::string SplitName(v1::Split split) {
+  if (split == v1::SPLIT_UNSPECIFIED) return "";
+  return split == v1::SPLIT_TRAIN ? "train" : "validation";
+}
+
+}  // namespace
+
+std::string PredictionsCsv(const v1::PredictResponse& predictions, PredictionsFormat format) {
+  const auto text = [&](const std::string& cell) {
+    const bool formula = cell.find_first_of("=+-@\t\r") == 0 && !ParseNumber(cell);
+    return format.for_spreadsheet && formula ? "'" + cell : cell;
+  };
+  std::vector<std::string> cells = {"id", "status"};
+  if (format.with_split) cells.emplace_back("split");
+  cells.emplace_back("prediction");
+  cells.insert(cells.end(), predictions.score_names().begin(), predictions.score_names().end());
+  const size_t width = cells.size();
+  std::string csv;
+  AppendCsvLine(cells, csv);
+
+  for (const v1::Prediction& row : predictions.rows()) {
+    cells = {text(row.id()), row.status() == v1::ROW_STATUS_OK ? "ok" : "unmatched"};
+    if (format.with_split) cells.push_back(SplitName(row.split()));
+    cells.push_back(row.has_value() ? FloatText(row.value()) : text(row.label()));
+    for (const float score : row.scores()) cells.push_back(FloatText(score));
+    cells.resize(width);
+    AppendCsvLine(cells, csv);
+  }
+  return csv;
+}
+
+}  // namespace cleave

@@ -1,0 +1,19 @@
+// Predictions as a CSV file: id, status, [split,] prediction, and the scores.
+#pragma once
+
+#include <string>
+
+#include "cleave/v1/admin.pb.h"
+
+namespace cleave {
+
+struct PredictionsFormat {
+  bool with_split = false;
+  // Puts an apostrophe before text that a spreadsheet would run as a formula. That changes ids, so
+  // it is off unless asked for.
+  bool for_spreadsheet = false;
+};
+
+std::string PredictionsCsv(const v1::PredictResponse& predictions, PredictionsFormat format);
+
+}  // namespace cleave

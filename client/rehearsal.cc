@@ -1,0 +1,165 @@
+#include "client/rehearsal.h"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "client/child.h"
+#include "client/console.h"
+#include "client/follow.h"
+#include "client/job_view.h"
+#include "client/predictions_csv.h"
+#include "client/rehearsal_output.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/job/job.h"
+#include "core/party/party.h"
+
+namespace cleave {
+namespace {
+
+absl::Status CheckPartyOptions(const Rehearsal& rehearsal, const Job& job) {
+  std::vector<std::string> names(job.parties.size());
+  std::ranges::transform(job.parties, names.begin(), &PartyBlock::name);
+  for (const auto& [option, given] :
+       {std::pair("--data", &rehearsal.files), std::pair("--id", &rehearsal.id_columns)}) {
+    for (const auto& [name, value] : *given) {
+      if (std::ranges::find(names, name) != names.end()) continue;
+      return Invalid(option, ": ", rehearsal.job_file, " has no party ", Quoted(name), ". ",
+                     Suggestion(name, names));
+    }
+  }
+  for (const PartyBlock& block : job.parties) {
+    if (rehearsal.files.contains(block.name)) continue;
+    return Invalid(rehearsal.job_file, ": ", block.place, ": ", block.name,
+                   " has no table. Add --data ", block.name, "=FILE.");
+  }
+  return absl::OkStatus();
+}
+
+// Picks a free loopback port. While `holder` lives, the system gives it to nobody else, yet a
+// server that asks for it by number gets it, as the holder is bound but does not listen.
+absl::StatusOr<std::string> ReserveAddress(Descriptor& holder) {
+  holder = Descriptor(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  auto* const generic = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof(address);
+  const int on = 1;
+  if (holder.number() < 0 || bind(holder.number(), generic, size) != 0 ||
+      setsockopt(holder.number(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) != 0 ||
+      getsockname(holder.number(), generic, &size) != 0) {
+    return Refused(absl::ErrnoToStatus(errno, "Cannot find a free port on 127.0.0.1").message());
+  }
+  return absl::StrCat("127.0.0.1:", ntohs(address.sin_port));
+}
+
+// Makes the parties' folders as their owners would: init, dataset add, trust and grant.
+// Returns the holders of their ports.
+absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, const Job& job,
+                                                    const Path& folder) {
+  std::vector<Descriptor> ports;
+  std::vector<Party> parties;
+  std::vector<Card> cards;
+  for (const PartyBlock& block : job.parties) {
+    Config config = {.name = block.name, .rehearsal = true};
+    if (!block.label) {
+      ABSL_ASSIGN_OR_RETURN(config.listen, ReserveAddress(ports.emplace_back()));
+      config.advertise = config.listen;
+    }
+    const Key secret = Key(job.seed).Fold("rehearsal").Fold(block.name);
+    ABSL_ASSIGN_OR_RETURN(Party party, Party::Create(folder / block.name, config, secret));
+    const auto id = rehearsal.id_columns.find(block.name);
+    ABSL_RETURN_IF_ERROR(
+        party.registry()
+            .AddDataset(block.dataset, rehearsal.files.at(block.name),
+                        id == rehearsal.id_columns.end() ? rehearsal.default_id_column : id->second,
+                        Replace::kNo)
+            .status());
+    ABSL_ASSIGN_OR_RETURN(cards.emplace_back(), ReadCard(party.card_file()));
+    parties.push_back(std::move(party));
+  }
+  for (size_t i = 0; i < parties.size(); ++i) {
+    if (i == job.leader) continue;
+    const Registry partner = parties[i].registry();
+    ABSL_RETURN_IF_ERROR(parties[job.leader].registry().Trust(cards[i], Replace::kNo));
+    ABSL_RETURN_IF_ERROR(partner.Trust(cards[job.leader], Replace::kNo));
+    ABSL_RETURN_IF_ERROR(
+        partner.AddGrant({cards[job.leader].name, job.parties[i].dataset}).status());
+  }
+  return ports;
+}
+
+// A partner keeps paths and values from the leader. Here one person owns every party, so its own
+// record says more.
+absl::Status FullestFailure(const Rehearsal& rehearsal, const v1::Job& job,
+                            const std::map<std::string, Admin>& admins) {
+  const auto partner = admins.find(job.failure().party());
+  if (partner == admins.end() || !IsBadInput(FailureOf(job))) return FailureOf(job);
+  const absl::StatusOr<v1::Job> own = partner->second.GetJob(job.id());
+  return own.ok() && own->has_failure() ? At(rehearsal.job_file, FailureOf(*own)) : FailureOf(job);
+}
+
+absl::Status CollectFromParties(const v1::Job& job, const std::map<std::string, Admin>& admins,
+                                const Path& out) {
+  for (const auto& [name, admin] : admins) {
+    ABSL_ASSIGN_OR_RETURN(const v1::Job own, admin.WatchJob(job.id(), [](const v1::Job&) {}));
+    if (name != job.leader()) {
+      for (const std::string& note : own.notes())
+        PrintMessage(absl::StrCat("Note from ", name, ": ", note));
+    }
+    ABSL_ASSIGN_OR_RETURN(const std::string weights, admin.ExportPart(job.id()));
+    ABSL_RETURN_IF_ERROR(
+        WriteFile(out / "weights" / (name + ".safetensors"), weights, Readers::kAnyone));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<RehearsalResult> RunOnDaemons(const Rehearsal& rehearsal, const Job& job,
+                                             const Path& out) {
+  ABSL_ASSIGN_OR_RETURN(const auto ports, MakeParties(rehearsal, job, out / "parties"));
+  std::map<std::string, std::unique_ptr<ChildDaemon>> daemons;
+  for (const PartyBlock& block : job.parties) {
+    ABSL_ASSIGN_OR_RETURN(daemons[block.name], ChildDaemon::Start(out / "parties" / block.name));
+  }
+  std::map<std::string, Admin> admins;
+  for (const auto& [name, daemon] : daemons) {
+    ABSL_ASSIGN_OR_RETURN(Admin admin, daemon->Connect());
+    admins.emplace(name, std::move(admin));
+  }
+
+  const Admin& leader = admins.at(job.parties[job.leader].name);
+  RehearsalResult result;
+  ABSL_ASSIGN_OR_RETURN(const std::string id, leader.Train(rehearsal.job, rehearsal.job_file));
+  ABSL_ASSIGN_OR_RETURN(result.job, FollowJob(leader, id));
+  ABSL_RETURN_IF_ERROR(FullestFailure(rehearsal, result.job, admins));
+  ABSL_RETURN_IF_ERROR(CollectFromParties(result.job, admins, out));
+
+  v1::PredictRequest request;
+  request.set_job_id(id);
+  request.set_with_split(true);
+  ABSL_ASSIGN_OR_RETURN(result.predictions, leader.Predict(request));
+  ABSL_RETURN_IF_ERROR(WriteFile(out / "predictions.csv",
+                                 PredictionsCsv(result.predictions, {.with_split = true}),
+                                 Readers::kAnyone));
+  ABSL_RETURN_IF_ERROR(
+      WriteFile(out / "metrics.json", JsonText(JobJson(result.job)), Readers::kAnyone));
+  return result;
+}
+
+}  // namespace
+
+absl::StatusOr<RehearsalResult> Rehearse(const Rehearsal& rehearsal) {
+  ABSL_ASSIGN_OR_RETURN(const Json document, At(rehearsal.job_file, ParseDocument(rehearsal.job)));
+  ABSL_ASSIGN_OR_RETURN(const Job job, At(rehearsal.job_file, ParseJob(document)));
+  ABSL_RETURN_IF_ERROR(CheckPartyOptions(rehearsal, job));
+  ABSL_ASSIGN_OR_RETURN(const auto output, RehearsalOutput::Begin(rehearsal.out));
+  ABSL_ASSIGN_OR_RETURN(RehearsalResult result, RunOnDaemons(rehearsal, job, output->staging()));
+  ABSL_RETURN_IF_ERROR(output->Publish());
+  return result;
+}
+
+}  // namespace cleave

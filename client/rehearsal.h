@@ -1,0 +1,34 @@
+// Runs a job on one real cleaved for each party, on loopback and over TLS, then stops them.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+#include "cleave/v1/admin.pb.h"
+#include "core/base/files.h"
+
+namespace cleave {
+
+struct Rehearsal {
+  // The contents of the job file, and what to call it.
+  std::string job;
+  std::string job_file;
+  // By party: its table, and its id column where that is not `default_id_column`.
+  std::map<std::string, std::string> files;
+  std::map<std::string, std::string> id_columns;
+  std::string default_id_column = "id";
+  Path out;
+};
+
+struct RehearsalResult {
+  v1::Job job;
+  v1::PredictResponse predictions;
+};
+
+// Shows progress on stderr, and leaves metrics.json, predictions.csv, weights/ and parties/ in
+// `out`. After a failure, `out` is as it was.
+absl::StatusOr<RehearsalResult> Rehearse(const Rehearsal& rehearsal);
+
+}  // namespace cleave

@@ -1,0 +1,31 @@
+# Will a loan go bad? The bank knows the outcome and the application. The bureau knows the
+# applicant's job, income and record.
+name: credit
+task: binary
+seed: 7
+parties:
+  - name: bank
+    dataset: loans
+    label: Status
+    positive: bad
+    bottom:
+      - {layer: Linear, out_features: 32}
+      - {layer: ReLU}
+      - {layer: Linear, out_features: 16}
+      - {layer: ReLU}
+  - name: bureau
+    dataset: histories
+    bottom:
+      - {layer: Linear, out_features: 32}
+      - {layer: ReLU}
+      - {layer: Linear, out_features: 16}
+      - {layer: ReLU}
+top:
+  - {layer: Linear, out_features: 16}
+  - {layer: ReLU}
+  - {layer: Linear, out_features: 1}
+optimizer: {optimizer: Adam, lr: 0.001}
+train:
+  epochs: 15
+  batch_size: 64
+  validation: 0.2

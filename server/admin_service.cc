@@ -1,0 +1,128 @@
+#include "server/admin_service.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "spdlog/spdlog.h"
+
+#include "core/base/status.h"
+#include "core/base/unicode.h"
+#include "server/leader.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::chrono::milliseconds kWatchInterval(100);
+
+grpc::Status Handle(std::string_view call, const std::function<absl::Status()>& body) {
+  const absl::Status status = Guard(body);
+  if (status.ok()) return grpc::Status::OK;
+  // gRPC sends the message as a header, and drops the call if that is too long.
+  constexpr size_t kLongest = 2000;
+  const std::string message = Printable(status.message().substr(0, kLongest));
+  spdlog::warn("{}: {}", call, message);
+  return {static_cast<grpc::StatusCode>(status.code()), message};
+}
+
+// Requests a stop when the caller hangs up, which gRPC's synchronous API only shows when asked.
+std::jthread StopWithCaller(const grpc::ServerContext& context, std::stop_source& stop) {
+  return std::jthread([&](const std::stop_token& finished) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    while (!context.IsCancelled() && !finished.stop_requested()) {
+      std::condition_variable_any().wait_for(lock, finished, kWatchInterval, [] { return false; });
+    }
+    stop.request_stop();
+  });
+}
+
+}  // namespace
+
+grpc::Status AdminService::Train(grpc::ServerContext* /*context*/, const v1::TrainRequest* request,
+                                 v1::TrainResponse* response) {
+  return Handle("train", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(*response->mutable_job_id(), StartTraining(party_, board_, *request));
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::GetJob(grpc::ServerContext* /*context*/,
+                                  const v1::GetJobRequest* request, v1::GetJobResponse* response) {
+  return Handle("status", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(*response->mutable_job(), board_.Get(request->job_id()));
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::WatchJob(grpc::ServerContext* /*context*/,
+                                    const v1::WatchJobRequest* request,
+                                    grpc::ServerWriter<v1::WatchJobResponse>* writer) {
+  return Handle("wait", [&]() -> absl::Status {
+    for (int64_t epochs = 0;; board_.AwaitEnd(request->job_id(), kWatchInterval)) {
+      v1::WatchJobResponse response;
+      ABSL_ASSIGN_OR_RETURN(*response.mutable_job(), board_.Get(request->job_id(), epochs));
+      epochs += response.job().epochs_size();
+      if (!writer->Write(response) || response.job().has_ended()) return absl::OkStatus();
+    }
+  });
+}
+
+grpc::Status AdminService::ListJobs(grpc::ServerContext* /*context*/,
+                                    const v1::ListJobsRequest* /*request*/,
+                                    v1::ListJobsResponse* response) {
+  return Handle("jobs", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, board_.List());
+    response->mutable_jobs()->Assign(jobs.begin(), jobs.end());
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::CancelJob(grpc::ServerContext* context,
+                                     const v1::CancelJobRequest* request,
+                                     v1::CancelJobResponse* response) {
+  return Handle("cancel", [&]() -> absl::Status {
+    board_.Cancel(request->job_id());
+    while (!board_.AwaitEnd(request->job_id(), kWatchInterval)) {
+      if (context->IsCancelled()) return absl::OkStatus();
+    }
+    ABSL_ASSIGN_OR_RETURN(*response->mutable_job(), board_.Get(request->job_id()));
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::Predict(grpc::ServerContext* context, const v1::PredictRequest* request,
+                                   grpc::ServerWriter<v1::PredictResponse>* writer) {
+  return Handle("predict", [&]() -> absl::Status {
+    std::stop_source stop;
+    const std::stop_callback on_shutdown(board_.shutdown_token(), [&] { stop.request_stop(); });
+    const std::jthread watcher = StopWithCaller(*context, stop);
+    ABSL_ASSIGN_OR_RETURN(PredictionRows rows,
+                          RunPrediction(party_, board_, *request, stop.get_token()));
+    while (!rows.done()) {
+      if (!writer->Write(rows.Next())) return Stopped();
+    }
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::ExportPart(grpc::ServerContext* /*context*/,
+                                      const v1::ExportPartRequest* request,
+                                      grpc::ServerWriter<v1::ExportPartResponse>* writer) {
+  return Handle("export", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const Part part, FinishedPart(party_, board_, request->job_id()));
+    const std::string file = cleave::ExportPart(part);
+    constexpr size_t kPieceBytes = 1 << 20;
+    for (size_t start = 0; start < file.size(); start += kPieceBytes) {
+      v1::ExportPartResponse response;
+      response.set_data(file.substr(start, kPieceBytes));
+      if (!writer->Write(response)) return Stopped();
+    }
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace cleave

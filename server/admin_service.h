@@ -1,0 +1,33 @@
+// The gRPC service that the owner's CLI calls. Each handler delegates and converts the status.
+#pragma once
+
+#include "cleave/v1/admin.grpc.pb.h"
+#include "server/job_board.h"
+
+namespace cleave {
+
+class AdminService final : public v1::AdminService::Service {
+ public:
+  AdminService(const Party& party, JobBoard& board) : party_(party), board_(board) {}
+
+  grpc::Status Train(grpc::ServerContext* context, const v1::TrainRequest* request,
+                     v1::TrainResponse* response) override;
+  grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request,
+                      v1::GetJobResponse* response) override;
+  grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
+                        grpc::ServerWriter<v1::WatchJobResponse>* writer) override;
+  grpc::Status ListJobs(grpc::ServerContext* context, const v1::ListJobsRequest* request,
+                        v1::ListJobsResponse* response) override;
+  grpc::Status CancelJob(grpc::ServerContext* context, const v1::CancelJobRequest* request,
+                         v1::CancelJobResponse* response) override;
+  grpc::Status Predict(grpc::ServerContext* context, const v1::PredictRequest* request,
+                       grpc::ServerWriter<v1::PredictResponse>* writer) override;
+  grpc::Status ExportPart(grpc::ServerContext* context, const v1::ExportPartRequest* request,
+                          grpc::ServerWriter<v1::ExportPartResponse>* writer) override;
+
+ private:
+  const Party& party_;
+  JobBoard& board_;
+};
+
+}  // namespace cleave

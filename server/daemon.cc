@@ -1,0 +1,88 @@
+#include "server/daemon.h"
+
+#include <chrono>
+#include <memory>
+
+#include "grpcpp/server.h"
+#include "grpcpp/server_builder.h"
+#include "spdlog/spdlog.h"
+
+#include "core/base/status.h"
+#include "server/admin_service.h"
+#include "server/peer_service.h"
+#include "server/tls.h"
+
+namespace cleave {
+namespace {
+
+// Null if the party does not listen.
+absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForPeers(const Party& party,
+                                                             PeerService& service) {
+  const std::string& address = party.config().listen;
+  if (address.empty()) return nullptr;
+  const auto check = [&party](std::string_view certificate) {
+    absl::Status status = party.registry().Authenticate(certificate).status();
+    if (!status.ok()) spdlog::warn("refused a connection: {}", status.message());
+    return status;
+  };
+  ABSL_ASSIGN_OR_RETURN(const auto credentials, PinnedServerCredentials(party.identity(), check));
+  std::unique_ptr<grpc::Server> server = grpc::ServerBuilder()
+                                             .AddListeningPort(address, credentials)
+                                             // By default, two daemons would silently share a port.
+                                             .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
+                                             .RegisterService(&service)
+                                             .BuildAndStart();
+  if (server) return server;
+  return Error(absl::StatusCode::kUnavailable, party.folder().string(), ": cannot listen on ",
+               address, ". Another program has that port, or the address is not this machine's. ",
+               "Free it, or change `listen` in party.yaml.");
+}
+
+absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForOwner(const Party& party,
+                                                             const AdminSocket& socket,
+                                                             AdminService& service) {
+  std::unique_ptr<grpc::Server> server =
+      grpc::ServerBuilder()
+          .AddListeningPort(socket.Address(), grpc::InsecureServerCredentials())
+          .RegisterService(&service)
+          .BuildAndStart();
+  if (server) return server;
+  return Error(absl::StatusCode::kUnavailable, party.folder().string(),
+               ": cannot make admin.sock here. The folder must be writable, on a file system that "
+               "can hold sockets.");
+}
+
+}  // namespace
+
+absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for_stop) {
+  ABSL_ASSIGN_OR_RETURN(const AdminSocket socket, AdminSocket::In(folder));
+  // First, because a second server would silently take over the socket.
+  ABSL_ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
+  ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(folder));
+  JobBoard board(party);
+  ABSL_RETURN_IF_ERROR(board.FailInterruptedJobs());
+
+  // Two servers, so that no peer can reach the admin service. The owner's starts last: once it
+  // answers, the daemon is ready.
+  PeerService peer_service(party, board);
+  AdminService admin_service(party, board);
+  ABSL_ASSIGN_OR_RETURN(const auto peers, ListenForPeers(party, peer_service));
+  ABSL_ASSIGN_OR_RETURN(const auto owner, ListenForOwner(party, socket, admin_service));
+  if (party.config().rehearsal) {
+    spdlog::warn("this folder is a rehearsal: its secret follows from a job's seed");
+  }
+  spdlog::info("{} is ready, {}", party.name(),
+               peers ? "listening on " + party.config().listen : "with no port open");
+
+  wait_for_stop();
+  spdlog::info("stopping");
+  board.Shutdown();
+  // Calls get a moment to tell their callers why they end. Without a deadline, this would wait for
+  // every open stream.
+  const auto deadline = std::chrono::system_clock::now() + std::chrono::seconds(3);
+  if (peers) peers->Shutdown(deadline);
+  owner->Shutdown(deadline);
+  return absl::OkStatus();
+}
+
+}  // namespace cleave

@@ -1,0 +1,161 @@
+#include "server/dial.h"
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "grpcpp/create_channel.h"
+
+#include "cleave/v1/peer.grpc.pb.h"
+#include "core/base/status.h"
+#include "core/base/unicode.h"
+#include "server/grpc_link.h"
+#include "server/tls.h"
+
+namespace cleave {
+namespace {
+
+// Long enough for a partner's daemon that is just starting.
+constexpr std::chrono::seconds kDialTime(5);
+
+class CallerStream final : public ChunkStream {
+ public:
+  explicit CallerStream(const std::shared_ptr<grpc::Channel>& channel)
+      : stream_(v1::PeerService::NewStub(channel)->Exchange(&context_)) {}
+  ~CallerStream() override { stream_->Finish(); }
+
+  bool Read(v1::Chunk& chunk) override { return ReadChunk<v1::ExchangeResponse>(*stream_, chunk); }
+  bool Write(v1::Chunk chunk) override {
+    return WriteChunk<v1::ExchangeRequest>(*stream_, std::move(chunk));
+  }
+  void Abort() override { context_.TryCancel(); }
+
+ private:
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientReaderWriter<v1::ExchangeRequest, v1::ExchangeResponse>> stream_;
+};
+
+// What came of checking the certificate that the other side showed.
+enum class Shown : uint8_t { kNothing, kPinned, kOther, kOutOfDate };
+
+struct Attempt {
+  const Card& card;
+  std::shared_ptr<std::atomic<Shown>> shown;
+  std::shared_ptr<grpc::Channel> channel;
+};
+
+absl::StatusOr<Attempt> StartDialling(const Party& party, const Card& card) {
+  ABSL_ASSIGN_OR_RETURN(const std::string pinned, Fingerprint(card.certificate));
+  const auto shown = std::make_shared<std::atomic<Shown>>(Shown::kNothing);
+  const auto check = [pinned, shown](std::string_view certificate) {
+    const Shown verdict = Fingerprint(certificate).value_or("") != pinned ? Shown::kOther
+                          : CheckValidNow(certificate).ok()               ? Shown::kPinned
+                                                                          : Shown::kOutOfDate;
+    *shown = verdict;
+    return verdict == Shown::kPinned ? absl::OkStatus() : absl::UnauthenticatedError("");
+  };
+  ABSL_ASSIGN_OR_RETURN(const auto credentials, PinnedChannelCredentials(party.identity(), check));
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
+  // With the scheme written here, a card's address cannot choose another, such as unix:.
+  Attempt attempt = {card, shown,
+                     grpc::CreateCustomChannel("dns:///" + card.address, credentials, arguments)};
+  attempt.channel->GetState(/*try_to_connect=*/true);
+  return attempt;
+}
+
+// gRPC gives the reason for a failed connection only to a call.
+std::string ConnectionFailure(const std::shared_ptr<grpc::Channel>& channel) {
+  if (channel->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE) return "no answer";
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + std::chrono::milliseconds(500));
+  const std::string reason =
+      v1::PeerService::NewStub(channel)->Exchange(&context)->Finish().error_message();
+  if (reason.find("resolving") != std::string::npos) return "its host name does not resolve";
+  const size_t last = reason.rfind(": ");
+  return Printable(last == std::string::npos ? reason : reason.substr(last + 2));
+}
+
+absl::Status WhyNotConnected(const Party& party, const Attempt& attempt) {
+  const std::string who = absl::StrCat(attempt.card.name, " at ", attempt.card.address);
+  constexpr absl::StatusCode kUntrusted = absl::StatusCode::kUnauthenticated;
+  switch (attempt.shown->load()) {
+    case Shown::kOther:
+      return Error(kUntrusted, who, " is not trusted: it showed another certificate than the ",
+                   "pinned one. If its owner has made a new one, get its card and run: ",
+                   "cleave -C DIR trust --replace CARD");
+    case Shown::kOutOfDate:
+      return Error(kUntrusted, who, " is not trusted: its certificate is out of date. Check both ",
+                   "clocks, or ask its owner for a new card.");
+    case Shown::kPinned:
+      // A server that refuses our certificate just hangs up, so the hint has to come from here.
+      return Error(kUntrusted, who, " hung up, so it does not trust this party's certificate. ",
+                   "Send its owner ", party.name(),
+                   "'s card.yaml, and have them run: ", "cleave -C DIR trust card.yaml");
+    case Shown::kNothing:
+      break;
+  }
+  return Error(absl::StatusCode::kUnavailable, who, " is unreachable (",
+               ConnectionFailure(attempt.channel),
+               "). Check that its cleaved is running, and that the address is open from here.");
+}
+
+absl::Status AwaitConnection(const Party& party, const Attempt& attempt,
+                             std::chrono::steady_clock::time_point deadline,
+                             const std::stop_token& stop) {
+  // A channel stays in TRANSIENT_FAILURE while it retries, so one hang-up may still be a handshake
+  // under way. Only a certificate that we refuse ourselves ends the wait early.
+  while (!attempt.channel->WaitForConnected(std::chrono::system_clock::now() +
+                                            std::chrono::milliseconds(100))) {
+    if (stop.stop_requested()) return Stopped();
+    if (*attempt.shown > Shown::kPinned || std::chrono::steady_clock::now() >= deadline) {
+      return Blame(attempt.card.name, WhyNotConnected(party, attempt));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Card> PartnerCard(const Party& party, const std::string& name) {
+  ABSL_ASSIGN_OR_RETURN(Card card, party.registry().Peer(name));
+  if (!card.address.empty()) return card;
+  return Invalid(
+      name, "'s card has no address, so it can only lead. To be a partner, it needs ",
+      "`listen` in its party.yaml and `address` in its card. Then trust the card again.");
+}
+
+absl::Status WithPartners(const Party& party, std::span<const Card> partners,
+                          const std::stop_token& stop,
+                          const std::function<absl::Status(Links)>& protocol) {
+  const auto deadline = std::chrono::steady_clock::now() + kDialTime;
+  std::vector<Attempt> attempts;
+  for (const Card& card : partners) {
+    ABSL_ASSIGN_OR_RETURN(Attempt attempt, StartDialling(party, card));
+    attempts.push_back(std::move(attempt));
+  }
+  for (const Attempt& attempt : attempts) {
+    ABSL_RETURN_IF_ERROR(AwaitConnection(party, attempt, deadline, stop));
+  }
+
+  std::vector<std::unique_ptr<GrpcLink>> owned;
+  std::vector<Link*> links;
+  for (const Attempt& attempt : attempts) {
+    owned.push_back(std::make_unique<GrpcLink>(attempt.card.name,
+                                               std::make_unique<CallerStream>(attempt.channel)));
+    links.push_back(owned.back().get());
+  }
+  const std::stop_callback on_stop(stop, [&] {
+    for (Link* link : links) link->Cancel();
+  });
+  absl::Status outcome = Guard([&] { return protocol(links); });
+  for (Link* link : links) link->Close(FarewellFor(outcome));
+  return outcome;
+}
+
+}  // namespace cleave

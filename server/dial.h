@@ -1,0 +1,25 @@
+// A leader's connections to its partners.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <stop_token>
+#include <string>
+
+#include "core/party/card.h"
+#include "core/party/party.h"
+#include "core/protocol/link.h"
+
+namespace cleave {
+
+// The card of a partner to be. INVALID_ARGUMENT or NOT_FOUND: it is not trusted, or has no address.
+absl::StatusOr<Card> PartnerCard(const Party& party, const std::string& name);
+
+// Dials all `partners` at once, runs `protocol` over the links, and closes them with its result.
+// A stop cancels the links. Within seconds, an error names a partner that is unreachable
+// (UNAVAILABLE) or where trust is missing on either side (UNAUTHENTICATED).
+absl::Status WithPartners(const Party& party, std::span<const Card> partners,
+                          const std::stop_token& stop,
+                          const std::function<absl::Status(Links)>& protocol);
+
+}  // namespace cleave

@@ -1,0 +1,133 @@
+#include "server/leader.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/protocol/train.h"
+#include "server/dial.h"
+
+namespace cleave {
+namespace {
+
+struct Submission {
+  Job job;
+  std::vector<Card> partners;
+  PartyData data;
+};
+
+absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text) {
+  ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(text));
+  ABSL_ASSIGN_OR_RETURN(Job job, ParseJob(document));
+  const PartyBlock& own = job.parties[job.leader];
+  if (own.name != party.name()) {
+    return Invalid(own.place, ".name: ", own.name,
+                   " has the label and so leads this job, but this ", "party is ", party.name(),
+                   ". Correct the name, or run the job at ", own.name, ".");
+  }
+  std::vector<Card> partners;
+  for (const PartyBlock& block : job.parties) {
+    if (&block == &own) continue;
+    ABSL_ASSIGN_OR_RETURN(partners.emplace_back(),
+                          At(block.place + ".name", PartnerCard(party, block.name)));
+  }
+  ABSL_ASSIGN_OR_RETURN(Dataset dataset,
+                        At(own.place + ".dataset", party.registry().ReadDataset(own.dataset)));
+  ABSL_ASSIGN_OR_RETURN(PartyData data, BindLeader(job, std::move(dataset)));
+  return Submission{std::move(job), std::move(partners), std::move(data)};
+}
+
+std::string NewJobId() {
+  return "job-" + absl::BytesToHexString(AsChars(Key::Fresh().bytes()).substr(0, 6));
+}
+
+// Gives each member the dataset that the request chose for it, if any.
+absl::Status ChooseDatasets(const v1::PredictRequest& request, std::vector<Member>& members) {
+  std::vector<std::string> names(members.size());
+  std::ranges::transform(members, names.begin(), &Member::name);
+  for (const auto& [name, dataset] : request.datasets()) {
+    const auto member = std::ranges::find(members, name, &Member::name);
+    if (member == members.end()) {
+      return Invalid("--dataset: ", Quoted(name), " is not a party of this job. ",
+                     Suggestion(name, names));
+    }
+    ABSL_RETURN_IF_ERROR(At("--dataset", CheckName("dataset's name", dataset)));
+    member->dataset = dataset;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> StartTraining(const Party& party, JobBoard& board,
+                                          const v1::TrainRequest& request) {
+  ABSL_ASSIGN_OR_RETURN(Submission checked,
+                        At(request.file_name(), CheckSubmission(party, request.job())));
+  const auto submission = std::make_shared<const Submission>(std::move(checked));
+  v1::Job record;
+  record.set_id(NewJobId());
+  record.set_name(submission->job.name);
+  record.set_leader(party.name());
+  record.set_role(v1::ROLE_LEADER);
+  record.set_task(TaskName(submission->job.task));
+  ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<LiveJob> live, board.Open(std::move(record)));
+  live->Describe(submission->data);
+
+  board.RunInBackground(live, [&party, &board, live, submission, file = request.file_name()] {
+    const absl::Status outcome =
+        WithPartners(party, submission->partners, live->stop_token(), [&](Links links) {
+          return board.Explain(
+              LeadTraining(links, submission->job, submission->data, live->Context()));
+        });
+    return IsBadInput(outcome) ? At(file, outcome) : outcome;
+  });
+  return live->id();
+}
+
+absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
+                                  const std::string& job_id) {
+  ABSL_ASSIGN_OR_RETURN(const v1::Job job, board.Get(job_id));
+  if (!job.has_ended()) {
+    return Refused(job_id, " is still running. Wait for it with: cleave -C DIR wait ", job_id);
+  }
+  if (job.has_failure()) return Refused(job_id, " has no model: ", job.failure().message());
+  return party.jobs().LoadPart(job_id);
+}
+
+absl::StatusOr<PredictionRows> RunPrediction(const Party& party, const JobBoard& board,
+                                             const v1::PredictRequest& request,
+                                             const std::stop_token& stop) {
+  UseComputeThreads(party.config().threads);
+  ABSL_ASSIGN_OR_RETURN(Part part, FinishedPart(party, board, request.job_id()));
+  if (!part.top) {
+    ABSL_ASSIGN_OR_RETURN(const v1::Job job, board.Get(request.job_id()));
+    return Invalid("Only the leader of ", job.id(), " can predict with it. Run this at ",
+                   job.leader(), ".");
+  }
+  Top& top = *part.top;
+  ABSL_RETURN_IF_ERROR(ChooseDatasets(request, top.members));
+  std::vector<Card> cards;
+  for (const Member& partner : top.Partners()) {
+    ABSL_ASSIGN_OR_RETURN(cards.emplace_back(), PartnerCard(party, partner.name));
+  }
+  ABSL_ASSIGN_OR_RETURN(Dataset dataset,
+                        party.registry().ReadDataset(top.members[top.leader].dataset));
+  v1::SplitIds split;
+  if (request.with_split()) {
+    ABSL_ASSIGN_OR_RETURN(split, party.jobs().LoadSplit(part.job_id));
+  }
+
+  absl::StatusOr<Predictions> predictions;
+  ABSL_RETURN_IF_ERROR(WithPartners(party, cards, stop, [&](Links links) {
+    predictions = LeadPrediction(links, part, dataset);
+    return board.Explain(predictions.status());
+  }));
+  return PredictionRows(std::move(dataset), top, predictions.value(), std::move(split));
+}
+
+}  // namespace cleave

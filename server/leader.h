@@ -1,0 +1,26 @@
+// What a daemon does when its owner asks it to lead: train a model, or score with one.
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include "cleave/v1/admin.pb.h"
+#include "server/job_board.h"
+#include "server/prediction_rows.h"
+
+namespace cleave {
+
+// Checks the job, its partners' cards and this party's table, then starts it in the background and
+// returns its id. A job that fails those checks is never recorded.
+absl::StatusOr<std::string> StartTraining(const Party& party, JobBoard& board,
+                                          const v1::TrainRequest& request);
+
+// The part of a job that is done. FAILED_PRECONDITION: it is not.
+absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
+                                  const std::string& job_id);
+
+absl::StatusOr<PredictionRows> RunPrediction(const Party& party, const JobBoard& board,
+                                             const v1::PredictRequest& request,
+                                             const std::stop_token& stop);
+
+}  // namespace cleave

@@ -1,0 +1,98 @@
+#include "server/live_job.h"
+
+#include <utility>
+
+#include "google/protobuf/util/time_util.h"
+
+#include "core/base/status.h"
+#include "core/base/unicode.h"
+
+namespace cleave {
+
+LiveJob::LiveJob(const Party& party, v1::Job record)
+    : party_(party), id_(record.id()), record_(std::move(record)) {}
+
+TrainContext LiveJob::Context() {
+  return {party_.name(), id_, party_.secret(), *this, *this, stop_token()};
+}
+
+void LiveJob::Describe(const PartyData& data) {
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& name : data.FeatureNames()) record_.add_features(name);
+  for (const std::string& name : data.labels.classes) record_.add_classes(name);
+  for (const std::string& note : data.notes) record_.add_notes(note);
+}
+
+absl::Status LiveJob::End(const absl::Status& outcome) {
+  v1::Job ended = Snapshot();
+  MarkEnded(outcome, ended);
+  absl::Status stored = party_.jobs().Update(ended);
+  if (outcome.ok() && !stored.ok()) MarkEnded(stored, ended);
+  const std::scoped_lock lock(mutex_);
+  record_ = std::move(ended);
+  ended_.notify_all();
+  return stored;
+}
+
+v1::Job LiveJob::Snapshot() const {
+  const std::scoped_lock lock(mutex_);
+  return record_;
+}
+
+bool LiveJob::AwaitEnd(std::chrono::milliseconds time) const {
+  std::unique_lock lock(mutex_);
+  return ended_.wait_for(lock, time, [&] { return record_.has_ended(); });
+}
+
+void LiveJob::Note(const std::string& note) {
+  const std::scoped_lock lock(mutex_);
+  record_.add_notes(note);
+}
+
+void LiveJob::Advance(v1::JobState state, const v1::Progress& progress) {
+  const auto now = std::chrono::steady_clock::now();
+  const std::scoped_lock lock(mutex_);
+  if (record_.state() != state) state_began_ = now;
+  record_.set_state(state);
+  *record_.mutable_progress() = progress;
+  record_.mutable_progress()->set_seconds(
+      std::chrono::duration<double>(now - state_began_).count());
+}
+
+void LiveJob::Aligned(const v1::Rows& rows) {
+  const std::scoped_lock lock(mutex_);
+  *record_.mutable_rows() = rows;
+}
+
+absl::Status LiveJob::EpochEnded(const v1::Epoch& epoch) {
+  // So that a job that a crash cuts short still shows its features and rows.
+  if (epoch.epoch() == 1) ABSL_RETURN_IF_ERROR(party_.jobs().Update(Snapshot()));
+  return party_.jobs().AddEpoch(id_, epoch);
+}
+
+void LiveJob::Validated(const Metrics& metrics) {
+  const std::scoped_lock lock(mutex_);
+  AddMetrics(metrics, *record_.mutable_validation());
+}
+
+absl::Status LiveJob::SavePart(int64_t step, std::string_view blob) {
+  return party_.jobs().SavePart(id_, step, blob);
+}
+
+absl::Status LiveJob::SaveSplit(const v1::SplitIds& ids) {
+  return party_.jobs().SaveSplit(id_, ids);
+}
+
+void MarkEnded(const absl::Status& outcome, v1::Job& job) {
+  *job.mutable_ended() = google::protobuf::util::TimeUtil::GetCurrentTime();
+  if (outcome.ok()) {
+    job.set_state(v1::JOB_STATE_DONE);
+    return;
+  }
+  job.set_state(absl::IsCancelled(outcome) ? v1::JOB_STATE_CANCELLED : v1::JOB_STATE_FAILED);
+  job.mutable_failure()->set_code(static_cast<int32_t>(outcome.code()));
+  job.mutable_failure()->set_message(Printable(outcome.message()));
+  job.mutable_failure()->set_party(BlamedParty(outcome).value_or(""));
+}
+
+}  // namespace cleave

@@ -1,0 +1,12 @@
+// What a daemon does when a leader calls: check the grant, then play the partner's role.
+#pragma once
+
+#include "core/protocol/link.h"
+#include "server/job_board.h"
+
+namespace cleave {
+
+// Serves one conversation with a trusted peer, closes the link, and logs what went wrong.
+void ServeLeader(const Party& party, JobBoard& board, Link& leader);
+
+}  // namespace cleave

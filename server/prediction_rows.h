@@ -1,0 +1,40 @@
+// A prediction's result in the admin API's terms: one row for each row of the leader's table.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cleave/v1/admin.pb.h"
+#include "core/protocol/predict.h"
+
+namespace cleave {
+
+class PredictionRows {
+ public:
+  // `split` may be empty.
+  PredictionRows(Dataset dataset, const Top& top, const Predictions& predictions,
+                 v1::SplitIds split);
+
+  bool done() const { return next_row_ == dataset_.table().rows(); }
+
+  // The next rows, few enough for one message.
+  v1::PredictResponse Next();
+
+ private:
+  static constexpr int64_t kUnmatched = -1;
+
+  void Fill(int64_t row, v1::Prediction& out) const;
+
+  Dataset dataset_;
+  std::vector<std::string> classes_;
+  std::vector<std::string> score_names_;
+  v1::SplitIds split_;
+  // For each row of the table, its row in the two tensors, or kUnmatched.
+  std::vector<int64_t> positions_;
+  at::Tensor scores_;
+  at::Tensor predicted_classes_;
+  int64_t next_row_ = 0;
+};
+
+}  // namespace cleave

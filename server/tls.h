@@ -1,0 +1,25 @@
+// Mutual TLS 1.3 with pinned certificates. No authority is trusted and no host name is checked:
+// a function sees the other side's certificate, in PEM, and decides.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "grpcpp/security/credentials.h"
+#include "grpcpp/security/server_credentials.h"
+
+#include "core/party/certificate.h"
+
+namespace cleave {
+
+// Called on gRPC's threads, for as long as the credentials or a connection made with them live.
+using CertificateCheck = std::function<absl::Status(std::string_view certificate)>;
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> PinnedServerCredentials(
+    const Identity& own, CertificateCheck check);
+
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> PinnedChannelCredentials(
+    const Identity& own, CertificateCheck check);
+
+}  // namespace cleave
