@@ -1,0 +1,127 @@
+"""A daemon as another gRPC implementation sees it."""
+
+import importlib
+import queue
+import sys
+
+import grpc
+import pytest
+from grpc_tools import protoc
+
+from tests.support.cluster import PATIENCE, ROOT
+from tests.support.loans import loan_job, loan_tables
+
+EXCHANGE = "/cleave.v1.PeerService/Exchange"
+
+
+@pytest.fixture(scope="module")
+def peer_pb2(tmp_path_factory):
+    out = tmp_path_factory.mktemp("proto")
+    assert (
+        protoc.main(["", f"-I{ROOT / 'proto'}", f"--python_out={out}", "cleave/v1/peer.proto"]) == 0
+    )
+    sys.path.append(str(out))
+    return importlib.import_module("cleave.v1.peer_pb2")
+
+
+@pytest.fixture(scope="module")
+def pair(shared_cluster):
+    return shared_cluster.bank_and_bureau(loan_tables(shared_cluster.folder))
+
+
+def dial(server, caller):
+    """With the key of `caller`, or with none."""
+    own = [(caller.folder / name).read_bytes() for name in ("key.pem", "certificate.pem") if caller]
+    credentials = grpc.ssl_channel_credentials(
+        (server.folder / "certificate.pem").read_bytes(), *own
+    )
+    options = [("grpc.ssl_target_name_override", "bureau"), ("grpc.enable_http_proxy", 0)]
+    return grpc.secure_channel(server.address, credentials, options)
+
+
+def converse(peer_pb2, channel, *frames):
+    """Sends frames, keeps its side open, and returns the frames and the farewell that come back."""
+    chunks = [peer_pb2.Chunk(data=frame.SerializeToString(), last=True) for frame in frames]
+    requests = queue.SimpleQueue()
+    for chunk in chunks:
+        requests.put(peer_pb2.ExchangeRequest(chunk=chunk).SerializeToString())
+    received = []
+    try:
+        for data in channel.stream_stream(EXCHANGE)(iter(requests.get, None), timeout=PATIENCE):
+            chunk = peer_pb2.ExchangeResponse.FromString(data).chunk
+            if chunk.HasField("farewell"):
+                return received, chunk.farewell
+            if chunk.last:
+                received.append(peer_pb2.Frame.FromString(chunk.data))
+    finally:
+        requests.put(None)
+    raise AssertionError("no farewell")
+
+
+def hello(peer_pb2, version=1):
+    return peer_pb2.Frame(hello={"protocol_version": version})
+
+
+def test_the_first_frame_is_the_version_and_a_mismatch_names_both(peer_pb2, pair):
+    bank, bureau = pair
+    with dial(bureau, bank) as channel:
+        frames, farewell = converse(peer_pb2, channel, hello(peer_pb2, 99))
+    assert frames == [hello(peer_pb2)]
+    assert "bank speaks protocol version 99, but bureau speaks version 1" in farewell.message
+
+
+def test_there_is_no_way_in_without_a_certificate_or_without_tls(peer_pb2, pair):
+    _, bureau = pair
+    plain = grpc.insecure_channel(bureau.address, [("grpc.enable_http_proxy", 0)])
+    for channel in (dial(bureau, None), plain):
+        with channel, pytest.raises(grpc.RpcError) as refused:
+            converse(peer_pb2, channel, hello(peer_pb2))
+        assert refused.value.code() == grpc.StatusCode.UNAVAILABLE
+
+
+def test_the_admin_api_is_not_on_the_peers_port(pair):
+    bank, bureau = pair
+    with dial(bureau, bank) as channel, pytest.raises(grpc.RpcError) as refused:
+        channel.unary_unary("/cleave.v1.AdminService/ListJobs")(b"", timeout=PATIENCE)
+    assert refused.value.code() == grpc.StatusCode.UNIMPLEMENTED
+
+
+def test_a_peer_cannot_use_another_leaders_model(peer_pb2, pair, cluster):
+    bank, bureau = pair
+    job_id = bank.train(loan_job(epochs=0)).stdout.strip()
+    rival = cluster.init("rival")
+    bureau.run("trust", rival.card)
+    bureau.run("grant", "rival", "histories")
+    with dial(bureau, rival) as channel:
+        for asked in (job_id, "job-none"):
+            invitation = peer_pb2.Frame(
+                invitation={"job_id": asked, "predict": {"dataset": "histories"}}
+            )
+            frames, farewell = converse(peer_pb2, channel, hello(peer_pb2), invitation)
+            assert frames == [hello(peer_pb2)]
+            assert farewell.message == f"it holds no part of {asked} for rival."
+
+
+def test_a_connection_does_not_outlive_its_pin(peer_pb2, pair, cluster):
+    _, bureau = pair
+    old, new = cluster.init("lender"), cluster.init("lender", folder="new")
+    bureau.run("trust", old.card)
+    with dial(bureau, old) as channel:
+        assert converse(peer_pb2, channel, hello(peer_pb2, 99))[0] == [hello(peer_pb2)]
+        bureau.run("trust", new.card, "--replace")
+        with pytest.raises(grpc.RpcError) as refused:
+            converse(peer_pb2, channel, hello(peer_pb2, 99))
+    assert refused.value.code() == grpc.StatusCode.UNAUTHENTICATED
+
+
+def test_nonsense_from_a_trusted_peer_fails_only_that_call(peer_pb2, pair):
+    bank, bureau = pair
+    nonsense = [
+        peer_pb2.Frame(saved=1),
+        peer_pb2.Frame(invitation={"job_id": "../../x", "train": {}}),
+        peer_pb2.Frame(invitation={"job_id": "x", "train": {"assignment": "[" * 5000}}),
+    ]
+    with dial(bureau, bank) as channel:
+        for frame in nonsense:
+            assert converse(peer_pb2, channel, hello(peer_pb2), frame)[1].code != 0
+    bank.train(loan_job())

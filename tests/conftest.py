@@ -1,0 +1,16 @@
+import pytest
+
+from tests.support.cluster import Cluster
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with Cluster(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def shared_cluster(tmp_path_factory):
+    """For the tests of one file that can share their daemons."""
+    with Cluster(tmp_path_factory.mktemp("cluster")) as made:
+        yield made

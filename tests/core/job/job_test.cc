@@ -1,0 +1,125 @@
+#include "core/job/job.h"
+
+#include "absl/strings/str_replace.h"
+
+#include "core/job/columns.h"
+#include "tests/support/tables.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::string_view kJobText = R"(
+name: credit
+task: binary
+parties:
+  - name: bank
+    dataset: loans
+    label: Status
+    positive: bad
+    bottom: [{layer: Linear, out_features: 16}, {layer: ReLU}]
+  - name: bureau
+    dataset: histories
+    bottom: [{layer: Linear, out_features: 8}]
+top: [{layer: Linear, out_features: 1}]
+optimizer: {optimizer: Adam}
+train: {epochs: 3}
+)";
+
+absl::StatusOr<Job> JobWith(std::string_view from, std::string_view to) {
+  EXPECT_THAT(std::string(kJobText), HasSubstr(std::string(from)));
+  return ParseJob(Yaml(absl::StrReplaceAll(kJobText, {{from, to}})));
+}
+
+TEST(ParseJob, FillsInTheDefaults) {
+  const Job job = Must(JobWith("optimizer: {optimizer: Adam}", ""));
+  EXPECT_EQ(job.merge, MergeKind::kConcat);
+  EXPECT_EQ(job.loss.name, "BCEWithLogitsLoss");
+  EXPECT_EQ(job.parties[1].optimizer.dict.dump(), R"({"optimizer":"SGD","lr":0.01})");
+  EXPECT_EQ(job.train.batch_size, 256);
+  EXPECT_EQ(job.train.validation, 0.2);
+  EXPECT_EQ(Must(JobWith("out_features: 1}", "out_features: 1}, {layer: Sigmoid}")).loss.name,
+            "BCELoss");
+}
+
+TEST(ParseJob, GivesThePlaceAndTheFix) {
+  const struct {
+    const char* from;
+    const char* to;
+    const char* want;
+  } cases[] = {
+      {"train:", "trian:", R"(trian: unknown key "trian". Did you mean "train"?)"},
+      {"epochs", "epoch", R"(train.epoch: unknown key "epoch". Did you mean "epochs"?)"},
+      {"ReLU", "Relu", R"(parties[0].bottom[1].layer: unknown layer "Relu". Did you mean "ReLU"?)"},
+      {"layer: ReLU", "type: ReLU",
+       R"(parties[0].bottom[1]: unknown key "type". Did you mean "layer"?)"},
+      {"{layer: ReLU}", "ReLU", "parties[0].bottom[1]: expected keys with values"},
+      {"out_features: 8", "out_feature: 8", R"(parties[1].bottom[0].out_feature: unknown key)"},
+      {"out_features: 8", "out_features: 0", "expected a whole number from 1"},
+      {"out_features: 8", "out_features: 2.5", "but found 2.5"},
+      {"{layer: ReLU}", "{layer: Linear, in_features: 32, out_features: 4}",
+       "parties[0].bottom[1]: Linear has in_features 32, but what comes before it gives 16. Leave"},
+      {"{layer: ReLU}", "{layer: Linear, out_features: 100000000}", "more than the limit"},
+      {"{layer: ReLU}", "{layer: Softmax, dim: 0}", "batch axis"},
+      {"out_features: 1}", "in_features: 16, out_features: 1}",
+       "top[0]: Linear has in_features 16"},
+      {"out_features: 1}", "out_features: 2}",
+       "top: it gives 2 values a row, but BCEWithLogitsLoss needs 1"},
+      {"train:", "merge: {kind: sum}\ntrain:", "merge: sum needs cuts of one width"},
+      {"train:", "loss: {loss_fn: MSELoss}\ntrain:", "loss: MSELoss does not fit a binary task"},
+      {"train:", "loss: {loss_fn: BCELoss}\ntrain:", "ends in Sigmoid"},
+      {"optimizer: Adam", "optimizer: adam", R"(Did you mean "Adam"?)"},
+      {"optimizer: Adam", "optimizer: Adam, betas: [1, 0.9]", "optimizer.betas"},
+      {"optimizer: Adam", "optimizer: Adam, lr: -1",
+       "optimizer.lr: expected a number of at least 0"},
+      {"task: binary", "", R"("task" is missing. Add task: one of binary, multiclass, regression)"},
+      {"task: binary", "task: regression", "parties[0].positive: only a binary task"},
+      {"label: Status\n    positive: bad", "", "parties: none has a label"},
+      {"dataset: histories", "dataset: histories\n    label: y",
+       "parties[1].label: bank has a label"},
+      {"name: bureau", "name: bank", "parties[1].name: bank is listed twice"},
+      {"dataset: histories", "dataset: ../histories.csv", "never a path"},
+      {"bottom: [{layer: Linear, out_features: 8}]", "", "parties[1]: bureau has no bottom model"},
+      {"epochs: 3", "batch_size: 0", "train.batch_size"},
+      {"epochs: 3", "validation: 20", "train.validation: expected a number from 0 to 1"},
+      {"epochs: 3", "pipeline: 4", "train.pipeline"},
+      {"epochs: 3", "wire: int8", "train.wire"},
+  };
+  for (const auto& c : cases) {
+    EXPECT_THAT(JobWith(c.from, c.to).status(), StatusIs(kInvalidArgument, HasSubstr(c.want)));
+  }
+}
+
+TEST(Assignment, HoldsThePartnersOwnBlockAndNothingOfTheLeaders) {
+  const std::string text = EncodeAssignment(
+      Must(JobWith("dataset: histories",
+                   "dataset: histories\n    columns: [007]\n    optimizer: {optimizer: SGD}")),
+      1);
+  for (const char* hidden : {"Status", "bad", "loans", "bank", "top", "Adam"}) {
+    EXPECT_THAT(text, Not(HasSubstr(hidden)));
+  }
+  const Assignment assignment = Must(DecodeAssignment(text));
+  EXPECT_EQ(assignment.block.place, "parties[1]");
+  EXPECT_THAT(assignment.block.columns, ElementsAre("007"));
+  EXPECT_EQ(assignment.train.epochs, 3);
+}
+
+TEST(BindLeader, NeverMakesAFeatureOfTheIdOrTheLabel) {
+  const Dataset dataset = Must(DatasetOf("a,id,Status,b,c\n1,x,bad,2,3\n1,y,good,2,3\n1,z,,2,3\n"));
+  const auto bind = [&](const std::string& line) {
+    return BindLeader(Must(JobWith("positive: bad", "positive: bad\n    " + line)), dataset);
+  };
+  EXPECT_THAT(Must(bind("")).FeatureNames(), ElementsAre("a", "b", "c"));
+  EXPECT_THAT(Must(bind("")).usable, ElementsAre(0, 1));
+  EXPECT_THAT(Must(bind("exclude: [b, id]")).FeatureNames(), ElementsAre("a", "c"));
+  EXPECT_THAT(Must(bind("columns: [c, a]")).FeatureNames(), ElementsAre("c", "a"));
+  for (const auto& [line, want] :
+       {std::pair("columns: [status]", "is the label"), std::pair("columns: [id]", "id column"),
+        std::pair("columns: [a, a]", "listed twice"),
+        std::pair("exclude: [bb]", "parties[0].exclude[0]"),
+        std::pair("exclude: [a, b, c]", "needs no bottom")}) {
+    EXPECT_THAT(bind(line).status(), StatusIs(kInvalidArgument, HasSubstr(want)));
+  }
+}
+
+}  // namespace
+}  // namespace cleave

@@ -1,0 +1,277 @@
+"""Split training across daemons, against the same network in one piece in PyTorch."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from sklearn import datasets, metrics
+from torch import nn
+
+from tests.support.cluster import read_csv, simulate
+from tests.support.loans import write_csv
+
+ROWS, BATCH, EPOCHS = 150, 32, 3
+DEFAULT_LOSS = {
+    "binary": "BCEWithLogitsLoss",
+    "multiclass": "CrossEntropyLoss",
+    "regression": "MSELoss",
+}
+OUTPUTS = {"binary": 1, "multiclass": 3, "regression": 1}
+ADAM = {"optimizer": "Adam", "lr": 0.01}
+
+
+def layer(name, **args):
+    return {"layer": name, **args}
+
+
+def linear(inputs, outputs, **args):
+    return layer("Linear", in_features=inputs, out_features=outputs, **args)
+
+
+def problem(task):
+    """Ten scaled columns, and labels."""
+    load = datasets.load_diabetes if task == "regression" else datasets.load_wine
+    x, y = load(return_X_y=True)
+    rows = np.random.default_rng(0).permutation(len(y))[:ROWS]
+    x, y = x[rows, :10], y[rows]
+    y = {"binary": y == 1, "multiclass": y, "regression": (y - y.mean()) / y.std()}[task]
+    return ((x - x.mean(0)) / x.std(0)).astype(np.float32), y.astype(np.float32)
+
+
+def make_job(task, merge="concat", widths=(4, 3, 3), leader=0, hidden=None, ending=None, **rest):
+    """A party for each of `widths`, which counts its columns. `ending` closes the top model."""
+    parties = []
+    for i, width in enumerate(widths):
+        party = {"name": f"p{i}", "dataset": "d", "preprocess": "none"}
+        if width:
+            # A bias before BatchNorm has no gradient but rounding, which Adam would magnify.
+            party["bottom"] = [
+                linear(width, 6, bias=not hidden),
+                *(hidden or [layer("ReLU")]),
+                linear(6, 4),
+            ]
+        parties.append(party)
+    parties[leader]["label"] = "y"
+    merged = 4 * np.count_nonzero(widths) if merge == "concat" else 4
+    return {
+        "task": task,
+        "parties": parties,
+        "merge": {"kind": merge},
+        "top": [
+            layer("Tanh"),
+            linear(int(merged), 5),
+            layer("Tanh"),
+            *(ending or [linear(5, OUTPUTS[task])]),
+        ],
+        "optimizer": ADAM,
+        "train": {"epochs": EPOCHS, "batch_size": BATCH, "shuffle": False, "validation": 0},
+        **rest,
+    }
+
+
+def loss(name, **args):
+    return {"loss_fn": name, **args}
+
+
+CASES = {
+    f"{task}, {merge}": make_job(task, merge)
+    for task in DEFAULT_LOSS
+    for merge in ("concat", "sum", "mean")
+} | {
+    "one party": make_job("binary", widths=[10], loss=loss("BCEWithLogitsLoss", pos_weight=[2.0])),
+    "a leader without features, in the middle": make_job(
+        "binary",
+        widths=[6, 0, 4],
+        leader=1,
+        ending=[linear(5, 1), layer("Sigmoid")],
+        loss=loss("BCELoss"),
+        optimizer={"optimizer": "SGD", "lr": 0.1, "momentum": 0.9, "dampening": 0.2},
+    ),
+    "the leader last, with BatchNorm": make_job(
+        "multiclass",
+        widths=[5, 5],
+        leader=1,
+        hidden=[
+            layer("BatchNorm1d", num_features=6),
+            layer("GELU"),
+            layer("BatchNorm1d", num_features=6, momentum=None, affine=False, eps=0.01),
+            layer("SiLU"),
+        ],
+        loss=loss("CrossEntropyLoss", weight=[1.0, 2.0, 0.5], label_smoothing=0.1),
+    ),
+    "binary with two outputs": make_job(
+        "binary",
+        "mean",
+        widths=[0, 10],
+        hidden=[layer("LeakyReLU", negative_slope=0.2), layer("ELU", alpha=0.5), layer("Identity")],
+        ending=[linear(5, 2), layer("LogSoftmax", dim=1)],
+        loss=loss("NLLLoss", reduction="sum"),
+        optimizer={**ADAM, "betas": [0.8, 0.9], "weight_decay": 0.01, "amsgrad": True},
+    ),
+    "a top that ends in Softmax": make_job(
+        "multiclass",
+        widths=[10],
+        hidden=[layer("SELU"), layer("Softplus", beta=2), layer("GELU", approximate="tanh")],
+        ending=[linear(5, 3), layer("Softmax", dim=-1)],
+        optimizer={
+            "optimizer": "SGD",
+            "lr": 0.5,
+            "momentum": 0.5,
+            "nesterov": True,
+            "weight_decay": 0.01,
+        },
+    ),
+    "L1": make_job("regression", widths=[10], loss=loss("L1Loss")),
+    "smooth L1": make_job("regression", widths=[10], loss=loss("SmoothL1Loss", beta=0.5)),
+    "Huber": make_job("regression", widths=[5, 5], loss=loss("HuberLoss", delta=0.5)),
+}
+CASES["Huber"]["parties"][1]["optimizer"] = {"optimizer": "SGD", "lr": 0.2}
+
+
+def build(module, spec, key, *args):
+    options = {name: value for name, value in spec.items() if name != key}
+    for name in {"weight", "pos_weight"} & set(options):
+        options[name] = torch.tensor(options[name])
+    return getattr(module, spec[key])(*args, **options)
+
+
+class Unsplit:
+    def __init__(self, job, weights):
+        self.job, self.parts = job, {}
+        for party in job["parties"]:
+            dicts = {"bottom": party.get("bottom"), "top": job["top"] if "label" in party else None}
+            part = self.parts[party["name"]] = nn.ModuleDict(
+                {
+                    name: nn.Sequential(*(build(nn, spec, "layer") for spec in specs))
+                    for name, specs in dicts.items()
+                    if specs
+                }
+            )
+            part.load_state_dict(load_file(weights / f"{party['name']}.safetensors"), strict=True)
+        self.modules = nn.ModuleList(self.parts.values())
+
+    def forward(self, x):
+        bottoms = [part["bottom"] for part in self.parts.values() if "bottom" in part]
+        columns = x.split([bottom[0].in_features for bottom in bottoms], dim=1)
+        cuts = [bottom(own) for bottom, own in zip(bottoms, columns, strict=True)]
+        kind = self.job["merge"]["kind"]
+        merged = torch.cat(cuts, 1) if kind == "concat" else getattr(torch.stack(cuts), kind)(0)
+        return next(part["top"] for part in self.parts.values() if "top" in part)(merged)
+
+    def loss(self, x, y):
+        """The loss, and the mean loss of a row."""
+        function = build(nn, self.job.get("loss", loss(DEFAULT_LOSS[self.job["task"]])), "loss_fn")
+        output = self.forward(x)
+        value = function(output, y[:, None] if output.shape[1] == 1 else y.long())
+        return value, value.item() / (len(y) if function.reduction == "sum" else 1)
+
+    def train(self, x, y):
+        """Returns each epoch's mean loss."""
+        optimizers = [
+            build(
+                torch.optim,
+                party.get("optimizer", self.job["optimizer"]),
+                "optimizer",
+                part.parameters(),
+            )
+            for party, part in zip(self.job["parties"], self.parts.values(), strict=True)
+        ]
+        losses = [0.0] * EPOCHS
+        for epoch in range(EPOCHS):
+            for rows, labels in zip(x.split(BATCH), y.split(BATCH), strict=True):
+                self.modules.zero_grad()
+                value, mean = self.loss(rows, labels)
+                value.backward()
+                losses[epoch] += mean * len(labels) / len(y)
+                for optimizer in optimizers:
+                    optimizer.step()
+        return losses
+
+    @torch.no_grad()
+    def scores(self, x):
+        self.modules.eval()
+        output, last = self.forward(x), self.job["top"][-1]["layer"]
+        if self.job["task"] != "regression" and last not in ("Sigmoid", "Softmax"):
+            output = output.sigmoid() if output.shape[1] == 1 else output.softmax(1)
+        return (output[:, -1:] if self.job["task"] == "binary" else output).numpy()
+
+
+def write_tables(folder, job, x, y):
+    """Each party's columns, in an order of its own. The ids 0, 1, 10, 100... ascend as bytes."""
+    ids = sorted(map(str, range(ROWS)))
+    tables, start = {}, 0
+    for i, party in enumerate(job["parties"]):
+        width = party["bottom"][0]["in_features"] if "bottom" in party else 0
+        rows = [
+            {"id": ids[row]}
+            | ({"y": f"{y[row]:.9g}"} if "label" in party else {})
+            | {f"x{column}": f"{x[row, column]:.9g}" for column in range(start, start + width)}
+            for row in np.random.default_rng(i).permutation(ROWS)
+        ]
+        tables[party["name"]] = write_csv(folder / f"{party['name']}.csv", rows)
+        start += width
+    return tables
+
+
+def read_predictions(out):
+    return sorted(read_csv(out / "predictions.csv"), key=lambda row: row["id"])
+
+
+def read_scores(rows):
+    names = [name for name in rows[0] if name.startswith("score")] or ["prediction"]
+    return np.array([[float(row[name]) for name in names] for row in rows])
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_split_training_gives_the_unsplit_weights(tmp_path, case):
+    job = CASES[case]
+    x, y = problem(job["task"])
+    tables = write_tables(tmp_path, job, x, y)
+    simulate(tmp_path / "initial", {**job, "train": {**job["train"], "epochs": 0}}, tables)
+    simulate(tmp_path / "final", job, tables)
+    initial, final = tmp_path / "initial" / "out", tmp_path / "final" / "out"
+
+    oracle = Unsplit(job, initial / "weights")
+    losses = oracle.train(torch.tensor(x), torch.tensor(y))
+    for name, part in oracle.parts.items():
+        start, got = (
+            load_file(out / "weights" / f"{name}.safetensors") for out in (initial, final)
+        )
+        torch.testing.assert_close(got, dict(part.state_dict()), atol=1e-4, rtol=0)
+        for parameter, _ in part.named_parameters():
+            assert (got[parameter] - start[parameter]).abs().max() > 1e-3, parameter
+
+    epochs = json.loads((final / "metrics.json").read_text())["epochs"]
+    assert [epoch["train_loss"] for epoch in epochs] == pytest.approx(losses, abs=1e-4)
+    np.testing.assert_allclose(
+        read_scores(read_predictions(final)), oracle.scores(torch.tensor(x)), atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("task", DEFAULT_LOSS)
+def test_validation_metrics_are_scikit_learns_on_the_held_out_rows(tmp_path, task):
+    job = make_job(task, widths=[5, 5], train={"epochs": 1, "batch_size": BATCH, "validation": 0.4})
+    x, y = problem(task)
+    simulate(tmp_path, job, write_tables(tmp_path, job, x, y))
+    rows = read_predictions(tmp_path / "out")
+    held_out = np.array([row["split"] == "validation" for row in rows])
+    x, y, scores = x[held_out], y[held_out], read_scores(rows)[held_out]
+    predicted = np.array([float(row["prediction"]) for row in rows])[held_out]
+
+    want = {
+        "loss": Unsplit(job, tmp_path / "out" / "weights").loss(torch.tensor(x), torch.tensor(y))[1]
+    }
+    if task == "regression":
+        want["rmse"] = metrics.root_mean_squared_error(y, predicted)
+        want["mae"] = metrics.mean_absolute_error(y, predicted)
+        want["r2"] = metrics.r2_score(y, predicted)
+    else:
+        want["accuracy"] = metrics.accuracy_score(y, predicted)
+    if task == "binary":
+        false_alarms, hits, _ = metrics.roc_curve(y, scores[:, 0])
+        want["auc"] = metrics.roc_auc_score(y, scores[:, 0])
+        want["ks"] = np.abs(hits - false_alarms).max()
+    got = json.loads((tmp_path / "out" / "metrics.json").read_text())["validation"]
+    assert got == pytest.approx(want, abs=1e-5)
