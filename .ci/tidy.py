@@ -12,6 +12,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -28,7 +29,7 @@ class Unit:
 
 def included_files(build: Path, environment: Path) -> dict[Path, set[Path]]:
     """For each object file, what the compiler read from the checkout to make it."""
-    command = [environment / "bin" / "ninja", "-C", build, "-t", "deps"]
+    command = [f"{environment}/bin/ninja", f"-C{build}", "-t", "deps"]
     listing = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     found: dict[Path, set[Path]] = {}
     current: set[Path] = set()
@@ -64,11 +65,13 @@ def digest(unit: Unit) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()
 
 
-def passes(unit: Unit, build: Path, cache: Path) -> bool:
+def passes(unit: Unit, build: Path, environment: Path, cache: Path) -> bool:
     record = cache / digest(unit)
     if record.exists():
         return True
     command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"-p={build}"]
+    # The environment's GCC searches this folder unasked, so CMake leaves it off the command.
+    command.append(f"--extra-arg=-isystem{environment}/include")
     result = subprocess.run([*command, unit.file], capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout, result.stderr, sep="", flush=True)
@@ -96,7 +99,8 @@ def main() -> int:
     for path in sorted(missed):
         print(f"{path.relative_to(ROOT)}: no target builds it, so it cannot be checked.")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda unit: passes(unit, args.build, args.cache), units))
+        check = partial(passes, build=args.build, environment=args.environment, cache=args.cache)
+        results = list(pool.map(check, units))
     print(f"clang-tidy: {sum(results)} of {len(units)} units are clean ({len(sources)} files)")
     return 0 if all(results) and not missed else 1
 

@@ -21,7 +21,7 @@ std::string JsonText(const Json& value) {
 }
 
 int TerminalWidth() {
-  const char* const kind = std::getenv("TERM");
+  const char* const kind = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): nothing sets it.
   if (isatty(STDERR_FILENO) == 0 || (kind != nullptr && std::string_view(kind) == "dumb")) return 0;
   winsize size = {};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;

@@ -78,7 +78,7 @@ class Follower {
   }
 
   // Leaves a full bar on the screen, and removes any other.
-  void Finish(bool trained) {
+  void Finish(bool trained) const {
     if (bar_drawn_ && trained) {
       PrintMessage("");
     } else if (bar_drawn_) {

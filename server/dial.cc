@@ -40,6 +40,11 @@ class CallerStream final : public ChunkStream {
 // What came of checking the certificate that the other side showed.
 enum class Shown : uint8_t { kNothing, kPinned, kOther, kOutOfDate };
 
+Shown Judge(std::string_view certificate, const std::string& pinned_fingerprint) {
+  if (Fingerprint(certificate).value_or("") != pinned_fingerprint) return Shown::kOther;
+  return CheckValidNow(certificate).ok() ? Shown::kPinned : Shown::kOutOfDate;
+}
+
 struct Attempt {
   const Card& card;
   std::shared_ptr<std::atomic<Shown>> shown;
@@ -50,9 +55,7 @@ absl::StatusOr<Attempt> StartDialling(const Party& party, const Card& card) {
   ABSL_ASSIGN_OR_RETURN(const std::string pinned, Fingerprint(card.certificate));
   const auto shown = std::make_shared<std::atomic<Shown>>(Shown::kNothing);
   const auto check = [pinned, shown](std::string_view certificate) {
-    const Shown verdict = Fingerprint(certificate).value_or("") != pinned ? Shown::kOther
-                          : CheckValidNow(certificate).ok()               ? Shown::kPinned
-                                                                          : Shown::kOutOfDate;
+    const Shown verdict = Judge(certificate, pinned);
     *shown = verdict;
     return verdict == Shown::kPinned ? absl::OkStatus() : absl::UnauthenticatedError("");
   };

@@ -17,6 +17,7 @@ namespace {
 // The code point at `at`, which moves past it. Negative where the bytes are not UTF-8.
 UChar32 NextCodePoint(std::string_view text, size_t& at) {
   UChar32 point = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
   U8_NEXT(reinterpret_cast<const uint8_t*>(text.data()), at, text.size(), point);
   return point;
 }
@@ -66,7 +67,7 @@ std::string Printable(std::string_view text) {
     const size_t start = at;
     const UChar32 point = NextCodePoint(text, at);
     const std::string_view bytes = text.substr(start, at - start);
-    if (point == '\n' || (point >= 0 && !u_iscntrl(point))) {
+    if (point == '\n' || (point >= 0 && u_iscntrl(point) == 0)) {
       shown += bytes;
       continue;
     }

@@ -143,7 +143,7 @@ absl::StatusOr<at::Tensor> Preprocessing::Apply(const Dataset& dataset, const Ro
         continue;
       }
       const std::string_view cell = table.Cell(column, rows[i]);
-      const auto found = std::lower_bound(categories.begin(), categories.end(), cell);
+      const auto found = std::ranges::lower_bound(categories, cell, std::less<>());
       if (found != categories.end() && *found == cell) out[found - categories.begin()] = 1;
     }
     offset += feature.width();

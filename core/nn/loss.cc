@@ -24,7 +24,7 @@ namespace {
 // A loss of each output against the label in its place. Reshaping the labels matters: [N, 1]
 // against [N] would broadcast without an error.
 template <typename Function>
-Loss ElementLoss(LossInput input, Function function) {
+Loss ElementLoss(LossInput input, const Function& function) {
   return {input, [function](const at::Tensor& output, const at::Tensor& labels) {
             return function(output, labels.to(output.options()).reshape(output.sizes()));
           }};
@@ -32,7 +32,7 @@ Loss ElementLoss(LossInput input, Function function) {
 
 // A loss of a row's outputs against its class index, with optional class weights.
 template <typename Function>
-Loss ClassLoss(Fields& args, LossInput input, Function function) {
+Loss ClassLoss(Fields& args, LossInput input, const Function& function) {
   const std::vector<double> weights = args.Numbers("weight", {.min = 0});
   return {input,
           [=](const at::Tensor& output, const at::Tensor& labels) {

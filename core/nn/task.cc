@@ -15,6 +15,12 @@ bool Suits(Task task, LossInput input) {
   return task == Task::kBinary ? input != LossInput::kValue : TakesClasses(input);
 }
 
+// Empty if any last layer will do.
+std::string_view NeededEnding(LossInput input) {
+  if (input == LossInput::kProbability) return "Sigmoid";
+  return input == LossInput::kClassLogProbabilities ? "LogSoftmax" : "";
+}
+
 std::string_view UsualLoss(Task task, const Network& top) {
   if (task == Task::kRegression) return "MSELoss";
   if (top.last_layer() == "LogSoftmax") return "NLLLoss";
@@ -31,9 +37,7 @@ absl::Status CheckFit(Task task, const Network& top, const Loss& loss, int64_t c
     return Invalid("loss: ", loss.name, " does not fit a ", TaskName(task), " task. Use ",
                    UsualLoss(task, top), ", which is the default, or change the task.");
   }
-  const std::string_view ending = loss.input == LossInput::kProbability             ? "Sigmoid"
-                                  : loss.input == LossInput::kClassLogProbabilities ? "LogSoftmax"
-                                                                                    : "";
+  const std::string_view ending = NeededEnding(loss.input);
   if (!ending.empty() && top.last_layer() != ending) {
     return Invalid("loss: ", loss.name, " needs a top model that ends in ", ending,
                    ". Add {layer: ", ending, "} to it, or use ", UsualLoss(task, top), ".");
