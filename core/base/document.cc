@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "yaml-cpp/yaml.h"
 
 #include "core/base/limits.h"
@@ -81,9 +83,27 @@ class YamlConverter {
   int64_t bytes_ = 0;
 };
 
+// yaml-cpp takes neither a lone CR for a line's end, nor for a space the no-break spaces that come
+// with text pasted from a page. Those within a name or after a quote are left as they are.
+std::string WithPlainSpacing(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00A0";
+  std::string plain;
+  bool quoted = false;
+  for (const char letter : absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}})) {
+    plain += letter;
+    quoted = letter != '\n' && (quoted || letter == '"' || letter == '\'');
+    if (quoted || !plain.ends_with(kNoBreakSpace)) continue;
+    const size_t start = plain.size() - kNoBreakSpace.size();
+    if (start == 0 || absl::StrContains("\n :,-", plain[start - 1])) {
+      plain.replace(start, kNoBreakSpace.size(), " ");
+    }
+  }
+  return plain;
+}
+
 absl::StatusOr<Json> ParseYaml(const std::string& text) {
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::vector<YAML::Node> documents = YAML::LoadAll(WithPlainSpacing(text));
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.empty()) return Invalid("it is empty.");
     if (documents.size() > 1) {
@@ -101,7 +121,7 @@ absl::StatusOr<Json> ParseYaml(const std::string& text) {
 absl::StatusOr<Json> ParseJson(const std::string& text) {
   absl::Status status;
   std::vector<std::set<std::string>> keys(kMaxDocumentDepth + 2);
-  Json value = Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& parsed) {
+  const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kMaxDocumentDepth) {
       status.Update(TooDeep());
     } else if (event == Json::parse_event_t::object_start) {
@@ -111,7 +131,8 @@ absl::StatusOr<Json> ParseJson(const std::string& text) {
       if (!keys[depth].insert(key).second) status.Update(RepeatedKey(key));
     }
     return status.ok();
-  });
+  };
+  Json value = Json::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   ABSL_RETURN_IF_ERROR(status);
   return value;
 }
@@ -124,7 +145,8 @@ absl::StatusOr<Json> ParseDocument(std::string bytes) {
   }
   ABSL_ASSIGN_OR_RETURN(const DecodedText text, DecodeText(std::move(bytes)));
   // yaml-cpp refuses some valid JSON, such as escaped surrogate pairs.
-  return Json::accept(text.utf8) ? ParseJson(text.utf8) : ParseYaml(text.utf8);
+  return Json::accept(text.utf8, /*ignore_comments=*/true) ? ParseJson(text.utf8)
+                                                           : ParseYaml(text.utf8);
 }
 
 absl::StatusOr<Json> ReadDocument(const Path& path) {

@@ -1,10 +1,14 @@
 #include "core/base/unicode.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "unicode/bytestream.h"
+#include "unicode/normalizer2.h"
 #include "unicode/uchar.h"
 #include "unicode/unistr.h"
 #include "unicode/utf8.h"
@@ -38,6 +42,30 @@ const char* GuessEncoding(std::string_view bytes) {
   return IsUtf8(bytes) ? nullptr : "windows-1252";
 }
 
+absl::StatusOr<std::string> ToNfc(std::string text) {
+  if (std::ranges::all_of(text, absl::ascii_isascii)) return text;
+  UErrorCode error = U_ZERO_ERROR;
+  const icu::Normalizer2* const nfc = icu::Normalizer2::getNFCInstance(error);
+  std::string composed;
+  icu::StringByteSink sink(&composed);
+  // A line at a time, because ICU's lengths have 32 bits.
+  for (std::string_view rest = text; !rest.empty() && U_SUCCESS(error) != 0;) {
+    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size()) + 1);
+    if (line.size() > std::numeric_limits<int32_t>::max()) return Invalid("a line is too long.");
+    nfc->normalizeUTF8(0, line, sink, nullptr, error);
+    rest.remove_prefix(line.size());
+  }
+  if (U_FAILURE(error) != 0) return absl::InternalError(u_errorName(error));
+  return composed;
+}
+
+// Joiners and direction marks are invisible too, but emoji and some scripts are spelled with them.
+bool IsPrintable(UChar32 point) {
+  return point == '\n' || point == U'\u200E' || point == U'\u200F' || u_iscntrl(point) == 0 ||
+         u_hasBinaryProperty(point, UCHAR_JOIN_CONTROL) != 0 ||
+         u_hasBinaryProperty(point, UCHAR_EMOJI_COMPONENT) != 0;
+}
+
 }  // namespace
 
 absl::StatusOr<DecodedText> DecodeText(std::string bytes) {
@@ -58,6 +86,7 @@ absl::StatusOr<DecodedText> DecodeText(std::string bytes) {
   if (text.utf8.find('\0') != std::string::npos) {
     return Invalid("it holds binary data, not text. Save it as UTF-8 text.");
   }
+  ABSL_ASSIGN_OR_RETURN(text.utf8, ToNfc(std::move(text.utf8)));
   return text;
 }
 
@@ -67,7 +96,7 @@ std::string Printable(std::string_view text) {
     const size_t start = at;
     const UChar32 point = NextCodePoint(text, at);
     const std::string_view bytes = text.substr(start, at - start);
-    if (point == '\n' || (point >= 0 && u_iscntrl(point) == 0)) {
+    if (point >= 0 && IsPrintable(point)) {
       shown += bytes;
       continue;
     }

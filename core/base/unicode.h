@@ -14,7 +14,8 @@ struct DecodedText {
   bool guessed = false;
 };
 
-// Decodes a file's contents: UTF-8, UTF-16 or else Windows-1252. A byte-order mark is dropped.
+// Decodes a file's contents: UTF-8, UTF-16 or else Windows-1252. A byte-order mark is dropped,
+// and the text is put in Unicode NFC, so that é is one letter however it was typed.
 // INVALID_ARGUMENT: the bytes are not text.
 absl::StatusOr<DecodedText> DecodeText(std::string bytes);
 

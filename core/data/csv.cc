@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "arrow/array/array_binary.h"
@@ -44,6 +46,17 @@ int64_t SkipToHeader(std::string_view& text) {
   const int64_t skipped = std::ranges::count(text.substr(0, start), '\n');
   text.remove_prefix(content == std::string_view::npos ? text.size() : start);
   return skipped;
+}
+
+// Drops Excel's first line "sep=;", and returns its separator.
+std::optional<char> TakeDeclaredSeparator(std::string_view& text) {
+  constexpr std::string_view kKey = "sep=";
+  if (!absl::StartsWithIgnoreCase(text, kKey) || text.find_first_of("\r\n") != kKey.size() + 1) {
+    return std::nullopt;
+  }
+  const char separator = text[kKey.size()];
+  text.remove_prefix(kKey.size() + 1);
+  return separator;
 }
 
 // The candidate that the header uses most, outside quotes.
@@ -169,10 +182,11 @@ absl::StatusOr<Table> ParseCsv(const Path& file, std::string bytes,
   // Arrow closes a quote that is still open at the end. It shows by swallowing this empty line.
   decoded.utf8 += "\n\n";
   std::string_view text = decoded.utf8;
+  const std::optional<char> declared = TakeDeclaredSeparator(text);
   int64_t line = SkipToHeader(text) + 2;
   if (text.empty()) return Invalid("it is empty. It needs a header line, then a line for each id.");
 
-  const char separator = GuessSeparator(text);
+  const char separator = declared.value_or(GuessSeparator(text));
   ABSL_ASSIGN_OR_RETURN(const ParsedCsv parsed, ParseRecords(text, separator));
   std::vector<Table::Column> columns;
   for (int i = 0; i < parsed.records->num_columns(); ++i) {

@@ -23,7 +23,8 @@ absl::StatusOr<Dataset> Dataset::Read(std::string name, const Path& file,
   if (!id) {
     return WithPeerMessage(
         Invalid(file.string(), ": the header has no id column ", Quoted(id_column), ". ",
-                Suggestion(id_column, table->names()), " Name the id column with --id."),
+                Suggestion(id_column, table->names()),
+                " Name the id column with --id. The header must be the first line."),
         unreadable);
   }
   std::vector<size_t> others(table->names().size());

@@ -23,6 +23,10 @@ TEST(ParseDocument, ReadsEverySpellingOfOneDocumentAlike) {
        "1\0,\0b\0:\0 \0[\0\xE9\0,\0"
        "0\0.\0"
        "5\0]\0}\0"s},
+      {"JSON with comments", "// note\n{\"a\": 1, /* b */ \"b\": [\"é\", 0.5]}"},
+      {"old Mac", "a: 1\rb:\r  - é\r  - 0.5\r"},
+      {"pasted from a page", "a:\u00A01\nb:\n\u00A0\u00A0-\u00A0é\n  - 0.5\n"},
+      {"combining accent", "a: 1\nb: [e\u0301, 0.5]\n"},
       {"document markers", "---\na: 1\nb: [é, 0.5]\n---\n"},
       {"merge key", "a: 1\n<<: {a: 2, b: [é, 0.5]}\n"},
   };
@@ -30,6 +34,10 @@ TEST(ParseDocument, ReadsEverySpellingOfOneDocumentAlike) {
     SCOPED_TRACE(c.name);
     EXPECT_EQ(Yaml(c.text).dump(), R"({"a":1,"b":["é",0.5]})");
   }
+}
+
+TEST(ParseDocument, KeepsANoBreakSpaceInAName) {
+  EXPECT_EQ(Yaml("[a\u00A0b, ':\u00A0']"), Json({"a\u00A0b", ":\u00A0"}));
 }
 
 TEST(ParseDocument, RefusesWhatItCouldMisreadOrNotHold) {

@@ -19,6 +19,13 @@ TEST(Printable, EscapesWhatCouldDriveATerminal) {
   EXPECT_EQ(Printable("é\n\x1b[2J\r\xFF"), "é\n\\x1b[2J\\x0d\\xff");
 }
 
+TEST(Printable, KeepsJoinersButShowsOtherInvisibleCharacters) {
+  for (const char* text : {"\U0001F469\u200D\U0001F4BB", "\u0645\u06CC\u200C\u0631\u0648\u0645"}) {
+    EXPECT_EQ(Printable(text), text);
+  }
+  EXPECT_EQ(Printable("a\u200B"), "a\\xe2\\x80\\x8b");
+}
+
 TEST(ShellWord, KeepsTextOneWord) {
   EXPECT_EQ(ShellWord("a/b.csv"), "a/b.csv");
   EXPECT_EQ(ShellWord("it's $HOME"), R"('it'\''s $HOME')");
