@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 from tests.support.cluster import Cluster
+
+# A shell starts background jobs with SIGINT ignored, which the programs under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
