@@ -4,7 +4,7 @@ project(cleave VERSION 0.1.0 LANGUAGES CXX)
 option(BUILD_TESTING "Build the C++ tests" ON)
 # LibTorch's and gRPC's headers take seconds to parse, so a target's files are compiled together.
 option(CMAKE_UNITY_BUILD "Compile the files of a target together" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -24,28 +24,26 @@ add_compile_definitions(NDEBUG)
 # Keeps the checkout's path out of the objects, so that clones share a compiler cache.
 add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
-# Protobuf and gRPC come before Torch, which would otherwise look for a Protobuf of its own.
-find_package(absl CONFIG REQUIRED)
-find_package(Protobuf CONFIG REQUIRED)
-find_package(gRPC CONFIG REQUIRED)
-find_package(Torch CONFIG REQUIRED)
-find_package(Arrow CONFIG REQUIRED)
-find_package(CLI11 CONFIG REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc)
-find_package(nlohmann_json CONFIG REQUIRED)
-find_package(OpenSSL REQUIRED)
-find_package(spdlog CONFIG REQUIRED)
-find_package(yaml-cpp CONFIG REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
-pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+include(core/cleave-dependencies.cmake)
 
-# Gives a target of hand-written code the include root and the warnings.
-function(cleave_settings target)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(cleave_headers include/cleave)
+set(cleave_package lib/cmake/cleave)
+
+# Gives a target of hand-written code the warnings.
+function(cleave_warnings target)
   # GCC sees a dangling else in `if (x) ABSL_RETURN_IF_ERROR(y);`, which the macro guards against.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                            -Wno-dangling-else)
+endfunction()
+
+# Makes the library cleave_NAME known as cleave::NAME, here and once it is installed.
+function(cleave_export name)
+  add_library(cleave::${name} ALIAS cleave_${name})
+  set_target_properties(cleave_${name} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(cleave_${name} INTERFACE cxx_std_20)
+  install(TARGETS cleave_${name} EXPORT cleave-targets ARCHIVE DESTINATION lib
+          INCLUDES DESTINATION ${cleave_headers})
 endfunction()
 
 # cleave_library(NAME SOURCES file... PUBLIC library... PRIVATE library...) adds cleave_NAME.
@@ -53,14 +51,39 @@ function(cleave_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
   add_library(cleave_${name} STATIC ${arg_SOURCES})
   target_link_libraries(cleave_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  cleave_settings(cleave_${name})
+  target_include_directories(cleave_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  cleave_warnings(cleave_${name})
+  cleave_export(${name})
+endfunction()
+
+# A program that is the folder's main.cc and a library.
+function(cleave_program name library)
+  add_executable(${name} main.cc)
+  target_link_libraries(${name} PRIVATE ${library})
+  cleave_warnings(${name})
+  install(TARGETS ${name} DESTINATION bin)
+endfunction()
+
+# Compiles the files of each of the named lists together.
+function(cleave_unity_groups target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(group ${ARGN})
+    set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(server)
 add_subdirectory(client)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(cleave-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/cleave-config-version.cmake DESTINATION ${cleave_package})
+install(EXPORT cleave-targets NAMESPACE cleave:: DESTINATION ${cleave_package})
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples/library)
 endif()

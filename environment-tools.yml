@@ -10,6 +10,7 @@ dependencies:
   - grpcio=1
   - grpcio-tools=1
   - numpy=2
+  - scipy=1
   - scikit-learn=1
   - safetensors=0.8
   - pytest=9

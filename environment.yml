@@ -24,4 +24,5 @@ dependencies:
   - nlohmann_json=3.12
   - spdlog=1.17
   - yaml-cpp=0.8
+  - graphviz=14
   - gtest=1.18

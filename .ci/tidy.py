@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCE_FOLDERS = [ROOT / name for name in ("core", "server", "client", "tests")]
+SOURCE_FOLDERS = [ROOT / name for name in ("core", "server", "client", "tests", "examples")]
 
 
 @dataclass(frozen=True)

@@ -81,13 +81,22 @@ absl::StatusOr<Admin> Admin::Connect(const Path& folder, std::chrono::millisecon
                                             v1::AdminService::NewStub(channel)));
 }
 
-absl::StatusOr<std::string> Admin::Train(const std::string& job,
-                                         const std::string& file_name) const {
+absl::StatusOr<std::string> Admin::Train(const std::string& job, const std::string& file_name,
+                                         const std::string& from) const {
   v1::TrainRequest request;
+  request.set_from_job_id(Printable(from));
   request.set_job(job);
   request.set_file_name(Printable(file_name));
   ABSL_ASSIGN_OR_RETURN(const auto response, connection_->Call(&Connection::Stub::Train, request));
   return response.job_id();
+}
+
+absl::StatusOr<v1::CheckJobResponse> Admin::CheckJob(const std::string& job,
+                                                     const std::string& file_name) const {
+  v1::CheckJobRequest request;
+  request.set_job(job);
+  request.set_file_name(Printable(file_name));
+  return connection_->Call(&Connection::Stub::CheckJob, request);
 }
 
 absl::StatusOr<v1::Job> Admin::GetJob(const std::string& id) const {

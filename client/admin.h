@@ -21,8 +21,11 @@ class Admin {
   static absl::StatusOr<Admin> Connect(
       const Path& folder, std::chrono::milliseconds patience = std::chrono::seconds(3));
 
-  // Returns the job's id. `file_name` is for messages.
-  absl::StatusOr<std::string> Train(const std::string& job, const std::string& file_name) const;
+  // Returns the job's id. `file_name` is for messages, and `from` is an earlier job's id, if any.
+  absl::StatusOr<std::string> Train(const std::string& job, const std::string& file_name,
+                                    const std::string& from = "") const;
+  absl::StatusOr<v1::CheckJobResponse> CheckJob(const std::string& job,
+                                                const std::string& file_name) const;
   absl::StatusOr<v1::Job> GetJob(const std::string& id) const;
   absl::StatusOr<std::vector<v1::Job>> ListJobs() const;
   absl::StatusOr<v1::Job> CancelJob(const std::string& id) const;

@@ -117,6 +117,7 @@ std::string JobText(const v1::Job& job) {
   if (job.state() == v1::JOB_STATE_TRAINING) {
     absl::StrAppend(&lines[1], ", epoch ", job.progress().epoch(), " of ", job.progress().epochs());
   }
+  if (!job.from_job_id().empty()) lines.push_back("From: " + job.from_job_id());
   if (job.has_ended()) lines.push_back(absl::StrCat("Ended: ", TimeText(job.ended())));
   if (!job.features().empty() || !job.classes().empty()) lines.push_back(InputsText(job));
   if (job.has_rows()) lines.push_back(OverlapText(job));
@@ -133,6 +134,7 @@ Json JobJson(const v1::Job& job) {
       {"job", job.id()},         {"name", job.name()},
       {"leader", job.leader()},  {"role", job.role() == v1::ROLE_LEADER ? "leader" : "partner"},
       {"state", StateName(job)}, {"started", TimeText(job.created())}};
+  if (!job.from_job_id().empty()) json["from"] = job.from_job_id();
   if (job.has_ended()) json["ended"] = TimeText(job.ended());
   if (job.has_failure()) json["error"] = job.failure().message();
   if (!job.task().empty()) json["task"] = job.task();

@@ -3,7 +3,6 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -15,7 +14,6 @@
 #include "client/predictions_csv.h"
 #include "client/rehearsal_output.h"
 #include "core/base/status.h"
-#include "core/base/text.h"
 #include "core/job/job.h"
 #include "core/party/party.h"
 
@@ -23,20 +21,17 @@ namespace cleave {
 namespace {
 
 absl::Status CheckPartyOptions(const Rehearsal& rehearsal, const Job& job) {
-  std::vector<std::string> names(job.parties.size());
-  std::ranges::transform(job.parties, names.begin(), &PartyBlock::name);
-  for (const auto& [option, given] :
-       {std::pair("--data", &rehearsal.files), std::pair("--id", &rehearsal.id_columns)}) {
-    for (const auto& [name, value] : *given) {
-      if (std::ranges::find(names, name) != names.end()) continue;
-      return Invalid(option, ": ", rehearsal.job_file, " has no party ", Quoted(name), ". ",
-                     Suggestion(name, names));
-    }
-  }
+  ABSL_RETURN_IF_ERROR(rehearsal.tables.CheckParties(job, rehearsal.job_file));
+  ABSL_RETURN_IF_ERROR(CheckPartyNames("--weights", rehearsal.weights, job, rehearsal.job_file));
   for (const PartyBlock& block : job.parties) {
-    if (rehearsal.files.contains(block.name)) continue;
-    return Invalid(rehearsal.job_file, ": ", block.place, ": ", block.name,
-                   " has no table. Add --data ", block.name, "=FILE.");
+    const std::string place = absl::StrCat(rehearsal.job_file, ": ", block.place, ": ", block.name);
+    if (!rehearsal.tables.files.contains(block.name)) {
+      return Invalid(place, " has no table. Add --data ", block.name, "=FILE.");
+    }
+    if (block.weights.has_value() == rehearsal.weights.contains(block.name)) continue;
+    if (block.weights)
+      return Invalid(place, " starts from weights. Add --weights ", block.name, "=FILE.");
+    return Invalid(place, " would not use --weights. Add weights: NAME to its block.");
   }
   return absl::OkStatus();
 }
@@ -72,13 +67,17 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
     }
     const Key secret = Key(job.seed).Fold("rehearsal").Fold(block.name);
     ABSL_ASSIGN_OR_RETURN(Party party, Party::Create(folder / block.name, config, secret));
-    const auto id = rehearsal.id_columns.find(block.name);
-    ABSL_RETURN_IF_ERROR(
-        party.registry()
-            .AddDataset(block.dataset, rehearsal.files.at(block.name),
-                        id == rehearsal.id_columns.end() ? rehearsal.default_id_column : id->second,
-                        Replace::kNo)
-            .status());
+    const PartyTables& tables = rehearsal.tables;
+    ABSL_RETURN_IF_ERROR(party.registry()
+                             .AddDataset(block.dataset, tables.files.at(block.name),
+                                         tables.IdColumn(block.name), Replace::kNo)
+                             .status());
+    if (block.weights) {
+      ABSL_RETURN_IF_ERROR(
+          party.registry()
+              .AddWeights(*block.weights, rehearsal.weights.at(block.name), Replace::kNo)
+              .status());
+    }
     ABSL_ASSIGN_OR_RETURN(cards.emplace_back(), ReadCard(party.card_file()));
     parties.push_back(std::move(party));
   }
@@ -87,8 +86,9 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
     const Registry partner = parties[i].registry();
     ABSL_RETURN_IF_ERROR(parties[job.leader].registry().Trust(cards[i], Replace::kNo));
     ABSL_RETURN_IF_ERROR(partner.Trust(cards[job.leader], Replace::kNo));
-    ABSL_RETURN_IF_ERROR(
-        partner.AddGrant({cards[job.leader].name, job.parties[i].dataset}).status());
+    Grant grant = {cards[job.leader].name, job.parties[i].dataset};
+    if (const auto& weights = job.parties[i].weights) grant.weights = {*weights};
+    ABSL_RETURN_IF_ERROR(partner.AddGrant(grant).status());
   }
   return ports;
 }

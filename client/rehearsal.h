@@ -1,12 +1,12 @@
 // Runs a job on one real cleaved for each party, on loopback and over TLS, then stops them.
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "absl/status/statusor.h"
 
 #include "cleave/v1/admin.pb.h"
+#include "client/party_tables.h"
 #include "core/base/files.h"
 
 namespace cleave {
@@ -15,10 +15,9 @@ struct Rehearsal {
   // The contents of the job file, and what to call it.
   std::string job;
   std::string job_file;
-  // By party: its table, and its id column where that is not `default_id_column`.
-  std::map<std::string, std::string> files;
-  std::map<std::string, std::string> id_columns;
-  std::string default_id_column = "id";
+  PartyTables tables;
+  // The file that each party with `weights` registers.
+  ByPartyName weights;
   Path out;
 };
 

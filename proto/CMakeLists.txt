@@ -4,7 +4,8 @@ set(services cleave/v1/admin.proto cleave/v1/peer.proto)
 
 add_library(cleave_messages STATIC)
 protobuf_generate(TARGET cleave_messages PROTOS ${messages} IMPORT_DIRS .)
-target_include_directories(cleave_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(cleave_messages SYSTEM
+                           PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(cleave_messages PUBLIC protobuf::libprotobuf)
 
 add_library(cleave_services STATIC)
@@ -13,6 +14,11 @@ protobuf_generate(
   GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
   PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
 target_link_libraries(cleave_services PUBLIC cleave_messages gRPC::grpc++)
+
+cleave_export(messages)
+cleave_export(services)
+install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cleave DESTINATION ${cleave_headers}
+        FILES_MATCHING PATTERN "*.h")
 
 # Generated files reuse the names of their static variables.
 set_target_properties(cleave_messages cleave_services PROPERTIES UNITY_BUILD OFF)

@@ -28,9 +28,13 @@ grpc::Status Handle(std::string_view call, const std::function<absl::Status()>& 
   return {static_cast<grpc::StatusCode>(status.code()), message};
 }
 
-// Requests a stop when the caller hangs up, which gRPC's synchronous API only shows when asked.
-std::jthread StopWithCaller(const grpc::ServerContext& context, std::stop_source& stop) {
-  return std::jthread([&](const std::stop_token& finished) {
+// Runs `body` with a token that stops when the daemon does, or when the caller hangs up, which
+// gRPC's synchronous API only shows when asked.
+absl::Status WhileWanted(const grpc::ServerContext& context, const JobBoard& board,
+                         const std::function<absl::Status(const std::stop_token&)>& body) {
+  std::stop_source stop;
+  const std::stop_callback on_shutdown(board.shutdown_token(), [&] { stop.request_stop(); });
+  const std::jthread watcher([&](const std::stop_token& finished) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     while (!context.IsCancelled() && !finished.stop_requested()) {
@@ -38,6 +42,7 @@ std::jthread StopWithCaller(const grpc::ServerContext& context, std::stop_source
     }
     stop.request_stop();
   });
+  return body(stop.get_token());
 }
 
 }  // namespace
@@ -47,6 +52,17 @@ grpc::Status AdminService::Train(grpc::ServerContext* /*context*/, const v1::Tra
   return Handle("train", [&]() -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(*response->mutable_job_id(), StartTraining(party_, board_, *request));
     return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::CheckJob(grpc::ServerContext* context,
+                                    const v1::CheckJobRequest* request,
+                                    v1::CheckJobResponse* response) {
+  return Handle("check", [&] {
+    return WhileWanted(*context, board_, [&](const std::stop_token& stop) -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(*response, RunCheck(party_, board_, *request, stop));
+      return absl::OkStatus();
+    });
   });
 }
 
@@ -96,16 +112,14 @@ grpc::Status AdminService::CancelJob(grpc::ServerContext* context,
 
 grpc::Status AdminService::Predict(grpc::ServerContext* context, const v1::PredictRequest* request,
                                    grpc::ServerWriter<v1::PredictResponse>* writer) {
-  return Handle("predict", [&]() -> absl::Status {
-    std::stop_source stop;
-    const std::stop_callback on_shutdown(board_.shutdown_token(), [&] { stop.request_stop(); });
-    const std::jthread watcher = StopWithCaller(*context, stop);
-    ABSL_ASSIGN_OR_RETURN(PredictionRows rows,
-                          RunPrediction(party_, board_, *request, stop.get_token()));
-    while (!rows.done()) {
-      if (!writer->Write(rows.Next())) return Stopped();
-    }
-    return absl::OkStatus();
+  return Handle("predict", [&] {
+    return WhileWanted(*context, board_, [&](const std::stop_token& stop) -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(PredictionRows rows, RunPrediction(party_, board_, *request, stop));
+      while (!rows.done()) {
+        if (!writer->Write(rows.Next())) return Stopped();
+      }
+      return absl::OkStatus();
+    });
   });
 }
 

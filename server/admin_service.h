@@ -12,6 +12,8 @@ class AdminService final : public v1::AdminService::Service {
 
   grpc::Status Train(grpc::ServerContext* context, const v1::TrainRequest* request,
                      v1::TrainResponse* response) override;
+  grpc::Status CheckJob(grpc::ServerContext* context, const v1::CheckJobRequest* request,
+                        v1::CheckJobResponse* response) override;
   grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request,
                       v1::GetJobResponse* response) override;
   grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,

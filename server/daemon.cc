@@ -59,7 +59,9 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   // First, because a second server would silently take over the socket.
   ABSL_ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
   ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(folder));
-  JobBoard board(party);
+  ABSL_ASSIGN_OR_RETURN(const c10::Device device, At((folder / "party.yaml").string() + ": device",
+                                                     FindDevice(party.config().device)));
+  JobBoard board(party, device);
   ABSL_RETURN_IF_ERROR(board.FailInterruptedJobs());
 
   // Two servers, so that no peer can reach the admin service. The owner's starts last: once it
@@ -71,7 +73,7 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   if (party.config().rehearsal) {
     spdlog::warn("this folder is a rehearsal: its secret follows from a job's seed");
   }
-  spdlog::info("{} is ready, {}", party.name(),
+  spdlog::info("{} is ready on {}, {}", party.name(), device.str(),
                peers ? "listening on " + party.config().listen : "with no port open");
 
   wait_for_stop();

@@ -19,6 +19,11 @@ absl::Status DaemonStopped() {
 
 }  // namespace
 
+DeviceScope JobBoard::Compute() const {
+  UseComputeThreads(party_.config().threads);
+  return DeviceScope(device_);
+}
+
 absl::Status JobBoard::FailInterruptedJobs() {
   ABSL_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, party_.jobs().List());
   for (v1::Job& job : jobs) {
@@ -43,7 +48,7 @@ absl::StatusOr<std::shared_ptr<LiveJob>> JobBoard::Open(v1::Job record) {
 
 absl::Status JobBoard::Run(LiveJob& job, const std::function<absl::Status()>& body) {
   const std::stop_callback on_shutdown(shutdown_token(), [&] { job.Stop(); });
-  UseComputeThreads(party_.config().threads);
+  const DeviceScope compute = Compute();
   absl::Status outcome = Explain(Guard(body));
   if (outcome.ok()) {
     spdlog::info("{}: done", job.id());

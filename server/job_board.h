@@ -18,7 +18,10 @@ namespace cleave {
 
 class JobBoard {
  public:
-  explicit JobBoard(const Party& party) : party_(party) {}
+  JobBoard(const Party& party, c10::Device device) : party_(party), device_(device) {}
+
+  // Gives the calling thread the party's compute threads, and its device while the result lives.
+  DeviceScope Compute() const;
 
   // Marks as failed the jobs that were running when the daemon last stopped.
   absl::Status FailInterruptedJobs();
@@ -52,6 +55,7 @@ class JobBoard {
   std::shared_ptr<LiveJob> Find(const std::string& id) const;
 
   const Party& party_;
+  c10::Device device_;
   std::stop_source shutdown_;
 
   mutable std::mutex mutex_;

@@ -9,6 +9,7 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/protocol/check.h"
 #include "core/protocol/train.h"
 #include "server/dial.h"
 
@@ -19,9 +20,29 @@ struct Submission {
   Job job;
   std::vector<Card> partners;
   PartyData data;
+  Start start;
 };
 
-absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text) {
+// The leader's part of a finished job. `purpose` is what the owner wants it for.
+absl::StatusOr<Part> LeadersPart(const Party& party, const JobBoard& board,
+                                 const std::string& job_id, std::string_view purpose) {
+  ABSL_ASSIGN_OR_RETURN(Part part, FinishedPart(party, board, job_id));
+  if (part.top) return part;
+  ABSL_ASSIGN_OR_RETURN(const v1::Job job, board.Get(job_id));
+  return Invalid("Only the leader of ", job_id, " can ", purpose, " it. Run this at ", job.leader(),
+                 ".");
+}
+
+absl::StatusOr<Start> EarlierStart(const Party& party, const JobBoard& board,
+                                   const std::string& job_id) {
+  Start start;
+  ABSL_ASSIGN_OR_RETURN(start.earlier, LeadersPart(party, board, job_id, "train on from"));
+  ABSL_ASSIGN_OR_RETURN(start.split, party.jobs().LoadSplit(job_id));
+  return start;
+}
+
+absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text,
+                                           Start start) {
   ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(text));
   ABSL_ASSIGN_OR_RETURN(Job job, ParseJob(document));
   const PartyBlock& own = job.parties[job.leader];
@@ -39,7 +60,13 @@ absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string
   ABSL_ASSIGN_OR_RETURN(Dataset dataset,
                         At(own.place + ".dataset", party.registry().ReadDataset(own.dataset)));
   ABSL_ASSIGN_OR_RETURN(PartyData data, BindLeader(job, std::move(dataset)));
-  return Submission{std::move(job), std::move(partners), std::move(data)};
+  if (start.earlier) {
+    ABSL_RETURN_IF_ERROR(CheckContinues(job, *start.earlier, data.labels));
+  } else if (own.weights) {
+    ABSL_ASSIGN_OR_RETURN(start.weights,
+                          At(own.place + ".weights", party.registry().ReadWeights(*own.weights)));
+  }
+  return Submission{std::move(job), std::move(partners), std::move(data), std::move(start)};
 }
 
 std::string NewJobId() {
@@ -66,14 +93,19 @@ absl::Status ChooseDatasets(const v1::PredictRequest& request, std::vector<Membe
 
 absl::StatusOr<std::string> StartTraining(const Party& party, JobBoard& board,
                                           const v1::TrainRequest& request) {
-  ABSL_ASSIGN_OR_RETURN(Submission checked,
-                        At(request.file_name(), CheckSubmission(party, request.job())));
+  const std::string& from = request.from_job_id();
+  ABSL_ASSIGN_OR_RETURN(Start start,
+                        from.empty() ? Start() : At("--from", EarlierStart(party, board, from)));
+  ABSL_ASSIGN_OR_RETURN(
+      Submission checked,
+      At(request.file_name(), CheckSubmission(party, request.job(), std::move(start))));
   const auto submission = std::make_shared<const Submission>(std::move(checked));
   v1::Job record;
   record.set_id(NewJobId());
   record.set_name(submission->job.name);
   record.set_leader(party.name());
   record.set_role(v1::ROLE_LEADER);
+  record.set_from_job_id(from);
   record.set_task(TaskName(submission->job.task));
   ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<LiveJob> live, board.Open(std::move(record)));
   live->Describe(submission->data);
@@ -81,12 +113,29 @@ absl::StatusOr<std::string> StartTraining(const Party& party, JobBoard& board,
   board.RunInBackground(live, [&party, &board, live, submission, file = request.file_name()] {
     const absl::Status outcome =
         WithPartners(party, submission->partners, live->stop_token(), [&](Links links) {
-          return board.Explain(
-              LeadTraining(links, submission->job, submission->data, live->Context()));
+          return board.Explain(LeadTraining(links, submission->job, submission->data,
+                                            live->Context(submission->start)));
         });
     return IsBadInput(outcome) ? At(file, outcome) : outcome;
   });
   return live->id();
+}
+
+absl::StatusOr<v1::CheckJobResponse> RunCheck(const Party& party, const JobBoard& board,
+                                              const v1::CheckJobRequest& request,
+                                              const std::stop_token& stop) {
+  ABSL_ASSIGN_OR_RETURN(const Submission checked,
+                        At(request.file_name(), CheckSubmission(party, request.job(), {})));
+  absl::StatusOr<std::vector<int64_t>> widths;
+  const absl::Status outcome = WithPartners(party, checked.partners, stop, [&](Links links) {
+    widths = LeadCheck(links, checked.job, checked.data);
+    return board.Explain(widths.status());
+  });
+  ABSL_RETURN_IF_ERROR(IsBadInput(outcome) ? At(request.file_name(), outcome) : outcome);
+  v1::CheckJobResponse response;
+  response.mutable_input_widths()->Assign(widths->begin(), widths->end());
+  response.set_classes(std::ssize(checked.data.labels.classes));
+  return response;
 }
 
 absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
@@ -102,14 +151,9 @@ absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
 absl::StatusOr<PredictionRows> RunPrediction(const Party& party, const JobBoard& board,
                                              const v1::PredictRequest& request,
                                              const std::stop_token& stop) {
-  UseComputeThreads(party.config().threads);
-  ABSL_ASSIGN_OR_RETURN(Part part, FinishedPart(party, board, request.job_id()));
-  if (!part.top) {
-    ABSL_ASSIGN_OR_RETURN(const v1::Job job, board.Get(request.job_id()));
-    return Invalid("Only the leader of ", job.id(), " can predict with it. Run this at ",
-                   job.leader(), ".");
-  }
-  Top& top = *part.top;
+  const DeviceScope compute = board.Compute();
+  ABSL_ASSIGN_OR_RETURN(Part part, LeadersPart(party, board, request.job_id(), "predict with"));
+  Top& top = part.top.value();
   ABSL_RETURN_IF_ERROR(ChooseDatasets(request, top.members));
   std::vector<Card> cards;
   for (const Member& partner : top.Partners()) {

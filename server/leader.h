@@ -1,4 +1,4 @@
-// What a daemon does when its owner asks it to lead: train a model, or score with one.
+// What a daemon does when its owner asks it to lead: check a job, train a model, or score with one.
 #pragma once
 
 #include <stop_token>
@@ -14,6 +14,11 @@ namespace cleave {
 // returns its id. A job that fails those checks is never recorded.
 absl::StatusOr<std::string> StartTraining(const Party& party, JobBoard& board,
                                           const v1::TrainRequest& request);
+
+// The same checks, and each partner's of its grant and its table.
+absl::StatusOr<v1::CheckJobResponse> RunCheck(const Party& party, const JobBoard& board,
+                                              const v1::CheckJobRequest& request,
+                                              const std::stop_token& stop);
 
 // The part of a job that is done. FAILED_PRECONDITION: it is not.
 absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,

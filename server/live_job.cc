@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "google/protobuf/util/time_util.h"
+#include "spdlog/spdlog.h"
 
 #include "core/base/status.h"
 #include "core/base/unicode.h"
@@ -12,8 +13,8 @@ namespace cleave {
 LiveJob::LiveJob(const Party& party, v1::Job record)
     : party_(party), id_(record.id()), record_(std::move(record)) {}
 
-TrainContext LiveJob::Context() {
-  return {party_.name(), id_, party_.secret(), *this, *this, stop_token()};
+TrainContext LiveJob::Context(const Start& start) {
+  return {party_.name(), id_, party_.secret(), *this, *this, stop_token(), start};
 }
 
 void LiveJob::Describe(const PartyData& data) {
@@ -45,6 +46,7 @@ bool LiveJob::AwaitEnd(std::chrono::milliseconds time) const {
 }
 
 void LiveJob::Note(const std::string& note) {
+  spdlog::info("{}: {}", id_, Printable(note));
   const std::scoped_lock lock(mutex_);
   record_.add_notes(note);
 }

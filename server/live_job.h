@@ -18,8 +18,8 @@ class LiveJob final : public Reporter, public Checkpoints {
   // `record` is in the party's store already.
   LiveJob(const Party& party, v1::Job record);
 
-  // For the protocol. It refers to this object.
-  TrainContext Context();
+  // For the protocol. It refers to this object and to `start`.
+  TrainContext Context(const Start& start);
 
   // Records this party's features, classes and notes.
   void Describe(const PartyData& data);

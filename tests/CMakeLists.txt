@@ -1,27 +1,41 @@
 find_package(GTest CONFIG REQUIRED)
 
 # Few programs, because each one pays for LibTorch's headers and for loading it.
-# cleave_test(NAME SOURCES file... LIBRARIES library...)
-function(cleave_test name)
+# cleave_test_program(NAME SOURCES file... LIBRARIES library...)
+function(cleave_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
-  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock_main)
-  cleave_settings(${name})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  cleave_warnings(${name})
   # Tests compile twice as fast without optimisation, and the code under test keeps its own.
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+# The same, for one that CTest runs.
+function(cleave_test name)
+  cleave_test_program(${name} ${ARGN} GTest::gmock_main)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
+cleave_test(library_test
+  SOURCES core/tensor/convert_test.cc core/tensor/device_test.cc core/tensor/ops_test.cc
+          core/tensor/safetensors_test.cc core/random/distributions_test.cc core/random/key_test.cc
+          core/nn/blob_test.cc core/nn/converter_test.cc core/nn/loss_test.cc core/nn/model_test.cc
+          core/nn/network_test.cc core/nn/sequence_test.cc core/nn/wrapped_module_test.cc
+          core/graph/network_graph_test.cc
+  LIBRARIES cleave_graph)
+
 cleave_test(core_test
   SOURCES core/base/document_test.cc core/base/files_test.cc core/base/text_test.cc
-          core/tensor/safetensors_test.cc core/random/key_test.cc core/nn/blob_test.cc
-          core/nn/model_test.cc core/data/csv_test.cc core/data/labels_test.cc
-          core/data/preprocessing_test.cc core/metrics/quality_test.cc core/job/job_test.cc
-          core/protocol/align_test.cc core/protocol/train_test.cc core/party/party_test.cc
-          core/party/policy_test.cc support/memory_link.cc
+          core/data/csv_test.cc core/data/labels_test.cc core/data/preprocessing_test.cc
+          core/metrics/quality_test.cc core/job/job_test.cc core/protocol/align_test.cc
+          core/protocol/train_test.cc core/party/party_test.cc core/party/policy_test.cc
+          support/memory_link.cc
   LIBRARIES cleave_party)
+
+cleave_test_program(oracle_runner SOURCES oracle/runner.cc LIBRARIES cleave_nn)
 
 cleave_test(server_test
   SOURCES server/grpc_link_test.cc

@@ -12,12 +12,14 @@
 
 #include "cleave/v1/job.pb.h"
 #include "client/admin.h"
+#include "client/party_tables.h"
 #include "core/base/document.h"
 
 namespace cleave {
 
 struct Globals {
   std::string folder = ".";
+  bool folder_given = false;
   bool json = false;
 
   // Prints a command's result in the form that was asked for.
@@ -37,18 +39,23 @@ struct Command {
 using CommandFactory = Command (*)(CLI::App& parent, const Globals& globals);
 
 Command CancelCommand(CLI::App& parent, const Globals& globals);
+Command CheckCommand(CLI::App& parent, const Globals& globals);
 Command DatasetCommand(CLI::App& parent, const Globals& globals);
 Command DemoCommand(CLI::App& parent, const Globals& globals);
 Command ExportCommand(CLI::App& parent, const Globals& globals);
 Command GrantCommand(CLI::App& parent, const Globals& globals);
+Command GraphCommand(CLI::App& parent, const Globals& globals);
+Command ImportCommand(CLI::App& parent, const Globals& globals);
 Command InitCommand(CLI::App& parent, const Globals& globals);
 Command JobsCommand(CLI::App& parent, const Globals& globals);
 Command PredictCommand(CLI::App& parent, const Globals& globals);
+Command ReferenceCommand(CLI::App& parent, const Globals& globals);
 Command SimulateCommand(CLI::App& parent, const Globals& globals);
 Command StatusCommand(CLI::App& parent, const Globals& globals);
 Command TrainCommand(CLI::App& parent, const Globals& globals);
 Command TrustCommand(CLI::App& parent, const Globals& globals);
 Command WaitCommand(CLI::App& parent, const Globals& globals);
+Command WeightsCommand(CLI::App& parent, const Globals& globals);
 
 // A command that takes a JOB_ID and calls the party's daemon.
 Command JobCommand(CLI::App& parent, const Globals& globals, const std::string& name,
@@ -59,6 +66,15 @@ Command JobCommand(CLI::App& parent, const Globals& globals, const std::string& 
 absl::StatusOr<std::map<std::string, std::string>> ByParty(std::string_view option,
                                                            std::string_view form,
                                                            const std::vector<std::string>& values);
+
+// --data and --id, for the commands that are handed each party's table.
+struct TableOptions {
+  void AddTo(CLI::App& app, const std::string& data_help);
+  absl::StatusOr<PartyTables> Parse() const;
+
+  std::vector<std::string> data;
+  std::vector<std::string> ids;
+};
 
 // FollowJob, after which Ctrl-C says that the job goes on.
 absl::StatusOr<v1::Job> FollowUntilInterrupted(const Globals& globals, const Admin& admin,

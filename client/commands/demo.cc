@@ -37,11 +37,11 @@ absl::StatusOr<Rehearsal> BankAlone(const Rehearsal& joint, const RehearsalResul
   job.at("parties").erase(1);
   const Path table = out / "bank-matched.csv";
   ABSL_ASSIGN_OR_RETURN(const std::string rows,
-                        MatchedRows(joint.files.at("bank"), result.predictions));
+                        MatchedRows(joint.tables.files.at("bank"), result.predictions));
   ABSL_RETURN_IF_ERROR(WriteFile(table, rows, Readers::kAnyone));
   return Rehearsal{.job = job.dump(),
                    .job_file = joint.job_file,
-                   .files = {{"bank", table}},
+                   .tables = {{{"bank", table}}},
                    .out = out / "bank-alone"};
 }
 
@@ -54,9 +54,10 @@ absl::StatusOr<double> ValidationAuc(const v1::Job& job) {
 
 absl::Status RunDemo(const Globals& globals, const Path& out) {
   const Path example = ProgramFolder().parent_path() / "share" / "cleave" / "credit";
-  Rehearsal joint = {.job_file = example / "job.yaml",
-                     .files = {{"bank", example / "bank.csv"}, {"bureau", example / "bureau.csv"}},
-                     .out = out / "joint"};
+  Rehearsal joint = {
+      .job_file = example / "job.yaml",
+      .tables = {{{"bank", example / "bank.csv"}, {"bureau", example / "bureau.csv"}}},
+      .out = out / "joint"};
   ABSL_ASSIGN_OR_RETURN(joint.job, ReadFile(joint.job_file));
   PrintMessage("A bank and a credit bureau train together, as two daemons over TLS.");
   ABSL_ASSIGN_OR_RETURN(const RehearsalResult together, Rehearse(joint));

@@ -19,11 +19,13 @@ absl::Status RunGrant(const Globals& globals, const Grant& asked) {
     return names.empty() ? Json() : Json(names);
   };
   globals.Print(absl::StrCat(grant.peer, " may use ", grant.dataset,
-                             ". Columns: ", text(grant.columns), ". Uses: ", text(grant.uses), "."),
+                             ". Columns: ", text(grant.columns), ". Uses: ", text(grant.uses), ".",
+                             grant.weights.empty() ? "" : " Weights: " + text(grant.weights) + "."),
                 {{"peer", grant.peer},
                  {"dataset", grant.dataset},
                  {"columns", json(grant.columns)},
-                 {"uses", json(grant.uses)}});
+                 {"uses", json(grant.uses)},
+                 {"weights", grant.weights}});
   return absl::OkStatus();
 }
 
@@ -40,6 +42,11 @@ Command GrantCommand(CLI::App& parent, const Globals& globals) {
       ->delimiter(',')
       ->allow_extra_args(false);
   app->add_option("--uses", grant->uses, "Only these of train and predict (default: all)")
+      ->type_name("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app->add_option("--weights", grant->weights,
+                  "Registered weights that its jobs may start from (default: none)")
       ->type_name("A,B")
       ->delimiter(',')
       ->allow_extra_args(false);

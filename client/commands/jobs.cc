@@ -1,8 +1,7 @@
-#include "absl/strings/str_format.h"
-
 #include "client/commands/command.h"
 #include "client/job_view.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace cleave {
 namespace {
@@ -10,19 +9,17 @@ namespace {
 absl::Status RunJobs(const Globals& globals) {
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
   ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, admin.ListJobs());
-  constexpr std::string_view kRow = "%-16s  %-9s  %-20s  %-12s  %-15s  %s";
-  std::string text =
-      absl::StrFormat(kRow, "JOB", "STATE", "STARTED", "LEADER", "VALIDATION", "NAME");
+  std::vector<std::vector<std::string>> lines = {
+      {"JOB", "STATE", "STARTED", "LEADER", "VALIDATION", "NAME"}};
   Json list = Json::array();
   for (const v1::Job& job : jobs) {
     Json& json = list.emplace_back(JobJson(job));
     json.erase("epochs");
     const v1::Metric* metric = HeadlineMetric(job.validation());
-    text += '\n';
-    absl::StrAppendFormat(&text, kRow, job.id(), StateName(job), json["started"].get<std::string>(),
-                          job.leader(), metric == nullptr ? "-" : MetricText(*metric), job.name());
+    lines.push_back({job.id(), StateName(job), json["started"], job.leader(),
+                     metric == nullptr ? "-" : MetricText(*metric), job.name()});
   }
-  globals.Print(text, list);
+  globals.Print(Aligned(lines), list);
   return absl::OkStatus();
 }
 

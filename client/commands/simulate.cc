@@ -11,25 +11,16 @@ namespace {
 
 struct SimulateOptions {
   std::string job_file;
-  std::vector<std::string> data;
-  std::vector<std::string> ids;
+  TableOptions tables;
+  std::vector<std::string> weights;
   std::string out;
 };
 
 absl::Status RunSimulate(const Globals& globals, const SimulateOptions& options) {
   Rehearsal rehearsal = {.job_file = options.job_file, .out = options.out};
   ABSL_ASSIGN_OR_RETURN(rehearsal.job, ReadFile(options.job_file, kMaxDocumentBytes));
-  ABSL_ASSIGN_OR_RETURN(rehearsal.files, ByParty("--data", "PARTY=FILE", options.data));
-  std::vector<std::string> own_ids;
-  std::vector<std::string> common_ids;
-  for (const std::string& id : options.ids) {
-    (id.find('=') == std::string::npos ? common_ids : own_ids).push_back(id);
-  }
-  if (common_ids.size() > 1) {
-    return Invalid("--id: two columns are named for all parties. Write PARTY=COLUMN for each.");
-  }
-  if (!common_ids.empty()) rehearsal.default_id_column = common_ids[0];
-  ABSL_ASSIGN_OR_RETURN(rehearsal.id_columns, ByParty("--id", "[PARTY=]COLUMN", own_ids));
+  ABSL_ASSIGN_OR_RETURN(rehearsal.tables, options.tables.Parse());
+  ABSL_ASSIGN_OR_RETURN(rehearsal.weights, ByParty("--weights", "PARTY=FILE", options.weights));
 
   ABSL_ASSIGN_OR_RETURN(const RehearsalResult result, Rehearse(rehearsal));
   const MetricList& metrics = result.job.validation();
@@ -47,10 +38,10 @@ Command SimulateCommand(CLI::App& parent, const Globals& globals) {
   CLI::App* app = parent.add_subcommand(
       "simulate", "Rehearse a job on this machine, with one real daemon for each party");
   app->add_option("JOB", options->job_file, "A job file, in YAML or JSON")->required();
-  app->add_option("--data", options->data, "A party's table. Give one for each")
+  options->tables.AddTo(*app, "A party's table. Give one for each");
+  app->add_option("--weights", options->weights,
+                  "The safetensors file that a party's `weights` stands for")
       ->type_name("PARTY=FILE");
-  app->add_option("--id", options->ids, "The id column, of all parties or of one (default: id)")
-      ->type_name("[PARTY=]COLUMN");
   app->add_option("--out", options->out, "The folder for the results")
       ->type_name("DIR")
       ->required();

@@ -11,13 +11,14 @@ namespace {
 
 struct TrainOptions {
   std::string job_file;
+  std::string from;
   bool detach = false;
 };
 
 absl::Status RunTrain(const Globals& globals, const TrainOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(options.job_file, kMaxDocumentBytes));
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
-  ABSL_ASSIGN_OR_RETURN(const std::string id, admin.Train(text, options.job_file));
+  ABSL_ASSIGN_OR_RETURN(const std::string id, admin.Train(text, options.job_file, options.from));
   if (!globals.json) PrintResult(id);
   ABSL_ASSIGN_OR_RETURN(const v1::Job job, options.detach
                                                ? admin.GetJob(id)
@@ -40,6 +41,10 @@ Command TrainCommand(CLI::App& parent, const Globals& globals) {
   CLI::App* app = parent.add_subcommand(
       "train", "Start a job, print its id and follow it. The job outlives this command");
   app->add_option("JOB", options->job_file, "A job file, in YAML or JSON")->required();
+  app->add_option("--from", options->from, "Go on from every party's part of this finished job")
+      ->type_name("JOB_ID")
+      ->check(CLI::Validator([](const std::string& id) { return id.empty() ? "it is empty" : ""; },
+                             ""));
   app->add_flag("--detach", options->detach, "Return as soon as the job has started");
   return {app, [&globals, options] { return RunTrain(globals, *options); }};
 }

@@ -1,5 +1,6 @@
 #include "core/base/document.h"
 
+#include <algorithm>
 #include <set>
 #include <utility>
 #include <vector>
@@ -137,6 +138,30 @@ absl::StatusOr<Json> ParseJson(const std::string& text) {
   return value;
 }
 
+bool HoldsObjects(const Json& value) {
+  return value.is_structured() && std::ranges::any_of(value, [](const Json& item) {
+           return item.is_object() || HoldsObjects(item);
+         });
+}
+
+void EmitYaml(const Json& value, bool root, YAML::Emitter& out) {
+  if (value.is_null()) {
+    out << YAML::LowerNull << YAML::Null;
+  } else if (!value.is_structured()) {
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    if (absl::StrContains(text, '\n')) out << YAML::Literal;
+    out << text;
+  } else {
+    if (!root && !HoldsObjects(value)) out << YAML::Flow;
+    out << (value.is_array() ? YAML::BeginSeq : YAML::BeginMap);
+    for (const auto& [key, item] : value.items()) {
+      if (value.is_object()) out << key;
+      EmitYaml(item, /*root=*/false, out);
+    }
+    out << (value.is_array() ? YAML::EndSeq : YAML::EndMap);
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Json> ParseDocument(std::string bytes) {
@@ -156,14 +181,7 @@ absl::StatusOr<Json> ReadDocument(const Path& path) {
 
 std::string ToYaml(const Json& object) {
   YAML::Emitter out;
-  out << YAML::BeginMap;
-  for (const auto& [key, value] : object.items()) {
-    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-    out << key;
-    if (text.find('\n') != std::string::npos) out << YAML::Literal;
-    out << text;
-  }
-  out << YAML::EndMap;
+  EmitYaml(object, /*root=*/true, out);
   return absl::StrCat(out.c_str(), "\n");
 }
 

@@ -22,7 +22,7 @@ absl::StatusOr<Json> ParseDocument(std::string bytes);
 // Reads and parses a file. An error starts with its path.
 absl::StatusOr<Json> ReadDocument(const Path& path);
 
-// A flat object of scalars, as YAML.
+// As YAML, with each innermost list or object on one line.
 std::string ToYaml(const Json& object);
 
 }  // namespace cleave

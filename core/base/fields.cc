@@ -47,40 +47,37 @@ bool Fields::Has(std::string_view key) { return !Optional(key).is_null(); }
 
 const Json& Fields::Optional(std::string_view key) {
   static const Json kAbsent;
-  if (std::ranges::find(known_, key) == known_.end()) known_.emplace_back(key);
+  Know(key);
   const auto found = object_.find(key);
   return found == object_.end() ? kAbsent : *found;
 }
 
 const Json& Fields::Required(std::string_view key, std::string_view example) {
+  Know(key).use = Argument::Use::kRequired;
   if (!Has(key)) Fail("", absl::StrCat("\"", key, "\" is missing. Add ", key, ": ", example));
   return Optional(key);
 }
 
 bool Fields::Bool(std::string_view key, bool fallback) {
-  if (!Has(key)) return fallback;
+  if (!Has(key)) return Settle(key, fallback);
   const std::optional<bool> truth = ParseTruth(Spelling(Optional(key)));
   if (!truth) Expected(key, "true or false", Optional(key));
-  return truth.value_or(fallback);
+  return Settle(key, truth.value_or(fallback));
 }
 
 int64_t Fields::Int(std::string_view key, Range<int64_t> range, std::optional<int64_t> fallback) {
-  if (fallback && !Has(key)) return *fallback;
-  const Json& value = Required(key, "NUMBER");
-  const std::optional<int64_t> whole = ParseWhole(Spelling(value));
-  if (whole && *whole >= range.min && *whole <= range.max) return *whole;
-  Expected(key, WithBounds("a whole number", range), value);
-  return std::clamp<int64_t>(1, range.min, range.max);
+  if (fallback && !Has(key)) return Settle(key, *fallback);
+  return Settle(key, ToInt(Required(key, "NUMBER"), key, range));
 }
 
 double Fields::Number(std::string_view key, Range<double> range, std::optional<double> fallback) {
-  if (fallback && !Has(key)) return *fallback;
-  return ToNumber(Required(key, "NUMBER"), key, range);
+  if (fallback && !Has(key)) return Settle(key, *fallback);
+  return Settle(key, ToNumber(Required(key, "NUMBER"), key, range));
 }
 
 std::string Fields::Text(std::string_view key, std::optional<std::string_view> fallback) {
-  if (fallback && !Has(key)) return std::string(*fallback);
-  return ToText(Required(key, "NAME"), key);
+  if (fallback && !Has(key)) return Settle(key, std::string(*fallback));
+  return Settle(key, ToText(Required(key, "NAME"), key));
 }
 
 std::string Fields::Name(std::string_view key, std::string_view what) {
@@ -97,7 +94,17 @@ std::vector<double> Fields::Numbers(std::string_view key, Range<double> range) {
   for (const Json& item : Optional(key)) {
     numbers.push_back(ToNumber(item, Indexed(key, numbers.size()), range));
   }
-  return numbers;
+  return numbers.empty() ? numbers : Settle(key, numbers);
+}
+
+std::vector<int64_t> Fields::Ints(std::string_view key, Range<int64_t> range) {
+  std::vector<int64_t> numbers;
+  if (Optional(key).is_object()) Expected(key, "a list of whole numbers", Optional(key));
+  for (const Json& item : Optional(key)) {
+    numbers.push_back(
+        ToInt(item, Optional(key).is_array() ? Indexed(key, numbers.size()) : key, range));
+  }
+  return numbers.empty() ? numbers : Settle(key, numbers);
 }
 
 std::vector<std::string> Fields::Texts(std::string_view key) {
@@ -108,7 +115,7 @@ std::vector<std::string> Fields::Texts(std::string_view key) {
 }
 
 void Fields::Ignore(std::initializer_list<std::string_view> keys) {
-  for (const std::string_view key : keys) Optional(key);
+  for (const std::string_view key : keys) Know(key).use = Argument::Use::kIgnored;
 }
 
 void Fields::Fail(std::string_view key, std::string_view message) {
@@ -122,12 +129,18 @@ std::string Fields::Place(std::string_view key) const {
 absl::Status Fields::Finish() const {
   if (!object_.is_object()) return status_;
   for (const auto& [key, value] : object_.items()) {
-    if (std::ranges::find(known_, key) != known_.end()) continue;
+    if (std::ranges::find(known_, key, &Argument::key) != known_.end()) continue;
+    std::vector<std::string> valid(known_.size());
+    std::ranges::transform(known_, valid.begin(), &Argument::key);
     const std::string quoted = Quoted(key);
     return Invalid(Place(quoted.substr(1, quoted.size() - 2)), ": unknown key ", quoted, ". ",
-                   Suggestion(key, known_));
+                   Suggestion(key, valid));
   }
   return status_;
+}
+
+std::string Fields::Word(std::string_view key, std::initializer_list<std::string> words) {
+  return words.begin()[ChoiceIndex(key, words, *words.begin())];
 }
 
 size_t Fields::ChoiceIndex(std::string_view key, std::span<const std::string> names,
@@ -145,6 +158,18 @@ size_t Fields::ChoiceIndex(std::string_view key, std::span<const std::string> na
   if (found != names.end()) return found - names.begin();
   Fail(key, absl::StrCat("unknown ", key, " ", Quoted(name), ". ", Suggestion(name, names)));
   return 0;
+}
+
+Argument& Fields::Know(std::string_view key) {
+  const auto found = std::ranges::find(known_, key, &Argument::key);
+  return found != known_.end() ? *found : known_.emplace_back(std::string(key));
+}
+
+int64_t Fields::ToInt(const Json& value, std::string_view key, Range<int64_t> range) {
+  const std::optional<int64_t> whole = ParseWhole(Spelling(value));
+  if (whole && *whole >= range.min && *whole <= range.max) return *whole;
+  Expected(key, WithBounds("a whole number", range), value);
+  return std::clamp<int64_t>(1, range.min, range.max);
 }
 
 double Fields::ToNumber(const Json& value, std::string_view key, Range<double> range) {

@@ -30,6 +30,16 @@ struct Range {
   T max = std::numeric_limits<T>::max();
 };
 
+// A key that a reader asked for.
+struct Argument {
+  enum class Use : uint8_t { kOptional, kRequired, kIgnored };
+
+  std::string key;
+  // What a getter made of it, defaults included. Null if none did.
+  Json value;
+  Use use = Use::kOptional;
+};
+
 class Fields {
  public:
   // `object` must outlive this. `place` is its path in the document; empty for the root.
@@ -53,6 +63,7 @@ class Fields {
 
   // A lone value is a list of one, and a key that is left out is an empty list.
   std::vector<double> Numbers(std::string_view key, Range<double> range);
+  std::vector<int64_t> Ints(std::string_view key, Range<int64_t> range);
   std::vector<std::string> Texts(std::string_view key);
 
   // The row of `table` whose `name` the key holds; the first row after a mistake.
@@ -64,11 +75,27 @@ class Fields {
     return table[ChoiceIndex(key, names, fallback)];
   }
 
+  // The one of `words` that the key holds. The first is the default.
+  std::string Word(std::string_view key, std::initializer_list<std::string> words);
+
+  // The same as Choice, by position.
+  size_t ChoiceIndex(std::string_view key, std::span<const std::string> names,
+                     std::optional<std::string_view> fallback);
+
+  // For a reader built on the getters above: records what `key` came to, and returns it.
+  template <typename T>
+  T Settle(std::string_view key, T value) {
+    Know(key).value = value;
+    return value;
+  }
+
   // Accepts keys that have no effect here.
   void Ignore(std::initializer_list<std::string_view> keys);
 
   // Notes a mistake at `key`, or at the object itself if `key` is empty.
   void Fail(std::string_view key, std::string_view message);
+  // Notes a mistake that gives its own place, such as a nested reader's.
+  void Fail(const absl::Status& mistake) { status_.Update(mistake); }
 
   // The path of `key` in the document.
   std::string Place(std::string_view key = "") const;
@@ -79,16 +106,19 @@ class Fields {
   // INVALID_ARGUMENT for an unknown key, which often explains a missing one, else status().
   absl::Status Finish() const;
 
+  // In the order in which they were asked for.
+  const std::vector<Argument>& arguments() const { return known_; }
+
  private:
-  size_t ChoiceIndex(std::string_view key, std::span<const std::string> names,
-                     std::optional<std::string_view> fallback);
+  Argument& Know(std::string_view key);
+  int64_t ToInt(const Json& value, std::string_view key, Range<int64_t> range);
   double ToNumber(const Json& value, std::string_view key, Range<double> range);
   std::string ToText(const Json& value, std::string_view key);
   void Expected(std::string_view key, std::string_view wanted, const Json& found);
 
   const Json& object_;
   std::string place_;
-  std::vector<std::string> known_;
+  std::vector<Argument> known_;
   absl::Status status_;
 };
 

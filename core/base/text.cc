@@ -35,11 +35,15 @@ size_t EditDistance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
+std::string Shortened(std::string_view text, size_t bytes) {
+  if (text.size() <= bytes) return std::string(text);
+  while (bytes > 0 && (text[bytes] & 0xC0) == 0x80) --bytes;
+  return absl::StrCat(text.substr(0, bytes), "...");
+}
+
 std::string Quoted(std::string_view text) {
-  size_t length = std::min(text.size(), kLongestShown);
-  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
-  return absl::StrCat("\"", absl::StrReplaceAll(Printable(text.substr(0, length)), {{"\n", "\\n"}}),
-                      length < text.size() ? "..." : "", "\"");
+  const std::string shown = Printable(Shortened(text, kLongestShown));
+  return absl::StrCat("\"", absl::StrReplaceAll(shown, {{"\n", "\\n"}}), "\"");
 }
 
 std::string ShellWord(std::string_view text) {
@@ -62,6 +66,24 @@ std::string Listed(std::span<const std::string> items, size_t most) {
   if (items.size() <= most) return absl::StrJoin(items, ", ");
   return absl::StrCat(absl::StrJoin(items.first(most), ", "), " and ", items.size() - most,
                       " more");
+}
+
+std::string Aligned(const std::vector<std::vector<std::string>>& lines) {
+  const auto letters = [](const std::string& cell) -> size_t {
+    return std::ranges::count_if(cell, [](char byte) { return (byte & 0xC0) != 0x80; });
+  };
+  std::vector<size_t> widths;
+  for (const std::vector<std::string>& line : lines) {
+    widths.resize(std::max(widths.size(), line.size()));
+    for (size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], letters(line[i]));
+  }
+  return absl::StrJoin(lines, "\n", [&](std::string* out, const std::vector<std::string>& line) {
+    std::string text;
+    for (size_t i = 0; i < line.size(); ++i) {
+      absl::StrAppend(&text, line[i], std::string(widths[i] - letters(line[i]) + 2, ' '));
+    }
+    *out += absl::StripTrailingAsciiWhitespace(text);
+  });
 }
 
 std::string Suggestion(std::string_view wrong, std::span<const std::string> valid) {

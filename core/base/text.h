@@ -6,10 +6,14 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 
 namespace cleave {
+
+// `text`, or if it has more than `bytes`, its first whole letters and "...".
+std::string Shortened(std::string_view text, size_t bytes);
 
 // A user's text in double quotes, on one line, shortened if long.
 std::string Quoted(std::string_view text);
@@ -25,6 +29,9 @@ std::string Counted(int64_t count, std::string_view noun);
 
 // "a, b, c and 4 more", with at most `most` items spelled out.
 std::string Listed(std::span<const std::string> items, size_t most = 12);
+
+// Lines of cells in columns, without a final newline.
+std::string Aligned(const std::vector<std::vector<std::string>>& lines);
 
 // A sentence that leads from a wrong name to the nearest of `valid`, or lists them if none is near.
 std::string Suggestion(std::string_view wrong, std::span<const std::string> valid);

@@ -61,6 +61,7 @@ absl::StatusOr<std::string> ToNfc(std::string text) {
 
 // Joiners and direction marks are invisible too, but emoji and some scripts are spelled with them.
 bool IsPrintable(UChar32 point) {
+  if (u_hasBinaryProperty(point, UCHAR_NONCHARACTER_CODE_POINT) != 0) return false;
   const bool direction_mark = point == 0x200E || point == 0x200F;
   return point == '\n' || direction_mark || u_iscntrl(point) == 0 ||
          u_hasBinaryProperty(point, UCHAR_JOIN_CONTROL) != 0 ||

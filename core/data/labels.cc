@@ -10,6 +10,7 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/base/unicode.h"
 #include "core/data/cells.h"
 
 namespace cleave {
@@ -90,6 +91,23 @@ absl::StatusOr<Labels> ReadValues(const Table& table, size_t column) {
 }
 
 }  // namespace
+
+absl::Status Labels::UseClasses(const std::vector<std::string>& known) {
+  std::vector<float> renumbered;
+  for (const std::string& name : classes) {
+    const auto found = std::ranges::find(known, KeyOfClass(name), KeyOfClass);
+    if (found == known.end()) {
+      return Invalid("the earlier model has no class ", Quoted(name), ", only ",
+                     Printable(Listed(known)), ". Train a new model.");
+    }
+    renumbered.push_back(static_cast<float>(found - known.begin()));
+  }
+  for (float& value : values) {
+    if (!classes.empty() && !std::isnan(value)) value = renumbered[static_cast<size_t>(value)];
+  }
+  classes = known;
+  return absl::OkStatus();
+}
 
 at::Tensor Labels::Gather(const Rows& rows) const {
   at::Tensor gathered = at::empty({std::ssize(rows)}, at::kFloat);

@@ -22,6 +22,10 @@ struct Labels {
 
   bool Has(int64_t row) const { return !std::isnan(values[row]); }
 
+  // Renumbers the labels by `known`, the classes of an earlier model.
+  // INVALID_ARGUMENT: one of these classes is not among those.
+  absl::Status UseClasses(const std::vector<std::string>& known);
+
   // The [N] labels of `rows`.
   at::Tensor Gather(const Rows& rows) const;
 };

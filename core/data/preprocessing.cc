@@ -36,7 +36,24 @@ std::pair<double, double> MeanAndDeviation(std::span<const double> values) {
   return {mean, count == 0 ? 0 : std::sqrt(squares / count)};
 }
 
+// The first and the end of the columns that hold a row's sequence: at least one step.
+std::pair<size_t, size_t> RealColumns(const Table& table, std::span<const size_t> columns,
+                                      int64_t row, size_t step) {
+  const auto filled = [&](size_t column) { return !IsGap(table.Cell(column, row)); };
+  const size_t first = std::ranges::find_if(columns, filled) - columns.begin();
+  if (first == columns.size()) return {0, step};
+  const size_t after =
+      std::ranges::find_if(columns.rbegin(), columns.rend(), filled) - columns.rbegin();
+  return {first / step * step, columns.size() - after / step * step};
+}
+
 }  // namespace
+
+Spec InputForm::SpecFor(int64_t width) const {
+  Spec spec = {shape.empty() ? Shape{width} : shape};
+  spec.shape.insert(spec.shape.begin(), kBatch);
+  return spec;
+}
 
 absl::StatusOr<Preprocessing::Feature> Preprocessing::FitFeature(const Table& table, size_t column,
                                                                  const Rows& rows,
@@ -95,17 +112,43 @@ absl::StatusOr<Preprocessing::Feature> Preprocessing::FitFeature(const Table& ta
   return feature;
 }
 
-absl::StatusOr<Preprocessing> Preprocessing::Fit(Preprocess mode, const Dataset& dataset,
+absl::Status Preprocessing::FitShaped(const Table& table, std::span<const size_t> columns,
+                                      const Rows& rows) {
+  const auto step = static_cast<size_t>(KnownElements(form_.shape));
+  for (size_t first = 0; first < step; ++first) {
+    std::vector<double> numbers;
+    for (size_t i = first; i < columns.size(); i += step) {
+      for (const int64_t row : rows) {
+        const std::string_view cell = table.Cell(columns[i], row);
+        if (IsGap(cell)) continue;
+        const double number = ParseNumber(cell).value_or(std::numeric_limits<double>::infinity());
+        if (std::abs(number) > std::numeric_limits<float>::max())
+          return NotANumber(table, columns[i], row);
+        numbers.push_back(number);
+      }
+    }
+    const std::pair<double, double> fitted = MeanAndDeviation(numbers);
+    for (size_t i = first; i < columns.size(); i += step) {
+      std::tie(features_[i].mean, features_[i].scale) = fitted;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Preprocessing> Preprocessing::Fit(const InputForm& form, const Dataset& dataset,
                                                  std::span<const size_t> columns, const Rows& rows,
                                                  std::vector<std::string>& notes) {
   Preprocessing fitted;
-  fitted.mode_ = mode;
+  fitted.form_ = form;
   for (const size_t column : columns) {
     Feature feature = {.column = dataset.table().names()[column]};
-    if (mode == Preprocess::kAuto) {
+    if (form.mode == Preprocess::kAuto && form.shape.empty()) {
       ABSL_ASSIGN_OR_RETURN(feature, FitFeature(dataset.table(), column, rows, notes));
     }
     fitted.features_.push_back(std::move(feature));
+  }
+  if (form.mode == Preprocess::kAuto && !form.shape.empty()) {
+    ABSL_RETURN_IF_ERROR(fitted.FitShaped(dataset.table(), columns, rows));
   }
   return fitted;
 }
@@ -119,7 +162,7 @@ absl::StatusOr<float> Preprocessing::EncodeNumber(const Feature& feature, const 
     if (std::abs(scaled) <= std::numeric_limits<float>::max()) return static_cast<float>(scaled);
     return table.BadCell(column, row, "is too large for float32. Correct it.");
   }
-  if (mode_ == Preprocess::kNone) {
+  if (form_.mode == Preprocess::kNone) {
     return table.BadCell(column, row,
                          "is not a number, which `preprocess: none` needs. Use `preprocess: auto` "
                          "to fill gaps and encode text.");
@@ -128,27 +171,43 @@ absl::StatusOr<float> Preprocessing::EncodeNumber(const Feature& feature, const 
   return NotANumber(table, column, row);
 }
 
-absl::StatusOr<at::Tensor> Preprocessing::Apply(const Dataset& dataset, const Rows& rows) const {
-  const Table& table = dataset.table();
-  const int64_t stride = width();
-  at::Tensor input = at::zeros({std::ssize(rows), stride}, at::kFloat);
-  int64_t offset = 0;
-  for (const Feature& feature : features_) {
-    ABSL_ASSIGN_OR_RETURN(const size_t column, dataset.Column(feature.column, kFeaturePlace));
-    const std::vector<std::string>& categories = feature.categories;
-    for (int64_t i = 0; i < std::ssize(rows); ++i) {
-      float* const out = input.data_ptr<float>() + i * stride + offset;
-      if (categories.empty()) {
-        ABSL_ASSIGN_OR_RETURN(*out, EncodeNumber(feature, table, column, rows[i]));
-        continue;
-      }
-      const std::string_view cell = table.Cell(column, rows[i]);
-      const auto found = std::ranges::lower_bound(categories, cell, std::less<>());
-      if (found != categories.end() && *found == cell) out[found - categories.begin()] = 1;
-    }
-    offset += feature.width();
+absl::Status Preprocessing::EncodeCell(const Feature& feature, const Table& table, size_t column,
+                                       int64_t row, float* out) const {
+  const std::vector<std::string>& categories = feature.categories;
+  if (categories.empty()) {
+    ABSL_ASSIGN_OR_RETURN(*out, EncodeNumber(feature, table, column, row));
+    return absl::OkStatus();
   }
-  return input;
+  const std::string_view cell = table.Cell(column, row);
+  const auto found = std::ranges::lower_bound(categories, cell, std::less<>());
+  if (found != categories.end() && *found == cell) out[found - categories.begin()] = 1;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Value> Preprocessing::Apply(const Dataset& dataset, const Rows& rows) const {
+  const Table& table = dataset.table();
+  std::vector<size_t> columns;
+  for (const Feature& feature : features_) {
+    ABSL_ASSIGN_OR_RETURN(columns.emplace_back(), dataset.Column(feature.column, kFeaturePlace));
+  }
+  const int64_t stride = width();
+  const auto step = static_cast<int64_t>(KnownElements(form_.shape));
+  const at::Tensor input = at::zeros({std::ssize(rows), stride}, at::kFloat);
+  Shape lengths;
+  for (int64_t i = 0; i < std::ssize(rows); ++i) {
+    std::pair<size_t, size_t> real = {0, columns.size()};
+    if (form_.sequence()) {
+      real = RealColumns(table, columns, rows[i], step);
+      lengths.push_back(static_cast<int64_t>(real.second - real.first) / step);
+    }
+    float* out = input.data_ptr<float>() + i * stride;
+    for (size_t j = real.first; j < real.second; out += features_[j++].width()) {
+      ABSL_RETURN_IF_ERROR(EncodeCell(features_[j], table, columns[j], rows[i], out));
+    }
+  }
+  Shape shape = WithSteps(form_.SpecFor(stride), stride / step).shape;
+  shape[0] = std::ssize(rows);
+  return Value{input.view(shape), form_.sequence() ? IndexTensor(lengths) : at::Tensor()};
 }
 
 absl::Status Preprocessing::CheckColumns(const Dataset& dataset) const {
@@ -181,12 +240,15 @@ Json Preprocessing::ToJson() const {
       json["categories"] = feature.categories;
     }
   }
-  return {{"mode", mode_ == Preprocess::kAuto ? "auto" : "none"}, {"features", features}};
+  return {{"mode", form_.mode == Preprocess::kAuto ? "auto" : "none"},
+          {"shape", form_.shape},
+          {"features", features}};
 }
 
 Preprocessing Preprocessing::FromJson(const Json& json) {
   Preprocessing restored;
-  restored.mode_ = json.at("mode") == "auto" ? Preprocess::kAuto : Preprocess::kNone;
+  restored.form_ = {json.at("mode") == "auto" ? Preprocess::kAuto : Preprocess::kNone,
+                    json.at("shape")};
   for (const Json& feature : json.at("features")) {
     restored.features_.push_back({feature.at("column"),
                                   feature.value("categories", std::vector<std::string>()),

@@ -11,7 +11,7 @@
 
 #include "core/base/document.h"
 #include "core/data/dataset.h"
-#include "core/tensor/tensor.h"
+#include "core/tensor/value.h"
 
 namespace cleave {
 
@@ -23,14 +23,30 @@ enum class Preprocess : uint8_t {
   kNone,
 };
 
+// How a party's columns are to be read.
+struct InputForm {
+  Preprocess mode = Preprocess::kAuto;
+  // Of one row, which the columns fill in their order; empty for a flat one. A first size of kSteps
+  // makes it a sequence, without the steps at either end whose cells are all gaps.
+  Shape shape;
+
+  bool sequence() const { return !shape.empty() && shape[0] == kSteps; }
+
+  // What a model gets from `width` inputs, which may be kUnknown.
+  Spec SpecFor(int64_t width) const;
+
+  bool operator==(const InputForm&) const = default;
+};
+
 class Preprocessing {
  public:
   // Text with more categories than this keeps the most frequent.
   static constexpr size_t kMaxCategories = 100;
 
   // `columns` index dataset.table(). Adds to `notes` what the owner should know about them.
+  // A shape, which they must fill, takes only numbers. A sequence's steps share their scaling.
   // INVALID_ARGUMENT: a column of numbers holds something else.
-  static absl::StatusOr<Preprocessing> Fit(Preprocess mode, const Dataset& dataset,
+  static absl::StatusOr<Preprocessing> Fit(const InputForm& form, const Dataset& dataset,
                                            std::span<const size_t> columns, const Rows& rows,
                                            std::vector<std::string>& notes);
 
@@ -38,12 +54,14 @@ class Preprocessing {
   static Preprocessing FromJson(const Json& json);
   Json ToJson() const;
 
-  // The [rows, width] float32 input. Columns are found by name, so any table that has them will do.
-  absl::StatusOr<at::Tensor> Apply(const Dataset& dataset, const Rows& rows) const;
+  // The float32 input. Columns are found by name, so any table that has them will do.
+  absl::StatusOr<Value> Apply(const Dataset& dataset, const Rows& rows) const;
 
   // The part of Apply's checks that needs no rows.
   absl::Status CheckColumns(const Dataset& dataset) const;
 
+  const InputForm& form() const { return form_; }
+  // The values of a row; for a sequence, of the longest possible.
   int64_t width() const;
   std::vector<std::string> columns() const;
 
@@ -60,10 +78,13 @@ class Preprocessing {
 
   static absl::StatusOr<Feature> FitFeature(const Table& table, size_t column, const Rows& rows,
                                             std::vector<std::string>& notes);
+  absl::Status FitShaped(const Table& table, std::span<const size_t> columns, const Rows& rows);
+  absl::Status EncodeCell(const Feature& feature, const Table& table, size_t column, int64_t row,
+                          float* out) const;
   absl::StatusOr<float> EncodeNumber(const Feature& feature, const Table& table, size_t column,
                                      int64_t row) const;
 
-  Preprocess mode_ = Preprocess::kAuto;
+  InputForm form_;
   std::vector<Feature> features_;
 };
 

@@ -1,3 +1,3 @@
 cleave_library(job
-  SOURCES columns.cc job.cc plan.cc
+  SOURCES columns.cc fate_import.cc job.cc plan.cc
   PUBLIC cleave_data)

@@ -64,6 +64,29 @@ std::vector<std::string> PartyData::FeatureNames() const {
   return names;
 }
 
+absl::StatusOr<Preprocessing> FitPreprocessing(const PartyBlock& block, const PartyData& data,
+                                               const Rows& rows, std::vector<std::string>& notes) {
+  const size_t count = data.features.size();
+  const InputForm& form = block.form;
+  const auto step = static_cast<size_t>(KnownElements(form.shape));
+  if (!form.shape.empty() && (form.sequence() ? count % step != 0 : count != step)) {
+    return Shareable(Invalid(block.place, ".shape: ", ShapeText(form.shape), " takes ",
+                             form.sequence() ? "a multiple of " : "", step,
+                             " columns, but there are ", count,
+                             ". Correct it, or choose them with `columns`."));
+  }
+  return Preprocessing::Fit(form, data.dataset, data.features, rows, notes);
+}
+
+absl::StatusOr<int64_t> MeasureInputs(const PartyBlock& block, const PartyData& data) {
+  if (block.bottom.is_null()) return 0;
+  std::vector<std::string> notes;
+  ABSL_ASSIGN_OR_RETURN(const Preprocessing fitted,
+                        FitPreprocessing(block, data, data.usable, notes));
+  ABSL_RETURN_IF_ERROR(fitted.Apply(data.dataset, data.usable).status());
+  return fitted.width();
+}
+
 absl::StatusOr<PartyData> BindPartner(const PartyBlock& block, Dataset dataset) {
   return Bind(block, std::move(dataset), std::nullopt);
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/fields.h"
+#include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
@@ -38,6 +39,7 @@ absl::StatusOr<TrainSettings> ParseTrainSettings(const Json& dict) {
   if (train.validation == 1) {
     fields.Fail("validation", "that leaves no rows to train on. Use a share such as 0.2.");
   }
+  train.precision = fields.Choice("precision", kPrecisions, kFloat32.name);
   if (fields.Int("pipeline", {.min = 1}, 1) != 1) {
     fields.Fail("pipeline", "this release keeps one batch in flight. Use pipeline: 1.");
   }
@@ -46,6 +48,19 @@ absl::StatusOr<TrainSettings> ParseTrainSettings(const Json& dict) {
   }
   ABSL_RETURN_IF_ERROR(fields.Finish());
   return train;
+}
+
+// In a job, -1 stands for the steps of a sequence.
+Shape ReadRowShape(Fields& fields) {
+  Shape shape = fields.Ints("shape", {-1, kMaxElements});
+  if (!shape.empty() && shape[0] == -1) shape[0] = kSteps;
+  if (AxisOf(0, shape) || AxisOf(-1, shape) || shape.size() > 8 ||
+      KnownElements(shape) > kMaxElements) {
+    fields.Fail("shape",
+                "expected the sizes of one row, as in [1, 28, 28]. Only the first may be "
+                "-1, for sequences of different lengths.");
+  }
+  return shape;
 }
 
 absl::StatusOr<PartyBlock> ParsePartyBlock(const Json& dict, const std::string& place,
@@ -58,7 +73,9 @@ absl::StatusOr<PartyBlock> ParsePartyBlock(const Json& dict, const std::string& 
   if (fields.Has("positive")) block.positive = fields.Text("positive");
   block.columns = fields.Texts("columns");
   block.exclude = fields.Texts("exclude");
-  block.preprocess = fields.Choice("preprocess", kPreprocessModes, "auto").mode;
+  block.form = {fields.Choice("preprocess", kPreprocessModes, "auto").mode, ReadRowShape(fields)};
+  if (fields.Has("weights"))
+    block.weights = fields.Name("weights", "name of weights, which is never a path");
   block.bottom = fields.Optional("bottom");
   const Json& own_optimizer = fields.Optional("optimizer");
 
@@ -114,16 +131,23 @@ absl::Status ParseParties(const Json& dicts, const Optimizer& optimizer, Job& jo
   return absl::OkStatus();
 }
 
+absl::Status ParseMerge(const Json& dict, Job& job) {
+  Fields fields(dict, "merge");
+  job.merge = fields.Choice("kind", kMerges, "concat").kind;
+  if (job.merge != MergeKind::kInteractive) return fields.Finish();
+  job.merge_layer = {{"layer", "InteractiveLayer"}};
+  for (const char* key : {"out_dim", "activation", "dropout", "bias", "initializer", "trainable"}) {
+    if (fields.Has(key) || fields.IsNull(key)) job.merge_layer[key] = fields.Optional(key);
+  }
+  // As in FATE, whatever the job's optimizer is.
+  job.merge_optimizer = {{"optimizer", "SGD"}, {"lr", fields.Number("lr", {.min = 0}, 0.9)}};
+  return fields.Finish();
+}
+
 // Checks the networks as far as the job alone fixes their sizes, and settles the loss.
 absl::Status CheckNetworks(const Json& loss, Job& job) {
-  std::vector<int64_t> cut_widths;
-  for (const PartyBlock& block : job.parties) {
-    cut_widths.push_back(0);
-    if (block.bottom.is_null()) continue;
-    ABSL_ASSIGN_OR_RETURN(const Network bottom, PlanBottom(block, kUnknown));
-    cut_widths.back() = bottom.output().back();
-  }
-  ABSL_ASSIGN_OR_RETURN(const Network top, PlanTop(job, cut_widths));
+  ABSL_ASSIGN_OR_RETURN(const JobPlan plan, PlanJob(job, UnreadInputs(job)));
+  const Network& top = plan.leader.top;
   ABSL_ASSIGN_OR_RETURN(job.loss,
                         ParseLoss(loss.is_null() ? DefaultLoss(job.task, top) : loss, "loss"));
   return CheckFit(job.task, top, job.loss, kUnknown);
@@ -138,7 +162,7 @@ absl::StatusOr<Job> ParseJob(const Json& document) {
   job.task = fields.Choice("task", kTasks).task;
   job.seed = fields.Int("seed", {}, 0);
   const Json& parties = fields.Required("parties", "[{name: bank, dataset: loans, label: y}]");
-  Fields merge(fields.Optional("merge"), "merge");
+  const Json& merge = fields.Optional("merge");
   job.top = fields.Required("top", "[{layer: Linear, out_features: 1}]");
   const Json& loss = fields.Optional("loss");
   const Json& optimizer_dict = fields.Optional("optimizer");
@@ -147,8 +171,7 @@ absl::StatusOr<Job> ParseJob(const Json& document) {
 
   ABSL_ASSIGN_OR_RETURN(const Optimizer optimizer, ParseOptimizer(optimizer_dict, "optimizer"));
   ABSL_RETURN_IF_ERROR(ParseParties(parties, optimizer, job));
-  job.merge = merge.Choice("kind", kMerges, "concat").kind;
-  ABSL_RETURN_IF_ERROR(merge.Finish());
+  ABSL_RETURN_IF_ERROR(ParseMerge(merge, job));
   ABSL_ASSIGN_OR_RETURN(job.train, ParseTrainSettings(train));
   ABSL_RETURN_IF_ERROR(CheckNetworks(loss, job));
   return job;
@@ -156,6 +179,8 @@ absl::StatusOr<Job> ParseJob(const Json& document) {
 
 std::string EncodeAssignment(const Job& job, size_t party) {
   const PartyBlock& block = job.parties[party];
+  Shape shape = block.form.shape;
+  std::ranges::replace(shape, kSteps, -1);
   const Json assignment = {
       {"name", job.name},
       {"seed", job.seed},
@@ -163,7 +188,8 @@ std::string EncodeAssignment(const Job& job, size_t party) {
        {{"epochs", job.train.epochs},
         {"batch_size", job.train.batch_size},
         {"shuffle", job.train.shuffle},
-        {"validation", job.train.validation}}},
+        {"validation", job.train.validation},
+        {"precision", job.train.precision.name}}},
       {"position", party},
       {"optimizer", block.optimizer.dict},
       {"party",
@@ -171,7 +197,9 @@ std::string EncodeAssignment(const Job& job, size_t party) {
         {"dataset", block.dataset},
         {"columns", block.columns.empty() ? Json() : Json(block.columns)},
         {"exclude", block.exclude},
-        {"preprocess", kPreprocessModes[static_cast<size_t>(block.preprocess)].name},
+        {"preprocess", kPreprocessModes[static_cast<size_t>(block.form.mode)].name},
+        {"shape", shape},
+        {"weights", block.weights ? Json(*block.weights) : Json()},
         {"bottom", block.bottom}}},
   };
   return assignment.dump();
@@ -192,7 +220,9 @@ absl::StatusOr<Assignment> DecodeAssignment(std::string text) {
   ABSL_ASSIGN_OR_RETURN(assignment.block, ParsePartyBlock(party, place, optimizer));
   if (assignment.block.label) return Invalid(place, ".label: a partner has no label.");
   ABSL_RETURN_IF_ERROR(CheckHasBottom(assignment.block));
-  ABSL_RETURN_IF_ERROR(PlanBottom(assignment.block, kUnknown).status());
+  ABSL_RETURN_IF_ERROR(
+      PlanBottom(assignment.block, assignment.train, assignment.block.form.SpecFor(kUnknown))
+          .status());
   return assignment;
 }
 

@@ -25,6 +25,7 @@ struct TrainSettings {
   bool shuffle = true;
   // The share of the rows that is held out.
   double validation = 0.2;
+  Precision precision = kFloat32;
 };
 
 // One entry of `parties`.
@@ -39,11 +40,13 @@ struct PartyBlock {
   // Empty: every column that may be used.
   std::vector<std::string> columns;
   std::vector<std::string> exclude;
-  Preprocess preprocess = Preprocess::kAuto;
+  InputForm form;
   // Layer dicts. Null for a leader without features.
   Json bottom;
   // Its own, or else the job's. The leader's also trains the top model.
   Optimizer optimizer;
+  // The name of a file that the party has registered, to start from.
+  std::optional<std::string> weights;
 };
 
 struct Job {
@@ -53,6 +56,9 @@ struct Job {
   std::vector<PartyBlock> parties;
   size_t leader = 0;
   MergeKind merge = MergeKind::kConcat;
+  // For the interactive merge: its layer's dict, and its own optimizer's.
+  Json merge_layer;
+  Json merge_optimizer;
   Json top;
   Loss loss;
   TrainSettings train;

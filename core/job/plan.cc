@@ -1,5 +1,8 @@
 #include "core/job/plan.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -29,19 +32,85 @@ absl::StatusOr<int64_t> MergedWidth(const Job& job, std::span<const int64_t> cut
 
 }  // namespace
 
-absl::StatusOr<Network> PlanBottom(const PartyBlock& block, int64_t input_width) {
-  return Network::Plan(block.bottom, {kUnknown, input_width}, absl::StrCat(block.place, ".bottom"));
+ModelDefinition BottomDefinition(const PartyBlock& block, const TrainSettings& settings,
+                                 Spec input) {
+  return {.layers = block.bottom,
+          .input = std::move(input),
+          .optimizer = block.optimizer.dict,
+          .precision = settings.precision,
+          .place = block.place + ".bottom"};
 }
 
-absl::StatusOr<Network> PlanTop(const Job& job, std::span<const int64_t> cut_widths) {
-  ABSL_ASSIGN_OR_RETURN(const int64_t width, MergedWidth(job, cut_widths));
-  return Network::Plan(job.top, {kUnknown, width}, "top");
+ModelDefinition MergeDefinition(const Job& job, Spec cuts) {
+  return {.layers = job.merge_layer,
+          .input = std::move(cuts),
+          .optimizer = job.merge_optimizer,
+          .precision = job.train.precision,
+          .place = "merge"};
 }
 
-absl::Status CheckBatchSize(const Network& network, int64_t rows, std::string_view place) {
+ModelDefinition TopDefinition(const Job& job, Spec merged) {
+  return {.layers = job.top,
+          .input = std::move(merged),
+          .optimizer = job.parties[job.leader].optimizer.dict,
+          .loss = job.loss.dict,
+          .precision = job.train.precision,
+          .place = "top"};
+}
+
+absl::StatusOr<Network> PlanBottom(const PartyBlock& block, const TrainSettings& settings,
+                                   Spec input) {
+  ABSL_ASSIGN_OR_RETURN(Network network,
+                        BottomDefinition(block, settings, std::move(input)).Plan());
+  ABSL_RETURN_IF_ERROR(OutputWidth(network).status());
+  return network;
+}
+
+absl::StatusOr<LeaderPlan> PlanLeader(const Job& job, std::span<const int64_t> cut_widths) {
+  std::optional<Network> interactive;
+  Spec merged;
+  if (job.merge == MergeKind::kInteractive) {
+    Spec cuts;
+    for (const int64_t width : cut_widths) {
+      if (width != 0) cuts.items.push_back({{kBatch, width}});
+    }
+    ABSL_ASSIGN_OR_RETURN(interactive, MergeDefinition(job, cuts).Plan());
+    merged = interactive->output();
+  } else {
+    ABSL_ASSIGN_OR_RETURN(const int64_t width, MergedWidth(job, cut_widths));
+    merged = {{kBatch, width}};
+  }
+  ABSL_ASSIGN_OR_RETURN(Network top, TopDefinition(job, merged).Plan());
+  return LeaderPlan{std::move(interactive), std::move(top)};
+}
+
+std::vector<Spec> UnreadInputs(const Job& job) {
+  std::vector<Spec> inputs(job.parties.size());
+  std::ranges::transform(job.parties, inputs.begin(),
+                         [](const PartyBlock& block) { return block.form.SpecFor(kUnknown); });
+  return inputs;
+}
+
+absl::StatusOr<JobPlan> PlanJob(const Job& job, std::span<const Spec> inputs) {
+  std::vector<std::optional<Network>> bottoms(job.parties.size());
+  std::vector<int64_t> cut_widths(job.parties.size());
+  for (size_t i = 0; i < job.parties.size(); ++i) {
+    if (job.parties[i].bottom.is_null()) continue;
+    ABSL_ASSIGN_OR_RETURN(Network bottom, PlanBottom(job.parties[i], job.train, inputs[i]));
+    ABSL_ASSIGN_OR_RETURN(cut_widths[i], OutputWidth(bottom));
+    bottoms[i] = std::move(bottom);
+  }
+  ABSL_ASSIGN_OR_RETURN(LeaderPlan leader, PlanLeader(job, cut_widths));
+  return JobPlan{std::move(bottoms), std::move(cut_widths), std::move(leader)};
+}
+
+absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, int64_t rows) {
+  ModelDefinition longest = definition;
+  longest.input = WithSteps(definition.input, steps);
+  ABSL_ASSIGN_OR_RETURN(const Network network, longest.Plan());
   if (network.WidestRow() * static_cast<double>(rows) <= kMaxElements) return absl::OkStatus();
-  return Invalid(place, ": for a batch of ", Counted(rows, "row"), ", a layer gives more than the ",
-                 "limit of ", WithCommas(kMaxElements),
+  return Invalid(definition.place, ": for a batch of ", Counted(rows, "row"),
+                 ", a layer gives more than the limit of ", WithCommas(kMaxElements),
                  " values. Lower train.batch_size, or make the layers narrower.");
 }
 

@@ -1,21 +1,45 @@
-// A job's networks, planned for given widths. A width is kUnknown until its table is read.
+// A job's networks, planned for given inputs. A width is kUnknown until its table is read.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
-#include <string_view>
+#include <vector>
 
 #include "core/job/job.h"
-#include "core/nn/network.h"
 
 namespace cleave {
 
-absl::StatusOr<Network> PlanBottom(const PartyBlock& block, int64_t input_width);
+ModelDefinition BottomDefinition(const PartyBlock& block, const TrainSettings& settings,
+                                 Spec input);
+ModelDefinition MergeDefinition(const Job& job, Spec cuts);
+ModelDefinition TopDefinition(const Job& job, Spec merged);
+
+// Also checks that what it gives can be a cut.
+absl::StatusOr<Network> PlanBottom(const PartyBlock& block, const TrainSettings& settings,
+                                   Spec input);
+
+struct LeaderPlan {
+  std::optional<Network> interactive;
+  Network top;
+};
 
 // `cut_widths` has one entry for each party: 0 for a leader without a bottom model.
-absl::StatusOr<Network> PlanTop(const Job& job, std::span<const int64_t> cut_widths);
+absl::StatusOr<LeaderPlan> PlanLeader(const Job& job, std::span<const int64_t> cut_widths);
 
-// Checks that no layer gives more than kMaxElements values for a batch of `rows`.
-absl::Status CheckBatchSize(const Network& network, int64_t rows, std::string_view place);
+struct JobPlan {
+  // These two have one entry for each party.
+  std::vector<std::optional<Network>> bottoms;
+  std::vector<int64_t> cut_widths;
+  LeaderPlan leader;
+};
+
+// Each party's input, as far as the job alone tells it.
+std::vector<Spec> UnreadInputs(const Job& job);
+
+absl::StatusOr<JobPlan> PlanJob(const Job& job, std::span<const Spec> inputs);
+
+// Checks that no layer holds more than kMaxElements values for `rows` rows of `steps` steps.
+absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, int64_t rows);
 
 }  // namespace cleave

@@ -1,4 +1,10 @@
-cleave_library(nn
-  SOURCES activations.cc blob.cc dropout.cc layer.cc linear.cc loss.cc merge.cc model.cc network.cc
-          normalization.cc optimizer.cc task.cc
-  PUBLIC cleave_random)
+set(layers activations arguments attention containers convolution dropout embedding linear
+           normalization pad picking pool recurrent reshaping)
+list(TRANSFORM layers REPLACE "(.+)" "layers/\\1.cc")
+set(planning forms.cc initializers.cc layer.cc loss.cc lr_schedule.cc merge.cc network.cc
+             optimizer.cc reference.cc registry.cc summary.cc targets.cc task.cc updater.cc)
+# These need LibTorch's largest headers.
+set(running blob.cc converter.cc model.cc pass.cc precision.cc wrapped_module.cc)
+
+cleave_library(nn SOURCES ${layers} ${planning} ${running} PUBLIC cleave_random)
+cleave_unity_groups(cleave_nn layers planning running)

@@ -1,5 +1,6 @@
 #include "core/nn/blob.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -7,7 +8,8 @@
 
 #include "core/base/hash.h"
 #include "core/base/status.h"
-#include "core/tensor/safetensors.h"
+#include "core/tensor/dtype.h"
+#include "core/tensor/encoding.h"
 
 namespace cleave {
 namespace {
@@ -17,32 +19,58 @@ constexpr char kModelsKey[] = "cleave.models";
 constexpr char kFactsKey[] = "cleave.facts";
 constexpr char kChecksumKey[] = "cleave.checksum";
 
-std::string WeightPrefix(std::string_view model) { return absl::StrCat(model, "."); }
-std::string StatePrefix(std::string_view model) { return absl::StrCat("optimizer.", model, "."); }
+std::string StateName(std::string_view model) { return absl::StrCat("optimizer.", model); }
+std::string ExtraName(std::string_view model) { return absl::StrCat("extra.", model); }
 
 void AddPrefixed(std::string_view prefix, const NamedTensors& tensors, NamedTensors& out) {
-  for (const auto& [name, tensor] : tensors) out[absl::StrCat(prefix, name)] = tensor;
+  for (const auto& [name, tensor] : tensors) out[absl::StrCat(prefix, ".", name)] = tensor;
 }
 
-NamedTensors WithoutPrefix(std::string_view prefix, const NamedTensors& tensors) {
-  NamedTensors found;
-  for (const auto& [name, tensor] : tensors) {
-    if (name.starts_with(prefix)) found[name.substr(prefix.size())] = tensor;
+Json SpecJson(const Spec& spec) {
+  if (spec.items.empty()) return {{"shape", spec.shape}, {"dtype", DtypeName(spec.dtype)}};
+  Json json = {{"names", spec.names}};
+  for (const Spec& item : spec.items) json["items"].push_back(SpecJson(item));
+  return json;
+}
+
+absl::StatusOr<Spec> SpecOf(const Json& json) {
+  if (json.contains("shape")) {
+    ABSL_ASSIGN_OR_RETURN(const c10::ScalarType dtype,
+                          DtypeFromName(json.at("dtype").get<std::string>()));
+    return Spec{json.at("shape"), dtype};
   }
-  return found;
+  Spec spec = {.names = json.at("names")};
+  for (const Json& item : json.at("items")) {
+    ABSL_ASSIGN_OR_RETURN(spec.items.emplace_back(), SpecOf(item));
+  }
+  return spec;
+}
+
+Json DictsOf(const Model& model) {
+  const ModelDefinition& definition = model.definition();
+  std::vector<std::string> frozen;
+  for (size_t i = 0; i < model.variables().size(); ++i) {
+    const VariableSpec& spec = model.network().variables()[i];
+    if (spec.role != VariableSpec::Role::kBuffer && !model.variables()[i].trainable()) {
+      frozen.push_back(spec.name);
+    }
+  }
+  return {{"layers", definition.layers},
+          {"input", SpecJson(definition.input)},
+          {"optimizer", model.updater().optimizer().dict},
+          {"loss", definition.loss},
+          {"precision", definition.precision.name},
+          {"steps_per_epoch", definition.horizon.steps_per_epoch},
+          {"steps", definition.horizon.steps},
+          {"frozen", frozen}};
 }
 
 Safetensors WeightsAndDicts(const NamedModels& models, const Json& facts) {
   Safetensors file;
   Json dicts = Json::object();
   for (const auto& [name, model] : models) {
-    AddPrefixed(WeightPrefix(name), model->Weights(), file.tensors);
-    const std::optional<Loss>& loss = model->loss();
-    dicts[name] = {{"layers", model->network().dicts()},
-                   {"input", model->network().input()},
-                   {"optimizer", model->optimizer().dict},
-                   {"loss", loss ? loss->dict : Json()},
-                   {"updates", model->updates()}};
+    AddPrefixed(name, model->Weights(), file.tensors);
+    dicts[name] = DictsOf(*model);
   }
   file.metadata = {{kFormatKey, absl::StrCat(kBlobFormat)},
                    {kModelsKey, dicts.dump()},
@@ -57,17 +85,28 @@ std::string Checksum(const Safetensors& file) {
 
 absl::StatusOr<Model> RebuildModel(const std::string& name, const Json& dicts,
                                    const NamedTensors& tensors) {
-  ABSL_ASSIGN_OR_RETURN(Network network,
-                        Network::Plan(dicts.at("layers"), dicts.at("input"), name));
-  ABSL_ASSIGN_OR_RETURN(Optimizer optimizer, ParseOptimizer(dicts.at("optimizer"), "optimizer"));
-  std::optional<Loss> loss;
-  if (!dicts.at("loss").is_null()) {
-    ABSL_ASSIGN_OR_RETURN(loss, ParseLoss(dicts.at("loss"), "loss"));
+  Fields fields(dicts, name);
+  ModelDefinition definition = {.layers = dicts.at("layers"),
+                                .optimizer = dicts.at("optimizer"),
+                                .loss = dicts.at("loss"),
+                                .precision = fields.Choice("precision", kPrecisions),
+                                .horizon = {dicts.at("steps_per_epoch"), dicts.at("steps")},
+                                .place = name};
+  const std::vector<std::string> frozen = fields.Texts("frozen");
+  ABSL_RETURN_IF_ERROR(fields.status());
+  ABSL_ASSIGN_OR_RETURN(definition.input, SpecOf(dicts.at("input")));
+  absl::StatusOr<Model> model = Model::Create(std::move(definition), Key(0));
+  if (!model.ok())
+    return Refused("This program cannot build the blob's ", model.status().message());
+
+  ModelState state = {WeightsOf(name, tensors), WeightsOf(StateName(name), tensors)};
+  for (const auto& [layer, bytes] : WeightsOf(ExtraName(name), tensors)) {
+    AppendBytes(bytes, state.extra[layer]);
   }
-  Model model(std::move(network), std::move(optimizer), std::move(loss), Key(0));
-  ABSL_RETURN_IF_ERROR(
-      At(name, model.Restore(WithoutPrefix(WeightPrefix(name), tensors),
-                             WithoutPrefix(StatePrefix(name), tensors), dicts.at("updates"))));
+  ABSL_RETURN_IF_ERROR(At(name, model->Restore(state)));
+  for (const auto& [parameter, value] : model->Parameters()) {
+    model->FindParameter(parameter)->set_trainable(std::ranges::count(frozen, parameter) == 0);
+  }
   return model;
 }
 
@@ -82,7 +121,7 @@ absl::StatusOr<Blob> RebuildBlob(std::string_view bytes) {
   const auto checksum = file.metadata.extract(kChecksumKey);
   if (!checksum || checksum.mapped() != Checksum(file)) return Invalid("its checksum is wrong.");
 
-  Blob blob = {.facts = Json::parse(file.metadata[kFactsKey])};
+  Blob blob = {.facts = FactsOf(file)};
   const Json models = Json::parse(file.metadata[kModelsKey]);
   for (const auto& [name, dicts] : models.items()) {
     ABSL_ASSIGN_OR_RETURN(Model model, RebuildModel(name, dicts, file.tensors));
@@ -96,7 +135,12 @@ absl::StatusOr<Blob> RebuildBlob(std::string_view bytes) {
 std::string EncodeBlob(const NamedModels& models, const Json& facts) {
   Safetensors file = WeightsAndDicts(models, facts);
   for (const auto& [name, model] : models) {
-    AddPrefixed(StatePrefix(name), model->OptimizerState(), file.tensors);
+    const ModelState state = model->State();
+    AddPrefixed(StateName(name), state.optimizer, file.tensors);
+    for (const auto& [layer, bytes] : state.extra) {
+      file.tensors[absl::StrCat(ExtraName(name), ".", layer)] =
+          TensorFromBytes(at::kByte, std::ssize(bytes), bytes).value();
+    }
   }
   file.metadata.emplace(kChecksumKey, Checksum(file));
   return EncodeSafetensors(file);
@@ -110,6 +154,28 @@ absl::StatusOr<Blob> DecodeBlob(std::string_view bytes) {
 
 std::string EncodeWeights(const NamedModels& models, const Json& facts) {
   return EncodeSafetensors(WeightsAndDicts(models, facts));
+}
+
+NamedTensors WeightsOf(std::string_view model, const NamedTensors& tensors) {
+  const std::string prefix = absl::StrCat(model, ".");
+  NamedTensors found;
+  for (const auto& [name, tensor] : tensors) {
+    if (name.starts_with(prefix)) found[name.substr(prefix.size())] = tensor;
+  }
+  return found;
+}
+
+Json FactsOf(const Safetensors& file) {
+  const auto found = file.metadata.find(kFactsKey);
+  return found == file.metadata.end() ? Json() : Json::parse(found->second);
+}
+
+absl::StatusOr<Carried> CarryOver(const Model& saved, Model& model) {
+  ModelState state = saved.State();
+  const bool same = saved.updater().optimizer().settings == model.updater().optimizer().settings;
+  if (!same) state.optimizer.clear();
+  ABSL_RETURN_IF_ERROR(model.Restore(state));
+  return same ? Carried::kWeightsAndOptimizer : Carried::kWeightsOnly;
 }
 
 }  // namespace cleave

@@ -8,28 +8,42 @@
 #include "absl/status/statusor.h"
 
 #include "core/nn/model.h"
+#include "core/tensor/safetensors.h"
 
 namespace cleave {
 
 inline constexpr int64_t kBlobFormat = 1;
 
-// Models by the name that prefixes their tensors: "bottom", "top".
+// Models by the name that prefixes their tensors: "bottom", "top". A name has no dot.
 using NamedModels = std::map<std::string, const Model*>;
 
 struct Blob {
+  // On CurrentDevice().
   std::map<std::string, Model> models;
   // The caller's own facts, such as the preprocessing and the job's id.
   Json facts = Json::object();
 };
 
 // Everything that training goes on from: dicts, weights, buffers, optimizer state and a checksum.
-std::string EncodeBlob(const NamedModels& models, const Json& facts);
+std::string EncodeBlob(const NamedModels& models, const Json& facts = Json::object());
 
-// `bytes` are untrusted. DATA_LOSS: they are cut short or altered. FAILED_PRECONDITION: a newer
-// release wrote them.
+// Rebuilds the models from the blob alone. `bytes` are untrusted. DATA_LOSS: they are cut short or
+// altered. FAILED_PRECONDITION: they need a newer release, or a layer that is not registered.
 absl::StatusOr<Blob> DecodeBlob(std::string_view bytes);
 
-// EncodeBlob without optimizer state, so that it loads into PyTorch with strict=True.
-std::string EncodeWeights(const NamedModels& models, const Json& facts);
+// The weights and buffers alone, so that they load into PyTorch with strict=True.
+std::string EncodeWeights(const NamedModels& models, const Json& facts = Json::object());
+
+// The tensors of a file whose names start with `model` and a dot, without that start.
+NamedTensors WeightsOf(std::string_view model, const NamedTensors& tensors);
+
+// The facts of a blob or an export; null for any other safetensors file.
+Json FactsOf(const Safetensors& file);
+
+enum class Carried : uint8_t { kWeightsOnly, kWeightsAndOptimizer };
+
+// Gives `model` the weights of `saved`, and its optimizer's state too if both have the same
+// optimizer settings. Tell the user when they do not. Fails as Model::Restore does.
+absl::StatusOr<Carried> CarryOver(const Model& saved, Model& model);
 
 }  // namespace cleave

@@ -1,54 +1,130 @@
-// A layer is a plan: the shape that it gives, the variables that it needs, and a pure function of
-// both. Making one allocates no tensor, so a network can be checked and sized before it exists.
-// Model owns the variables' values.
+// A layer is a plan: what it gives, the variables that it needs, and a pure function of both.
+// Making one allocates no tensor, so a network can be checked and sized before it exists. Model
+// owns the variables' values. A network is a layer too, with others as its children.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "core/base/fields.h"
+#include "absl/status/statusor.h"
+
+#include "core/base/document.h"
 #include "core/random/key.h"
-#include "core/tensor/tensor.h"
+#include "core/tensor/value.h"
 
 namespace cleave {
 
+// Gives values on the CPU, of any dtype.
+using Initializer = std::function<absl::StatusOr<at::Tensor>(const Key&, const Shape&)>;
+
 struct VariableSpec {
-  // PyTorch's name for it, such as "weight".
+  enum class Role : uint8_t {
+    kParameter,
+    // A parameter under `trainable: false`.
+    kFrozen,
+    // The layer itself updates it, in place.
+    kBuffer,
+  };
+
+  // PyTorch's name for it, from the layer that lists it: "weight", "2.weight".
   std::string name;
   Shape shape;
-  std::function<at::Tensor(const Key&, const Shape&)> initialize;
-  // False for a buffer, which the layer itself updates in place.
-  bool trainable = true;
+  Initializer initialize;
+  Role role = Role::kParameter;
+  // Whether it holds int64 values, where others have the model's dtype.
+  bool whole = false;
 };
+
+// State of a wrapped module that is not in its variables.
+struct ExtraState {
+  std::string name;
+  std::function<std::string()> save;
+  std::function<absl::Status(std::string_view)> load;
+};
+
+// The kind of a list of layers.
+inline constexpr std::string_view kChainKind = "Sequential";
+
+struct Layer;
 
 // What one call of a layer sees beside its input.
 struct LayerCall {
+  const Layer& layer;
   // In the order of Layer::variables.
   std::span<const at::Tensor> variables;
   // This layer's own key in a training pass; null in eval mode.
   const Key* key = nullptr;
 
   bool training() const { return key != nullptr; }
+
+  // The variable with this name; undefined if the layer has none.
+  at::Tensor operator[](std::string_view name) const;
 };
 
+// INVALID_ARGUMENT: the input's values do not suit the layer. The message holds none of them.
+using LayerFunction = std::function<absl::StatusOr<Value>(const Value&, const LayerCall&)>;
+using TensorFunction =
+    std::function<absl::StatusOr<at::Tensor>(const at::Tensor&, const LayerCall&)>;
+
+// For a layer that takes one tensor and gives one.
+LayerFunction OnTensor(TensorFunction function);
+
+// How a layer keeps padding out of its results.
+enum class Padding : uint8_t {
+  // It is called once for each length, on the rows of that length without their padding.
+  kRemoved,
+  // It treats each step by itself, or minds the lengths.
+  kHandled,
+};
+
+// The first group of members is the factory's to fill, and the second the planner's.
 struct Layer {
-  // With the batch first, as kUnknown.
-  Shape output;
-  std::function<at::Tensor(const at::Tensor&, const LayerCall&)> forward;
+  // Without a shape or items if it cannot be told until the input's sizes are known.
+  Spec output;
+  LayerFunction forward;
+  Padding padding = Padding::kRemoved;
+  // With those of its children, in their order.
   std::vector<VariableSpec> variables;
+  std::vector<ExtraState> extra_state;
+  std::vector<Layer> children;
+  // How the outputs of children that run side by side are joined. Empty if they run in a chain.
+  std::string join;
+  // The shortest sequence that it can take.
+  int64_t min_steps = 1;
+  // The values that it holds for one row on the way, where that is more than its output.
+  double scratch = 0;
+  // Whether it only moves or picks values, so that probabilities stay probabilities.
+  bool rearranges = false;
+  // Whether it does nothing in eval mode.
+  bool training_only = false;
+  // For a wrapped torch::nn::Module: the class of each module in it by name, with its own at "".
+  std::map<std::string, std::string> modules;
+
+  // "Linear".
+  std::string kind;
+  // Within its parent: "0", "shortcut".
+  std::string name;
+  // In the job, for errors: "top[2]".
+  std::string place;
+  // Its arguments, with those that were inferred or left at their defaults.
+  Json arguments;
+  Spec input;
+  // Of the model's weights, and whether its input is converted to that first.
+  c10::ScalarType dtype = c10::kFloat;
+  bool casts = false;
+
+  // `key` is null in eval mode.
+  absl::StatusOr<Value> Run(Value x, std::span<const at::Tensor> values, const Key* key) const;
+
+  bool determined() const { return !output.shape.empty() || !output.items.empty(); }
+
+  // The number of weights, without buffers. kUnknown until every size is known.
+  int64_t Parameters() const;
 };
-
-// Reads a layer's arguments, which are PyTorch's, and notes mistakes in `args`. `input` is the
-// shape that the layer gets. Its last dimension is kUnknown while a table is yet to be read.
-using LayerFactory = Layer (*)(Fields& args, const Shape& input);
-
-// Reads `key`, a size that must equal `actual`, and which is inferred when left out.
-int64_t InferredSize(Fields& args, std::string_view key, int64_t actual);
-
-// An initializer that fills a variable with `value`.
-std::function<at::Tensor(const Key&, const Shape&)> Filled(double value,
-                                                           c10::ScalarType dtype = c10::kFloat);
 
 }  // namespace cleave

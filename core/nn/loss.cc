@@ -2,139 +2,239 @@
 
 #include <limits>
 #include <utility>
-#include <vector>
 
 #include "ATen/core/Reduction.h"
 #include "ATen/ops/binary_cross_entropy.h"
 #include "ATen/ops/binary_cross_entropy_with_logits.h"
 #include "ATen/ops/cross_entropy_loss.h"
+#include "ATen/ops/hinge_embedding_loss.h"
 #include "ATen/ops/huber_loss.h"
+#include "ATen/ops/kl_div.h"
 #include "ATen/ops/l1_loss.h"
 #include "ATen/ops/mse_loss.h"
-#include "ATen/ops/nll_loss.h"
+#include "ATen/ops/multi_margin_loss.h"
+#include "ATen/ops/multilabel_margin_loss.h"
+#include "ATen/ops/nll_loss_nd.h"
+#include "ATen/ops/poisson_nll_loss.h"
 #include "ATen/ops/smooth_l1_loss.h"
+#include "ATen/ops/soft_margin_loss.h"
 #include "ATen/ops/tensor.h"
 
-#include "core/base/fields.h"
 #include "core/base/status.h"
+#include "core/nn/forms.h"
+#include "core/nn/targets.h"
 
 namespace cleave {
 namespace {
 
-// A loss of each output against the label in its place. Reshaping the labels matters: [N, 1]
-// against [N] would broadcast without an error.
-template <typename Function>
-Loss ElementLoss(LossInput input, const Function& function) {
-  return {input, [function](const at::Tensor& output, const at::Tensor& labels) {
-            return function(output, labels.to(output.options()).reshape(output.sizes()));
-          }};
+using Operand = const at::Tensor&;
+
+// A list of weights, one for each class.
+class ClassWeights {
+ public:
+  ClassWeights(Fields& args, std::string_view key) : values_(args.Numbers(key, {.min = 0})) {}
+
+  int64_t size() const { return std::ssize(values_); }
+
+  std::optional<at::Tensor> For(Operand output) const {
+    if (values_.empty()) return std::nullopt;
+    return at::tensor(values_, output.options());
+  }
+
+ private:
+  std::vector<double> values_;
+};
+
+// One weight stands for all of the outputs.
+int64_t BroadcastCount(const ClassWeights& weights) {
+  return weights.size() == 1 ? 0 : weights.size();
 }
 
-// A loss of a row's outputs against its class index, with optional class weights.
-template <typename Function>
-Loss ClassLoss(Fields& args, LossInput input, const Function& function) {
-  const std::vector<double> weights = args.Numbers("weight", {.min = 0});
-  return {input,
-          [=](const at::Tensor& output, const at::Tensor& labels) {
-            const at::Tensor weight =
-                weights.empty() ? at::Tensor() : at::tensor(weights, output.options());
-            return function(output, labels.to(output.device(), at::kLong), weight);
+Loss MakeBceWithLogits(Fields& args) {
+  const ClassWeights weight(args, "weight");
+  const ClassWeights positive(args, "pos_weight");
+  if (std::min(weight.size(), positive.size()) > 1 && weight.size() != positive.size()) {
+    args.Fail("pos_weight", "it is not as long as weight. Give one number for each output.");
+  }
+  return {LossInput::kLogit, LossTarget::kShares,
+          [=](Operand x, Operand y, int64_t how) {
+            return at::binary_cross_entropy_with_logits(x, y, weight.For(x), positive.For(x), how);
           },
-          std::ssize(weights)};
+          std::max(BroadcastCount(weight), BroadcastCount(positive))};
 }
 
-Loss MakeBceWithLogits(Fields& args, int64_t reduction) {
-  const std::vector<double> weights = args.Numbers("pos_weight", {.min = 0});
-  if (weights.size() > 1) args.Fail("pos_weight", "expected one number, for the positive class.");
-  return ElementLoss(LossInput::kLogit, [=](const at::Tensor& x, const at::Tensor& y) {
-    const at::Tensor weight = weights.empty() ? at::Tensor() : at::tensor(weights, x.options());
-    return at::binary_cross_entropy_with_logits(x, y, {}, weight, reduction);
-  });
+Loss MakeBce(Fields& args) {
+  const ClassWeights weight(args, "weight");
+  return {LossInput::kProbability, LossTarget::kShares,
+          [=](Operand x, Operand y, int64_t how) {
+            return at::binary_cross_entropy(x, y, weight.For(x), how);
+          },
+          BroadcastCount(weight)};
 }
 
-Loss MakeBce(Fields&, int64_t reduction) {
-  return ElementLoss(LossInput::kProbability, [=](const at::Tensor& x, const at::Tensor& y) {
-    return at::binary_cross_entropy(x, y, {}, reduction);
-  });
+Loss MakeSoftMargin(Fields&) {
+  return {LossInput::kLogit, LossTarget::kSigns, at::soft_margin_loss};
 }
 
-Loss MakeCrossEntropy(Fields& args, int64_t reduction) {
+Loss MakeHingeEmbedding(Fields& args) {
+  const double margin = args.Number("margin", {}, 1);
+  return {.input = LossInput::kLogit,
+          .target = LossTarget::kSigns,
+          .compute = [=](Operand x, Operand y,
+                         int64_t how) { return at::hinge_embedding_loss(x, y, margin, how); },
+          // The output is a distance: near 0 for the positive class, and `margin` for the other.
+          .link = [=](Operand x) { return x.neg().add(margin / 2); }};
+}
+
+Loss MakeCrossEntropy(Fields& args) {
+  const ClassWeights weight(args, "weight");
   const double smoothing = args.Number("label_smoothing", {0, 1}, 0);
   const int64_t ignored = args.Int("ignore_index", {}, -100);
-  return ClassLoss(args, LossInput::kClassLogits,
-                   [=](const at::Tensor& x, const at::Tensor& y, const at::Tensor& weight) {
-                     return at::cross_entropy_loss(x, y, weight, reduction, ignored, smoothing);
-                   });
+  return {LossInput::kClassLogits, LossTarget::kClassOrShares,
+          [=](Operand x, Operand y, int64_t how) {
+            return at::cross_entropy_loss(x, y, weight.For(x), how, ignored, smoothing);
+          },
+          weight.size(), ignored};
 }
 
-Loss MakeNll(Fields& args, int64_t reduction) {
+Loss MakeNll(Fields& args) {
+  const ClassWeights weight(args, "weight");
   const int64_t ignored = args.Int("ignore_index", {}, -100);
-  return ClassLoss(args, LossInput::kClassLogProbabilities,
-                   [=](const at::Tensor& x, const at::Tensor& y, const at::Tensor& weight) {
-                     return at::nll_loss(x, y, weight, reduction, ignored);
-                   });
+  return {LossInput::kClassLogProbabilities, LossTarget::kClass,
+          [=](Operand x, Operand y, int64_t how) {
+            return at::nll_loss_nd(x, y, weight.For(x), how, ignored);
+          },
+          weight.size(), ignored};
 }
 
-Loss MakeMse(Fields&, int64_t reduction) {
-  return ElementLoss(LossInput::kValue, [=](const at::Tensor& x, const at::Tensor& y) {
-    return at::mse_loss(x, y, reduction);
-  });
+Loss MakeKlDiv(Fields& args) {
+  const bool logarithms = args.Bool("log_target", false);
+  return {LossInput::kClassLogProbabilities,
+          logarithms ? LossTarget::kLogShares : LossTarget::kShares,
+          [=](Operand x, Operand y, int64_t how) { return at::kl_div(x, y, how, logarithms); }};
 }
 
-Loss MakeL1(Fields&, int64_t reduction) {
-  return ElementLoss(LossInput::kValue, [=](const at::Tensor& x, const at::Tensor& y) {
-    return at::l1_loss(x, y, reduction);
-  });
+Loss MakeMultiMargin(Fields& args) {
+  const int64_t power = args.Int("p", {1, 2}, 1);
+  const double margin = args.Number("margin", {}, 1);
+  const ClassWeights weight(args, "weight");
+  return {LossInput::kClassLogits, LossTarget::kClass,
+          [=](Operand x, Operand y, int64_t how) {
+            return at::multi_margin_loss(x, y, power, margin, weight.For(x), how);
+          },
+          weight.size()};
 }
 
-Loss MakeSmoothL1(Fields& args, int64_t reduction) {
+Loss MakeMultiLabelMargin(Fields&) {
+  return {LossInput::kClassLogits, LossTarget::kClassList, at::multilabel_margin_loss};
+}
+
+Loss MakeMultiLabelSoftMargin(Fields& args) {
+  const ClassWeights weight(args, "weight");
+  return {LossInput::kClassLogits, LossTarget::kShares,
+          [=](Operand x, Operand y, int64_t how) {
+            const at::Tensor rows =
+                at::binary_cross_entropy_with_logits(x, y, weight.For(x), {}, at::Reduction::None)
+                    .mean(-1);
+            if (how == at::Reduction::None) return rows;
+            return how == at::Reduction::Sum ? rows.sum() : rows.mean();
+          },
+          weight.size()};
+}
+
+Loss MakeMse(Fields&) { return {LossInput::kValue, LossTarget::kValues, at::mse_loss}; }
+
+Loss MakeL1(Fields&) { return {LossInput::kValue, LossTarget::kValues, at::l1_loss}; }
+
+Loss MakeSmoothL1(Fields& args) {
   const double beta = args.Number("beta", {.min = 0}, 1);
-  return ElementLoss(LossInput::kValue, [=](const at::Tensor& x, const at::Tensor& y) {
-    return at::smooth_l1_loss(x, y, reduction, beta);
-  });
+  return {LossInput::kValue, LossTarget::kValues,
+          [=](Operand x, Operand y, int64_t how) { return at::smooth_l1_loss(x, y, how, beta); }};
 }
 
-Loss MakeHuber(Fields& args, int64_t reduction) {
+Loss MakeHuber(Fields& args) {
   const double delta = args.Number("delta", {.min = std::numeric_limits<float>::min()}, 1);
-  return ElementLoss(LossInput::kValue, [=](const at::Tensor& x, const at::Tensor& y) {
-    return at::huber_loss(x, y, reduction, delta);
-  });
+  return {LossInput::kValue, LossTarget::kValues,
+          [=](Operand x, Operand y, int64_t how) { return at::huber_loss(x, y, how, delta); }};
+}
+
+Loss MakePoisson(Fields& args) {
+  const bool logarithm = args.Bool("log_input", true);
+  const bool full = args.Bool("full", false);
+  const double eps = args.Number("eps", {.min = 0}, 1e-8);
+  Loss loss = {LossInput::kValue, LossTarget::kValues, [=](Operand x, Operand y, int64_t how) {
+                 return at::poisson_nll_loss(x, y, logarithm, full, eps, how);
+               }};
+  if (logarithm) loss.link = [](Operand x) { return x.exp(); };
+  return loss;
 }
 
 struct LossKind {
   std::string_view name;
-  Loss (*make)(Fields& args, int64_t reduction);
+  Loss (*make)(Fields& args);
 };
 
 constexpr LossKind kLossKinds[] = {
     {"BCEWithLogitsLoss", MakeBceWithLogits},
     {"BCELoss", MakeBce},
+    {"SoftMarginLoss", MakeSoftMargin},
+    {"HingeEmbeddingLoss", MakeHingeEmbedding},
     {"CrossEntropyLoss", MakeCrossEntropy},
     {"NLLLoss", MakeNll},
+    {"NLLLoss2d", MakeNll},
+    {"KLDivLoss", MakeKlDiv},
+    {"MultiMarginLoss", MakeMultiMargin},
+    {"MultiLabelMarginLoss", MakeMultiLabelMargin},
+    {"MultiLabelSoftMarginLoss", MakeMultiLabelSoftMargin},
     {"MSELoss", MakeMse},
     {"L1Loss", MakeL1},
     {"SmoothL1Loss", MakeSmoothL1},
     {"HuberLoss", MakeHuber},
+    {"PoissonNLLLoss", MakePoisson},
 };
 
-constexpr struct {
-  std::string_view name;
-  int64_t reduction;
-} kReductions[] = {{"mean", at::Reduction::Mean}, {"sum", at::Reduction::Sum}};
+std::string ReadReduction(Fields& args, const LossKind& kind) {
+  const std::string reduction = kind.make == MakeKlDiv
+                                    ? args.Word("reduction", {"mean", "sum", "batchmean"})
+                                    : args.Word("reduction", {"mean", "sum"});
+  // PyTorch's older way to say it, which wins where it is given.
+  if (!args.Bool("reduce", true)) args.Fail("reduce", "training needs one loss. Leave reduce out.");
+  const bool averages = args.Bool("size_average", true);
+  if (!args.Has("size_average")) return reduction;
+  return averages ? "mean" : "sum";
+}
 
 }  // namespace
 
-absl::StatusOr<Loss> ParseLoss(const Json& dict, std::string place) {
-  Fields args(dict, std::move(place));
+absl::StatusOr<at::Tensor> Loss::Total(const at::Tensor& output, const at::Tensor& labels) const {
+  ABSL_ASSIGN_OR_RETURN(const at::Tensor suited, At(name, TargetFor(*this, output, labels)));
+  if (reduction == "mean") return compute(output, suited, at::Reduction::Mean);
+  const at::Tensor sum = compute(output, suited, at::Reduction::Sum);
+  return reduction == "sum" ? sum : sum.div(output.size(0));
+}
+
+absl::StatusOr<at::Tensor> Loss::Rows(const at::Tensor& output, const at::Tensor& labels) const {
+  ABSL_ASSIGN_OR_RETURN(const at::Tensor suited, At(name, TargetFor(*this, output, labels)));
+  const at::Tensor each =
+      compute(output, suited, at::Reduction::None).reshape({output.size(0), -1});
+  return reduction == "mean" ? each.mean(1) : each.sum(1);
+}
+
+absl::StatusOr<Loss> ParseLoss(const Json& dict, const std::string& place) {
+  ABSL_ASSIGN_OR_RETURN(const Json plain, PlainDict(dict, "loss_fn", "torch.nn", place));
+  Fields args(plain, place);
   const LossKind& kind = args.Choice("loss_fn", kLossKinds);
   ABSL_RETURN_IF_ERROR(args.status());
-  const int64_t reduction = args.Choice("reduction", kReductions, "mean").reduction;
-  Loss loss = kind.make(args, reduction);
+  Loss loss = kind.make(args);
+  loss.reduction = ReadReduction(args, kind);
   ABSL_RETURN_IF_ERROR(args.Finish());
-  loss.sums = reduction == at::Reduction::Sum;
   loss.name = kind.name;
   loss.dict = dict;
   return loss;
+}
+
+std::vector<Usage> LossUsages() {
+  return UsagesOf(kLossKinds, [](const LossKind& kind, Fields& args) { kind.make(args); });
 }
 
 }  // namespace cleave

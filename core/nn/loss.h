@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
-#include "core/base/document.h"
+#include "core/nn/usage.h"
 #include "core/tensor/tensor.h"
 
 namespace cleave {
@@ -21,20 +23,51 @@ enum class LossInput : uint8_t {
   kValue,
 };
 
+// What a loss compares the output with. Labels of any dtype are converted to it. Class indices,
+// [N] or [N, 1], will do for all but the first.
+enum class LossTarget : uint8_t {
+  // A value for each output.
+  kValues,
+  // From 0 to 1 for each output, or the logarithm of that.
+  kShares,
+  kLogShares,
+  // 1 or -1 for each output. 0 counts as -1.
+  kSigns,
+  // A class index for each row.
+  kClass,
+  // That, or a probability for each class.
+  kClassOrShares,
+  // For each row, its classes and then -1s.
+  kClassList,
+};
+
 struct Loss {
+  // The scalar that training minimizes. INVALID_ARGUMENT: the labels do not suit the output.
+  absl::StatusOr<at::Tensor> Total(const at::Tensor& output, const at::Tensor& labels) const;
+
+  // The [N] losses of the rows: PyTorch's unreduced ones, averaged or added within each row.
+  absl::StatusOr<at::Tensor> Rows(const at::Tensor& output, const at::Tensor& labels) const;
+
   LossInput input;
-  // Gives a scalar. The output is [N, K]. The labels are [N], of any dtype: class indices, or
-  // values.
-  std::function<at::Tensor(const at::Tensor& output, const at::Tensor& labels)> compute;
+  LossTarget target;
+  // `reduction` is an at::Reduction.
+  std::function<at::Tensor(const at::Tensor& output, const at::Tensor& target, int64_t reduction)>
+      compute;
   // The length of its list of class weights; 0 if it has none.
   int64_t weighted_classes = 0;
-  // Whether it adds up the rows' losses, where the default takes their mean.
-  bool sums = false;
+  // A label that counts for nothing.
+  std::optional<int64_t> ignored_class;
+  // Makes an `input` of an output that is not one as it stands, such as a logarithm of a count.
+  std::function<at::Tensor(const at::Tensor&)> link;
+  // mean, sum or batchmean.
+  std::string reduction;
   std::string name;
   Json dict;
 };
 
 // `place` starts every error.
-absl::StatusOr<Loss> ParseLoss(const Json& dict, std::string place);
+absl::StatusOr<Loss> ParseLoss(const Json& dict, const std::string& place);
+
+std::vector<Usage> LossUsages();
 
 }  // namespace cleave

@@ -4,8 +4,8 @@
 
 namespace cleave {
 
-at::Tensor Merge(MergeKind kind, std::span<const at::Tensor> cuts) {
-  if (kind == MergeKind::kConcat) return at::cat(at::TensorList(cuts.data(), cuts.size()), 1);
+at::Tensor Merge(MergeKind kind, std::span<const at::Tensor> cuts, int64_t axis) {
+  if (kind == MergeKind::kConcat) return at::cat(at::TensorList(cuts.data(), cuts.size()), axis);
   at::Tensor sum = cuts[0];
   for (const at::Tensor& cut : cuts.subspan(1)) sum = sum.add(cut);
   return kind == MergeKind::kSum ? sum : sum.div(std::ssize(cuts));

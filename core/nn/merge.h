@@ -1,4 +1,4 @@
-// How the parties' cuts become the top model's input, and how its error goes back to each.
+// How several tensors become one: the parties' cuts, or the outputs of parallel branches.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,8 @@
 
 namespace cleave {
 
-enum class MergeKind : uint8_t { kConcat, kSum, kMean };
+// The interactive merge has weights, and so is a model of its own: the layer InteractiveLayer.
+enum class MergeKind : uint8_t { kConcat, kSum, kMean, kInteractive };
 
 struct NamedMerge {
   std::string_view name;
@@ -20,16 +21,17 @@ inline constexpr NamedMerge kMerges[] = {
     {"concat", MergeKind::kConcat},
     {"sum", MergeKind::kSum},
     {"mean", MergeKind::kMean},
+    {"interactive", MergeKind::kInteractive},
 };
 
 inline std::string_view MergeName(MergeKind kind) {
   return kMerges[static_cast<size_t>(kind)].name;
 }
 
-// `cuts` are [N, width] each, with one width unless they are concatenated.
-at::Tensor Merge(MergeKind kind, std::span<const at::Tensor> cuts);
+// For the kinds without weights. `cuts` have one shape, apart from an `axis` of concatenation.
+at::Tensor Merge(MergeKind kind, std::span<const at::Tensor> cuts, int64_t axis = 1);
 
-// The gradient of each of those cuts, given the gradient of what Merge made of them.
+// The gradient of each of the [N, width] `cuts`, given the gradient of what Merge made of them.
 std::vector<at::Tensor> MergeBackward(MergeKind kind, std::span<const at::Tensor> cuts,
                                       const at::Tensor& gradient);
 

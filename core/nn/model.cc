@@ -1,129 +1,212 @@
 #include "core/nn/model.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "ATen/ops/zeros_like.h"
+#include "ATen/ops/ones_like.h"
 #include "c10/core/GradMode.h"
-#include "torch/csrc/autograd/autograd.h"
 
 #include "core/base/status.h"
-#include "core/base/text.h"
-#include "core/tensor/dtype.h"
 
 namespace cleave {
 namespace {
 
-std::string TensorText(const at::Tensor& tensor) {
-  return absl::StrCat(DtypeName(tensor.scalar_type()), " ", ShapeText(tensor.sizes()));
+absl::Status NoLoss() {
+  return Refused("This model has no loss. Train it with Forward and Backward.");
 }
 
-absl::Status CheckSameLayout(const NamedTensors& own, const NamedTensors& given) {
-  for (const auto& [name, tensor] : own) {
-    const auto found = given.find(name);
-    if (found == given.end()) return Invalid(Quoted(name), " is missing.");
-    if (TensorText(found->second) != TensorText(tensor)) {
-      return Invalid(Quoted(name), " is ", TensorText(found->second), ", but the model needs ",
-                     TensorText(tensor), ".");
-    }
+absl::Status CheckBuildable(const ModelDefinition& definition, const Network& network,
+                            const Optimizer& optimizer) {
+  const Spec& output = network.output();
+  if (network.root().Parameters() == kUnknown) {
+    return Invalid(definition.place, ": the sizes of its weights depend on one that the input ",
+                   SpecText(network.input()), " leaves open. Give that size.");
   }
-  for (const auto& [name, tensor] : given) {
-    if (!own.contains(name)) return Invalid(Quoted(name), " is not part of the model.");
+  if (!definition.loss.is_null() &&
+      (!output.items.empty() || output.shape[0] != kBatch || AxisOf(kSteps, output.shape) ||
+       output.dtype != network.dtype())) {
+    return Invalid(definition.place, ": a loss needs one tensor of floats, with the batch first ",
+                   "and no steps, but the network gives ", SpecText(output), ".");
+  }
+  if (definition.horizon.steps_per_epoch < 1) return Invalid("an epoch needs at least one step.");
+  if (optimizer.schedule.needs_horizon && definition.horizon.steps < 0) {
+    return Invalid("optimizer.schedule: T_max is missing. Give it, or the model's horizon.");
   }
   return absl::OkStatus();
 }
 
+double SquaredNorm(const NamedTensors& tensors) {
+  double sum = 0;
+  for (const auto& [name, tensor] : tensors) sum += std::pow(tensor.norm().item<double>(), 2);
+  return sum;
+}
+
 }  // namespace
 
-at::Tensor Pass::Backward(const at::Tensor& output_gradient) && {
-  const Pass pass = std::move(*this);
-  std::vector<at::Tensor> leaves;
-  for (const at::Tensor& variable : pass.variables_) {
-    if (variable.requires_grad()) leaves.push_back(variable);
-  }
-  if (pass.input_.requires_grad()) leaves.push_back(pass.input_);
-  if (leaves.empty()) return {};
-
-  const std::vector<at::Tensor> found =
-      torch::autograd::grad({pass.output_}, leaves, {output_gradient});
-  auto next = found.begin();
-  for (size_t i = 0; i < pass.variables_.size(); ++i) {
-    if (!pass.variables_[i].requires_grad()) continue;
-    at::Tensor& sum = (*pass.gradients_)[i];
-    sum = sum.defined() ? sum.add(*next) : *next;
-    ++next;
-  }
-  return pass.input_.requires_grad() ? *next : at::Tensor();
-}
-
-Model::Model(Network network, Optimizer optimizer, std::optional<Loss> loss, const Key& key)
-    : network_(std::move(network)),
-      optimizer_(std::move(optimizer)),
+Model::Model(ModelDefinition definition, Network network, Optimizer optimizer,
+             std::optional<Loss> loss, c10::Device device)
+    : definition_(std::move(definition)),
+      network_(std::move(network)),
+      updater_(std::move(optimizer), definition_.horizon, definition_.precision.scales()),
       loss_(std::move(loss)),
-      gradients_(std::make_shared<Pass::Gradients>(network_.variables().size())) {
-  for (const VariableSpec& spec : network_.variables()) {
-    const at::Tensor value = spec.initialize(key.Fold(spec.name), spec.shape);
-    std::vector<at::Tensor>& slots =
-        slots_.emplace_back(spec.trainable ? optimizer_.slots.size() : 0);
-    for (at::Tensor& slot : slots) slot = at::zeros_like(value);
-    variables_.push_back(value.requires_grad_(spec.trainable));
-  }
+      device_(device),
+      sums_(std::make_shared<GradientSums>()) {
+  ClearGradients();
 }
 
-Pass Model::Forward(const at::Tensor& x, const Key& key, InputGradient wanted) {
+absl::StatusOr<Model> Model::Create(ModelDefinition definition, const Key& key,
+                                    c10::Device device) {
+  return Guard([&]() -> absl::StatusOr<Model> {
+    const c10::ScalarType dtype = definition.precision.stored;
+    ABSL_ASSIGN_OR_RETURN(Network network, definition.Plan());
+    ABSL_ASSIGN_OR_RETURN(Optimizer optimizer, ParseOptimizer(definition.optimizer, "optimizer"));
+    std::optional<Loss> loss;
+    if (!definition.loss.is_null()) {
+      ABSL_ASSIGN_OR_RETURN(loss, ParseLoss(definition.loss, "loss"));
+    }
+    ABSL_RETURN_IF_ERROR(CheckBuildable(definition, network, optimizer));
+    Model model(std::move(definition), std::move(network), std::move(optimizer), std::move(loss),
+                device);
+
+    const DeviceScope drawn_here(c10::kCPU);
+    for (const VariableSpec& spec : model.network_.variables()) {
+      ABSL_ASSIGN_OR_RETURN(at::Tensor value,
+                            At(absl::StrCat(model.definition_.place, ".", spec.name),
+                               spec.initialize(key.Fold(spec.name), spec.shape)));
+      if (value.is_floating_point()) value = value.to(spec.whole ? at::kLong : dtype);
+      model.variables_.emplace_back(value.to(device), spec.role == VariableSpec::Role::kParameter);
+    }
+    return model;
+  });
+}
+
+absl::StatusOr<Value> Model::Run(const Value& x, const Key* key) const {
+  return Guard([&]() -> absl::StatusOr<Value> {
+    ABSL_ASSIGN_OR_RETURN(Value input, Conform(x, network_.input(), device_));
+    std::vector<at::Tensor> values(variables_.size());
+    std::ranges::transform(variables_, values.begin(), &Variable::value);
+    const PrecisionScope precision(definition_.precision, device_.type());
+    ABSL_ASSIGN_OR_RETURN(Value y, network_.root().Run(std::move(input), values, key));
+
+    const std::vector<const Spec*> specs = Leaves(network_.output());
+    auto spec = specs.begin();
+    for (Value* leaf : Leaves(y)) {
+      leaf->tensor = leaf->tensor.to((*spec)->dtype);
+      if (leaf->lengths.defined()) ZeroPadding((*spec)->shape, *leaf);
+      ++spec;
+    }
+    return y;
+  });
+}
+
+absl::StatusOr<Pass> Model::Record(const Value& x, const Key* key, InputGradient wanted,
+                                   std::shared_ptr<GradientSums> sums) const {
   const c10::AutoGradMode record(true);
   Pass pass;
-  pass.input_ = x.detach().requires_grad_(wanted == InputGradient::kCompute);
-  pass.variables_ = variables_;
-  pass.gradients_ = gradients_;
-  pass.output_ = network_.Forward(pass.input_, variables_, &key);
+  pass.input_ = x;
+  for (Value* leaf : Leaves(pass.input_)) {
+    if (!leaf->tensor.defined()) continue;
+    leaf->tensor = leaf->tensor.detach().requires_grad_(wanted == InputGradient::kCompute &&
+                                                        leaf->tensor.is_floating_point());
+  }
+  for (size_t i = 0; i < variables_.size(); ++i) {
+    if (variables_[i].trainable())
+      pass.parameters_[network_.variables()[i].name] = variables_[i].value();
+  }
+  pass.sums_ = std::move(sums);
+  ABSL_ASSIGN_OR_RETURN(pass.output_, Run(pass.input_, key));
   return pass;
 }
 
-void Model::DetachFromPasses() {
-  if (gradients_.use_count() == 1) return;
-  for (at::Tensor& variable : variables_) {
-    variable = variable.detach().clone().requires_grad_(variable.requires_grad());
-  }
-}
-
-void Model::Update() {
-  const c10::NoGradGuard no_recording;
-  DetachFromPasses();
-  ++updates_;
-  for (size_t i = 0; i < variables_.size(); ++i) {
-    const at::Tensor gradient = std::exchange((*gradients_)[i], at::Tensor());
-    if (gradient.defined()) optimizer_.update({variables_[i], gradient, slots_[i], updates_});
-  }
+absl::StatusOr<Pass> Model::Forward(const Value& x, const Key& key, InputGradient wanted) {
+  return Record(x, mode_ == Mode::kTrain ? &key : nullptr, wanted, sums_);
 }
 
 absl::StatusOr<std::pair<at::Tensor, double>> Model::ComputeLoss(const at::Tensor& output,
                                                                  const at::Tensor& labels) const {
-  if (!loss_) return Refused("This model has no loss. Train it with Forward and Backward.");
+  if (!loss_) return NoLoss();
   // The output is checked too, because BCELoss throws on a NaN.
   if (AllFinite(output)) {
-    at::Tensor loss = loss_->compute(output, labels);
-    const double rows = loss_->sums ? static_cast<double>(output.size(0)) : 1;
+    ABSL_ASSIGN_OR_RETURN(at::Tensor loss, Guard([&] { return loss_->Total(output, labels); }));
+    const double rows = loss_->reduction == "sum" ? static_cast<double>(output.size(0)) : 1;
     const double mean = loss.item<double>() / rows;
     if (std::isfinite(mean)) return std::pair(std::move(loss), mean);
   }
   return absl::OutOfRangeError("the loss is not finite.");
 }
 
-absl::StatusOr<Model::Step> Model::TrainStep(const at::Tensor& x, const at::Tensor& labels,
-                                             const Key& key) {
+absl::StatusOr<Model::Step> Model::GoBackFromLoss(Pass pass, const at::Tensor& labels) const {
   const c10::AutoGradMode record(true);
-  Pass pass = Forward(x, key, InputGradient::kCompute);
+  at::Tensor& root = pass.output_.tensor;
   Step step;
-  ABSL_ASSIGN_OR_RETURN(std::tie(pass.output_, step.loss), ComputeLoss(pass.output_, labels));
-  step.input_gradient = std::move(pass).Backward(at::Tensor());
-  Update();
+  ABSL_ASSIGN_OR_RETURN(std::tie(root, step.loss), ComputeLoss(root, labels));
+  const Value one = {at::ones_like(root)};
+  ABSL_ASSIGN_OR_RETURN(step.input_gradient, std::move(pass).Backward(one));
   return step;
 }
 
-at::Tensor Model::Predict(const at::Tensor& x) const {
+absl::StatusOr<Model::Step> Model::Backpropagate(const Value& x, const at::Tensor& labels,
+                                                 const Key& key) {
+  if (!loss_) return NoLoss();
+  ABSL_ASSIGN_OR_RETURN(Pass pass, Forward(x, key, InputGradient::kCompute));
+  return GoBackFromLoss(std::move(pass), labels);
+}
+
+void Model::ClearGradients() {
+  *sums_ = {};
+  if (definition_.precision.scales()) sums_->scale = updater_.scale();
+}
+
+void Model::UpdateTogether(std::span<Model* const> models) {
+  if (std::ranges::any_of(models, &Model::overflowed)) {
+    for (Model* model : models) model->SkipUpdate();
+    return;
+  }
+  double squared_norm = 0;
+  for (const Model* model : models) {
+    if (model->updater_.optimizer().clip_norm) squared_norm += SquaredNorm(model->gradients());
+  }
+  for (Model* model : models) {
+    // Live passes keep the tensors that they ran with.
+    for (Variable& variable : model->variables_) {
+      if (model->sums_.use_count() > 1) variable = Variable(variable.value(), variable.trainable());
+    }
+    model->updater_.Step(model->Parameters(), model->gradients(), std::sqrt(squared_norm));
+    model->ClearGradients();
+  }
+}
+
+void Model::SkipUpdate() {
+  updater_.Skip();
+  ClearGradients();
+}
+
+absl::StatusOr<Model::Step> Model::TrainStep(const Value& x, const at::Tensor& labels,
+                                             const Key& key) {
+  ABSL_ASSIGN_OR_RETURN(Step step, Backpropagate(x, labels, key));
+  Update();
+  loss_history_.push_back(step.loss);
+  return step;
+}
+
+absl::StatusOr<Value> Model::Predict(const Value& x) const {
   const c10::NoGradGuard no_recording;
-  return network_.Forward(x, variables_, nullptr);
+  return Run(x, nullptr);
+}
+
+absl::StatusOr<at::Tensor> Model::RowLosses(const Value& x, const at::Tensor& labels) const {
+  if (!loss_) return NoLoss();
+  ABSL_ASSIGN_OR_RETURN(const Value output, Predict(x));
+  return Guard([&] { return loss_->Rows(output.tensor, labels); });
+}
+
+absl::StatusOr<Value> Model::InputGradients(const Value& x, const at::Tensor& labels) const {
+  ABSL_ASSIGN_OR_RETURN(
+      Pass pass, Record(x, nullptr, InputGradient::kCompute, std::make_shared<GradientSums>()));
+  pass.parameters_.clear();
+  ABSL_ASSIGN_OR_RETURN(Step step, GoBackFromLoss(std::move(pass), labels));
+  return std::move(step.input_gradient);
 }
 
 absl::StatusOr<double> Model::MeanLoss(const at::Tensor& output, const at::Tensor& labels) const {
@@ -134,31 +217,49 @@ absl::StatusOr<double> Model::MeanLoss(const at::Tensor& output, const at::Tenso
 NamedTensors Model::Weights() const {
   NamedTensors weights;
   for (size_t i = 0; i < variables_.size(); ++i) {
-    weights[network_.variables()[i].name] = variables_[i].detach();
+    weights[network_.variables()[i].name] = variables_[i].value().detach();
   }
   return weights;
 }
 
-NamedTensors Model::OptimizerState() const {
-  NamedTensors state;
-  for (size_t i = 0; i < slots_.size(); ++i) {
-    for (size_t slot = 0; slot < slots_[i].size(); ++slot) {
-      state[absl::StrCat(network_.variables()[i].name, ".", optimizer_.slots[slot])] =
-          slots_[i][slot];
-    }
+NamedTensors Model::Parameters() const {
+  NamedTensors parameters = Weights();
+  for (const VariableSpec& spec : network_.variables()) {
+    if (spec.role == VariableSpec::Role::kBuffer) parameters.erase(spec.name);
   }
+  return parameters;
+}
+
+ModelState Model::State() const {
+  ModelState state = {Weights(), updater_.State()};
+  for (const ExtraState& extra : network_.root().extra_state)
+    state.extra[extra.name] = extra.save();
   return state;
 }
 
-absl::Status Model::Restore(const NamedTensors& weights, const NamedTensors& optimizer_state,
-                            int64_t updates) {
-  ABSL_RETURN_IF_ERROR(CheckSameLayout(Weights(), weights));
-  ABSL_RETURN_IF_ERROR(CheckSameLayout(OptimizerState(), optimizer_state));
-  DetachFromPasses();
-  for (const auto& [name, tensor] : Weights()) tensor.copy_(weights.at(name));
-  for (const auto& [name, tensor] : OptimizerState()) tensor.copy_(optimizer_state.at(name));
-  updates_ = updates;
+absl::Status Model::Restore(const ModelState& state) {
+  ABSL_RETURN_IF_ERROR(CheckSameLayout(Weights(), state.weights));
+  Updater updater(updater_.optimizer(), definition_.horizon, definition_.precision.scales());
+  if (!state.optimizer.empty())
+    ABSL_RETURN_IF_ERROR(updater.Restore(state.optimizer, Parameters()));
+  for (const ExtraState& extra : network_.root().extra_state) {
+    const auto found = state.extra.find(extra.name);
+    if (found == state.extra.end()) continue;
+    ABSL_RETURN_IF_ERROR(At(extra.name, Guard([&] { return extra.load(found->second); })));
+  }
+  for (size_t i = 0; i < variables_.size(); ++i) {
+    ABSL_RETURN_IF_ERROR(variables_[i].Assign(state.weights.at(network_.variables()[i].name)));
+  }
+  updater_ = std::move(updater);
+  ClearGradients();
   return absl::OkStatus();
+}
+
+Variable* Model::FindParameter(std::string_view name) {
+  const std::vector<VariableSpec>& specs = network_.variables();
+  const auto found = std::ranges::find(specs, name, &VariableSpec::name);
+  if (found == specs.end() || found->role == VariableSpec::Role::kBuffer) return nullptr;
+  return &variables_[found - specs.begin()];
 }
 
 }  // namespace cleave

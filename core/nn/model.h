@@ -1,47 +1,60 @@
 // A network with its weights, its optimizer's state and, for a top model, its loss.
-// Used by one thread at a time. Tensors have the batch first.
+// Used by one thread at a time. Inputs may be on any device; results are on the model's own.
+//
+//   ABSL_ASSIGN_OR_RETURN(Model model, Model::Create({layers, {{kBatch, 10}}, optimizer, loss},
+//   Key(7))); ABSL_ASSIGN_OR_RETURN(Model::Step step, model.TrainStep({x}, labels, Key(7, 1)));
+//
+// INVALID_ARGUMENT, from any call with an input: it does not fit the network, or its labels the
+// loss.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
-
-#include "absl/status/statusor.h"
 
 #include "core/nn/loss.h"
 #include "core/nn/network.h"
-#include "core/nn/optimizer.h"
+#include "core/nn/pass.h"
+#include "core/nn/precision.h"
+#include "core/nn/updater.h"
+#include "core/tensor/device.h"
+#include "core/tensor/variable.h"
 
 namespace cleave {
 
-class Model;
+struct ModelDefinition {
+  Json layers;
+  Spec input;
+  // Null: SGD at 0.01.
+  Json optimizer;
+  // Null: a bottom model, which is trained by the errors that it is sent.
+  Json loss;
+  Precision precision = kFloat32;
+  Horizon horizon;
+  // What errors call the layers.
+  std::string place = "layers";
 
-// A forward pass that can go backward once. Several can be alive at once, and each stays valid
-// after an update, with the weights that it ran with.
-class Pass {
- public:
-  Pass(Pass&&) = default;
-  Pass& operator=(Pass&&) = default;
-
-  at::Tensor output() const { return output_.detach(); }
-
-  // Adds the weights' gradients to those that the next Model::Update applies. Returns the input's
-  // gradient if Forward was asked for it, else an undefined tensor.
-  at::Tensor Backward(const at::Tensor& output_gradient) &&;
-
- private:
-  friend class Model;
-  using Gradients = std::vector<at::Tensor>;
-
-  Pass() = default;
-
-  at::Tensor input_;
-  at::Tensor output_;
-  std::vector<at::Tensor> variables_;
-  std::shared_ptr<Gradients> gradients_;
+  absl::StatusOr<Network> Plan() const {
+    return Network::Plan(layers, input, place, precision.stored);
+  }
 };
 
+// Everything that a model has learnt.
+struct ModelState {
+  // Parameters and buffers, under PyTorch's names: "0.weight".
+  NamedTensors weights;
+  // What Updater::State gives. Empty: the optimizer starts afresh.
+  NamedTensors optimizer;
+  // What wrapped modules' serializers wrote, by layer.
+  std::map<std::string, std::string> extra;
+};
+
+enum class Mode : uint8_t { kTrain, kEval };
 enum class InputGradient : uint8_t { kSkip, kCompute };
 
 class Model {
@@ -49,58 +62,95 @@ class Model {
   struct Step {
     // The mean over the rows, whatever the loss's reduction.
     double loss;
-    at::Tensor input_gradient;
+    Value input_gradient;
   };
 
-  // Draws the initial weights from `key`. Without a loss, it is trained by the errors it is sent.
-  Model(Network network, Optimizer optimizer, std::optional<Loss> loss, const Key& key);
+  // Draws the initial weights from `key`. INVALID_ARGUMENT: a dict is wrong, or a size is unknown.
+  static absl::StatusOr<Model> Create(ModelDefinition definition, const Key& key,
+                                      c10::Device device = CurrentDevice());
   Model(Model&&) = default;
   Model& operator=(Model&&) = default;
 
-  // A pass in training mode. Dropout draws from `key`.
-  Pass Forward(const at::Tensor& x, const Key& key, InputGradient wanted = InputGradient::kSkip);
+  // A pass in the current mode. Dropout draws from `key`.
+  absl::StatusOr<Pass> Forward(const Value& x, const Key& key,
+                               InputGradient wanted = InputGradient::kSkip);
 
-  // Applies the gradients gathered since the last update, and clears them.
-  void Update();
+  // Forward, loss and backward. OUT_OF_RANGE: the loss is not finite, and nothing was gathered.
+  // FAILED_PRECONDITION, here and wherever there are labels: the model has no loss.
+  absl::StatusOr<Step> Backpropagate(const Value& x, const at::Tensor& labels, const Key& key);
 
-  // Forward, loss, backward and update. OUT_OF_RANGE: the loss is not finite, and no weight moved.
-  absl::StatusOr<Step> TrainStep(const at::Tensor& x, const at::Tensor& labels, const Key& key);
+  // Applies the gradients gathered since the last update, and clears them. Skips if overflowed().
+  void Update() { UpdateTogether(std::array{this}); }
 
-  // The output in eval mode.
-  at::Tensor Predict(const at::Tensor& x) const;
+  // The same for models that count as one: they are clipped by one norm, and all skip or none.
+  static void UpdateTogether(std::span<Model* const> models);
+
+  // Drops the gathered gradients, and lowers the scale: an overflow happened, here or elsewhere.
+  void SkipUpdate();
+
+  // Backpropagate and Update. Adds the loss to the history.
+  absl::StatusOr<Step> TrainStep(const Value& x, const at::Tensor& labels, const Key& key);
+
+  // These three are in eval mode, whatever the current one, and change nothing.
+  absl::StatusOr<Value> Predict(const Value& x) const;
+  absl::StatusOr<at::Tensor> RowLosses(const Value& x, const at::Tensor& labels) const;
+  absl::StatusOr<Value> InputGradients(const Value& x, const at::Tensor& labels) const;
 
   // The mean loss of a row, given what Predict returned.
   absl::StatusOr<double> MeanLoss(const at::Tensor& output, const at::Tensor& labels) const;
 
-  // Parameters and buffers under PyTorch's names ("0.weight"), and the optimizer's state under
-  // those names and its own ("0.weight.exp_avg"). They share memory with the model.
+  // They share memory with the model. Parameters leaves out the buffers.
   NamedTensors Weights() const;
-  NamedTensors OptimizerState() const;
+  NamedTensors Parameters() const;
+  ModelState State() const;
 
-  // Copies in what those two gave. INVALID_ARGUMENT: the names, shapes or dtypes are not this
-  // model's, and nothing changed.
-  absl::Status Restore(const NamedTensors& weights, const NamedTensors& optimizer_state,
-                       int64_t updates);
+  // Copies in a state, converted to this model's dtype and device. INVALID_ARGUMENT: its names or
+  // shapes are not this model's, and no weight changed.
+  absl::Status Restore(const ModelState& state);
 
+  // To assign, freeze or thaw. Null if there is no parameter of that name.
+  Variable* FindParameter(std::string_view name);
+
+  Mode mode() const { return mode_; }
+  void set_mode(Mode mode) { mode_ = mode; }
+
+  const NamedTensors& gradients() const { return sums_->by_parameter; }
+  // In float16: whether a gradient gathered since the last update is not finite.
+  bool overflowed() const { return sums_->overflowed; }
+  const std::vector<double>& loss_history() const { return loss_history_; }
+
+  const ModelDefinition& definition() const { return definition_; }
   const Network& network() const { return network_; }
-  const Optimizer& optimizer() const { return optimizer_; }
+  // In the order of network().variables().
+  const std::vector<Variable>& variables() const { return variables_; }
+  const Updater& updater() const { return updater_; }
   const std::optional<Loss>& loss() const { return loss_; }
-  int64_t updates() const { return updates_; }
+  c10::Device device() const { return device_; }
 
  private:
+  Model(ModelDefinition definition, Network network, Optimizer optimizer, std::optional<Loss> loss,
+        c10::Device device);
+
+  // `key` is null in eval mode.
+  absl::StatusOr<Value> Run(const Value& x, const Key* key) const;
+  absl::StatusOr<Pass> Record(const Value& x, const Key* key, InputGradient wanted,
+                              std::shared_ptr<GradientSums> sums) const;
+  absl::StatusOr<Step> GoBackFromLoss(Pass pass, const at::Tensor& labels) const;
   // The loss as a scalar tensor, and as the mean of a row.
   absl::StatusOr<std::pair<at::Tensor, double>> ComputeLoss(const at::Tensor& output,
                                                             const at::Tensor& labels) const;
-  void DetachFromPasses();
+  void ClearGradients();
 
+  ModelDefinition definition_;
   Network network_;
-  Optimizer optimizer_;
+  Updater updater_;
   std::optional<Loss> loss_;
-  // These three run parallel to network_.variables(). Each live pass shares `gradients_`.
-  std::vector<at::Tensor> variables_;
-  std::vector<std::vector<at::Tensor>> slots_;
-  std::shared_ptr<Pass::Gradients> gradients_;
-  int64_t updates_ = 0;
+  c10::Device device_;
+  Mode mode_ = Mode::kTrain;
+  std::vector<Variable> variables_;
+  // Each live pass shares it.
+  std::shared_ptr<GradientSums> sums_;
+  std::vector<double> loss_history_;
 };
 
 }  // namespace cleave

@@ -1,90 +1,155 @@
 #include "core/nn/network.h"
 
 #include <algorithm>
-#include <optional>
+#include <ranges>
 #include <utility>
+
+#include "absl/strings/strip.h"
 
 #include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/nn/layers.h"
+#include "core/nn/forms.h"
+#include "core/nn/initializers.h"
+#include "core/nn/layers/containers.h"
+#include "core/nn/usage.h"
+#include "core/tensor/dtype.h"
 
 namespace cleave {
 namespace {
 
-struct LayerKind {
-  std::string_view name;
-  LayerFactory make;
-};
+absl::StatusOr<LayerKind> ReadKind(const Json& dict, Fields& args) {
+  const char* const key = dict.contains("op") ? "op" : "layer";
+  if (args.Has(key) && args.Optional(key).is_string()) {
+    if (auto kind = FindLayerKind(args.Optional(key).get<std::string>())) return *std::move(kind);
+  }
+  std::vector<std::string> names;
+  for (const LayerFamily& family : LayerFamilies()) {
+    for (const LayerKind& kind : family.kinds) names.push_back(kind.name);
+  }
+  args.ChoiceIndex(key, names, std::nullopt);
+  return args.status();
+}
 
-constexpr LayerKind kLayerKinds[] = {
-    {"Linear", MakeLinear},
-    {"Dropout", MakeDropout},
-    {"BatchNorm1d", MakeBatchNorm1d},
-    {"ELU", MakeElu},
-    {"GELU", MakeGelu},
-    {"Identity", MakeIdentity},
-    {"LeakyReLU", MakeLeakyRelu},
-    {"LogSoftmax", MakeLogSoftmax},
-    {"ReLU", MakeRelu},
-    {"SELU", MakeSelu},
-    {"Sigmoid", MakeSigmoid},
-    {"SiLU", MakeSilu},
-    {"Softmax", MakeSoftmax},
-    {"Softplus", MakeSoftplus},
-    {"Tanh", MakeTanh},
-};
+absl::Status CheckTakes(const LayerKind& kind, const Spec& input) {
+  const Takes& takes = kind.takes;
+  if (takes.form == Takes::Form::kAnything) return absl::OkStatus();
+  if (!input.items.empty()) {
+    return Invalid(kind.name, " takes one tensor, but what comes before it gives ", SpecText(input),
+                   ". Pick one first, with {op: Index, index: 0}.");
+  }
+  if (input.rank() >= takes.min_rank && input.rank() <= takes.max_rank &&
+      (!takes.batch_first || input.shape[0] == kBatch)) {
+    return absl::OkStatus();
+  }
+  return Invalid(kind.name, " takes ", takes.text, ", but what comes before it gives ",
+                 SpecText(input), ", where N is the batch. Give the party's columns a `shape`, or ",
+                 "add Unflatten, Flatten or Transpose.");
+}
+
+// PyTorch's layers can each choose these. Here the whole model does.
+void CheckPlacement(Fields& args, c10::ScalarType dtype) {
+  args.Ignore({"inplace", "device"});
+  if (!args.Has("dtype")) return;
+  if (absl::StripPrefix(args.Text("dtype"), "torch.") != DtypeName(dtype)) {
+    args.Fail("dtype", absl::StrCat("the model's weights are all ", DtypeName(dtype),
+                                    ". Leave dtype out, and choose with train.precision."));
+  }
+}
+
+absl::StatusOr<Layer> PlanKind(const Json& dict, Site site, const std::string& place) {
+  Fields args(dict, place);
+  ABSL_ASSIGN_OR_RETURN(const LayerKind kind, ReadKind(dict, args));
+  if (site.input.shape.empty() && site.input.items.empty()) return Layer{.kind = kind.name};
+  ABSL_RETURN_IF_ERROR(At(place, CheckTakes(kind, site.input)));
+  const bool casts = kind.takes.form == Takes::Form::kFloats && site.input.dtype != site.dtype;
+  if (casts) site.input.dtype = site.dtype;
+  site.dims = kind.dims;
+  site.frozen |= !args.Bool("trainable", true);
+
+  Layer layer = kind.make(args, site);
+  layer.kind = kind.name;
+  layer.arguments = Settled(args);
+  layer.casts = casts;
+  CheckPlacement(args, site.dtype);
+  ReadInitializers(args, layer.variables);
+  ABSL_RETURN_IF_ERROR(args.Finish());
+  for (VariableSpec& variable : layer.variables) {
+    if (site.frozen && variable.role == VariableSpec::Role::kParameter) {
+      variable.role = VariableSpec::Role::kFrozen;
+    }
+  }
+  return layer;
+}
+
+absl::Status CheckSize(const Layer& layer) {
+  double weights = 0;
+  for (const VariableSpec& variable : layer.variables) weights += KnownElements(variable.shape);
+  if (std::max(weights, RowElements(layer.output)) <= kMaxElements) return absl::OkStatus();
+  return Invalid(layer.place, ": it has more than the limit of ", WithCommas(kMaxElements),
+                 weights > kMaxElements ? " weights" : " values a row", ". Make it narrower.");
+}
+
+absl::Status CheckInput(const Spec& input) {
+  if (!input.names.empty() && input.names.size() != input.items.size()) {
+    return Invalid("the input needs a name for each of its items, or none.");
+  }
+  for (const Spec& item : input.items) ABSL_RETURN_IF_ERROR(CheckInput(item));
+  const auto valid = [](int64_t size) { return size != 0 && size >= kSteps; };
+  if (!input.items.empty() ||
+      (std::ranges::all_of(input.shape, valid) && std::ranges::count(input.shape, kBatch) == 1 &&
+       std::ranges::count(input.shape, kSteps) <= 1 && RowElements(input) <= kMaxElements)) {
+    return absl::OkStatus();
+  }
+  return Invalid("the input ", SpecText(input), " needs one batch axis (kBatch), at most one of ",
+                 "steps (kSteps), and from 1 to ", WithCommas(kMaxElements), " values a row.");
+}
+
+std::string_view EndingOf(const Layer& layer) {
+  if (layer.kind != kChainKind) return layer.rearranges ? "" : std::string_view(layer.kind);
+  for (const Layer& child : std::views::reverse(layer.children)) {
+    if (const std::string_view ending = EndingOf(child); !ending.empty()) return ending;
+  }
+  return "";
+}
+
+double WidestRowOf(const Layer& layer) {
+  double widest = std::max({RowElements(layer.input), RowElements(layer.output), layer.scratch});
+  for (const Layer& child : layer.children) widest = std::max(widest, WidestRowOf(child));
+  return widest;
+}
 
 }  // namespace
 
-absl::StatusOr<Network> Network::Plan(const Json& dicts, Shape input, std::string_view place) {
-  if (!dicts.is_array()) {
+absl::StatusOr<Layer> PlanLayer(const Json& definition, const Site& site,
+                                const std::string& place) {
+  ABSL_ASSIGN_OR_RETURN(const Json plain, PlainDict(definition, "layer", "torch.nn", place));
+  const std::optional<std::vector<NetworkEntry>> entries = NetworkEntries(plain, place);
+  ABSL_ASSIGN_OR_RETURN(Layer layer,
+                        entries ? PlanChain(*entries, site) : PlanKind(plain, site, place));
+  layer.place = place;
+  layer.input = site.input;
+  layer.dtype = site.dtype;
+  ABSL_RETURN_IF_ERROR(CheckSize(layer));
+  return layer;
+}
+
+absl::StatusOr<Network> Network::Plan(const Json& layers, Spec input, const std::string& place,
+                                      c10::ScalarType dtype) {
+  if (!layers.is_structured()) {
     return Invalid(place, ": expected a list of layers, as in [{layer: Linear, out_features: 8}], ",
-                   "but found ", Described(dicts), ".");
+                   "but found ", Described(layers), ".");
   }
-  Network network;
-  network.dicts_ = dicts;
-  network.input_ = std::move(input);
-  double weights = 0;
-  for (const Json& dict : dicts) {
-    const size_t index = network.layers_.size();
-    Fields args(dict, Indexed(place, index));
-    const LayerKind& kind = args.Choice("layer", kLayerKinds);
-    ABSL_RETURN_IF_ERROR(args.status());
-    Layer layer = kind.make(args, network.output());
-    ABSL_RETURN_IF_ERROR(args.Finish());
-
-    for (VariableSpec variable : layer.variables) {
-      weights += KnownElements(variable.shape);
-      variable.name = absl::StrCat(index, ".", variable.name);
-      network.variables_.push_back(std::move(variable));
-    }
-    if (weights > kMaxElements) {
-      return Invalid(args.Place(), ": with this layer, the network has more than the limit of ",
-                     WithCommas(kMaxElements), " weights. Make its layers narrower.");
-    }
-    network.layers_.push_back(std::move(layer));
-    network.last_layer_ = kind.name;
+  ABSL_RETURN_IF_ERROR(At(place, CheckInput(input)));
+  for (Spec* leaf : Leaves(input)) {
+    if (c10::isFloatingType(leaf->dtype)) leaf->dtype = dtype;
   }
-  return network;
+  ABSL_ASSIGN_OR_RETURN(Layer root, PlanLayer(layers, {std::move(input), dtype}, place));
+  return Network(std::move(root));
 }
 
-at::Tensor Network::Forward(at::Tensor x, std::span<const at::Tensor> variables,
-                            const Key* key) const {
-  int64_t index = 0;
-  for (const Layer& layer : layers_) {
-    std::optional<Key> own;
-    if (key != nullptr) own = key->Fold(index++);
-    x = layer.forward(x, {variables.first(layer.variables.size()), own ? &*own : nullptr});
-    variables = variables.subspan(layer.variables.size());
-  }
-  return x;
-}
+std::string_view Network::ending() const { return EndingOf(root_); }
 
-double Network::WidestRow() const {
-  double widest = KnownElements(input_);
-  for (const Layer& layer : layers_) widest = std::max(widest, KnownElements(layer.output));
-  return widest;
-}
+double Network::WidestRow() const { return WidestRowOf(root_); }
 
 }  // namespace cleave

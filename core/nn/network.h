@@ -1,47 +1,46 @@
-// A chain of layers, planned from a list of layer dicts. It holds no tensors.
+// A network, planned from layer dicts in any of the forms of forms.h. It holds no tensors, so it
+// gives shapes, dtypes and sizes without data.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 
-#include "core/nn/layer.h"
+#include "core/nn/registry.h"
 
 namespace cleave {
 
 class Network {
  public:
-  // `input` has the batch first, as kUnknown. `place` starts every error.
+  // Each tensor of `input` has a kBatch, and floating-point ones are taken in `dtype`, which is
+  // that of the weights. `place` starts every error.
   // INVALID_ARGUMENT: an unknown layer or key, sizes that do not chain, or too many weights.
-  static absl::StatusOr<Network> Plan(const Json& dicts, Shape input, std::string_view place);
+  static absl::StatusOr<Network> Plan(const Json& layers, Spec input, const std::string& place,
+                                      c10::ScalarType dtype = c10::kFloat);
 
-  // `variables` are in the order of variables(). `key` is null in eval mode.
-  at::Tensor Forward(at::Tensor x, std::span<const at::Tensor> variables, const Key* key) const;
-
-  const Json& dicts() const { return dicts_; }
-  const Shape& input() const { return input_; }
-  const Shape& output() const { return layers_.empty() ? input_ : layers_.back().output; }
+  const Layer& root() const { return root_; }
+  const Spec& input() const { return root_.input; }
+  const Spec& output() const { return root_.output; }
+  c10::ScalarType dtype() const { return root_.dtype; }
 
   // Under the names that nn.Sequential gives them: "0.weight".
-  const std::vector<VariableSpec>& variables() const { return variables_; }
+  const std::vector<VariableSpec>& variables() const { return root_.variables; }
 
-  // The name of the last layer, such as "Sigmoid"; empty if there is none.
-  const std::string& last_layer() const { return last_layer_; }
+  // The kind of the last layer that does more than rearrange values, such as "Sigmoid".
+  std::string_view ending() const;
 
   // The most values that the input or any layer has for one row.
   double WidestRow() const;
 
  private:
-  Network() = default;
+  explicit Network(Layer root) : root_(std::move(root)) {}
 
-  Json dicts_;
-  Shape input_;
-  std::vector<Layer> layers_;
-  std::vector<VariableSpec> variables_;
-  std::string last_layer_;
+  Layer root_;
 };
+
+// Plans one layer's dict or a nested network. For the factories of layers that hold others.
+absl::StatusOr<Layer> PlanLayer(const Json& definition, const Site& site, const std::string& place);
 
 }  // namespace cleave

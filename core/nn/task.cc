@@ -15,17 +15,26 @@ bool Suits(Task task, LossInput input) {
   return task == Task::kBinary ? input != LossInput::kValue : TakesClasses(input);
 }
 
-// Empty if any last layer will do.
-std::string_view NeededEnding(LossInput input) {
-  if (input == LossInput::kProbability) return "Sigmoid";
-  return input == LossInput::kClassLogProbabilities ? "LogSoftmax" : "";
+bool EndsInProbability(const Network& top) {
+  return top.ending() == "Sigmoid" || top.ending() == "Hardsigmoid";
+}
+
+bool EndsInDistribution(const Network& top) {
+  return top.ending() == "Softmax" || top.ending() == "Softmin";
+}
+
+// Empty if `top` ends as the loss needs.
+std::string_view MissingEnding(LossInput input, const Network& top) {
+  if (input == LossInput::kProbability && !EndsInProbability(top)) return "Sigmoid";
+  const bool logarithms = top.ending() == "LogSoftmax";
+  return input == LossInput::kClassLogProbabilities && !logarithms ? "LogSoftmax" : "";
 }
 
 std::string_view UsualLoss(Task task, const Network& top) {
   if (task == Task::kRegression) return "MSELoss";
-  if (top.last_layer() == "LogSoftmax") return "NLLLoss";
-  if (task == Task::kMulticlass || top.last_layer() == "Softmax") return "CrossEntropyLoss";
-  return top.last_layer() == "Sigmoid" ? "BCELoss" : "BCEWithLogitsLoss";
+  if (top.ending() == "LogSoftmax") return "NLLLoss";
+  if (task == Task::kMulticlass || EndsInDistribution(top)) return "CrossEntropyLoss";
+  return EndsInProbability(top) ? "BCELoss" : "BCEWithLogitsLoss";
 }
 
 }  // namespace
@@ -37,38 +46,60 @@ absl::Status CheckFit(Task task, const Network& top, const Loss& loss, int64_t c
     return Invalid("loss: ", loss.name, " does not fit a ", TaskName(task), " task. Use ",
                    UsualLoss(task, top), ", which is the default, or change the task.");
   }
-  const std::string_view ending = NeededEnding(loss.input);
-  if (!ending.empty() && top.last_layer() != ending) {
+  const std::string_view ending = MissingEnding(loss.input, top);
+  if (!ending.empty()) {
     return Invalid("loss: ", loss.name, " needs a top model that ends in ", ending,
                    ". Add {layer: ", ending, "} to it, or use ", UsualLoss(task, top), ".");
   }
 
   if (task == Task::kBinary) classes = 2;
   const int64_t needed = TakesClasses(loss.input) ? classes : 1;
-  const int64_t width = top.output().back();
+  ABSL_ASSIGN_OR_RETURN(const int64_t width, OutputWidth(top));
   if (needed != kUnknown && width != kUnknown && width != needed) {
     return Invalid("top: it gives ", Counted(width, "value"), " a row, but ", loss.name, " needs ",
                    needed, needed == 1 ? "" : ", one for each class of the label",
                    ". Give its last Linear out_features: ", needed, ".");
   }
-  if (needed == 1 && top.last_layer().ends_with("Softmax")) {
-    return Invalid("top: ", top.last_layer(),
-                   " of one value is the same for every row. Remove it.");
+  if (needed == 1 && (EndsInDistribution(top) || top.ending() == "LogSoftmax")) {
+    return Invalid("top: ", top.ending(), " of one value is the same for every row. Remove it.");
   }
   if (loss.weighted_classes != 0 && needed != kUnknown && loss.weighted_classes != needed) {
-    return Invalid("loss.weight: it has ", Counted(loss.weighted_classes, "number"),
-                   ", but the label has ", needed, " classes. Give one for each.");
+    return Invalid("loss: it has ", Counted(loss.weighted_classes, "weight"), ", but ",
+                   needed == 1
+                       ? "one output. To weigh the positive class, use BCEWithLogitsLoss "
+                         "with one pos_weight."
+                       : absl::StrCat("the label has ", needed, " classes. Give one for each."));
   }
   return absl::OkStatus();
 }
 
-at::Tensor Scores(Task task, const Network& top, const at::Tensor& output) {
-  if (task == Task::kRegression) return output;
-  const std::string& last = top.last_layer();
-  if (output.size(1) == 1) return last == "Sigmoid" ? output : output.sigmoid();
-  // The softmax of log-probabilities is those probabilities.
-  const at::Tensor probabilities = last == "Softmax" ? output : output.softmax(1);
-  return task == Task::kBinary ? probabilities.narrow(1, 1, 1) : probabilities;
+absl::StatusOr<int64_t> OutputWidth(const Network& network) {
+  if (!network.root().determined()) return kUnknown;
+  const Shape& shape = network.output().shape;
+  if (shape == Shape{kBatch}) return 1;
+  if (shape.size() == 2 && shape[0] == kBatch && shape[1] != kSteps) return shape[1];
+  std::string_view fix = "{layer: Flatten}";
+  if (AxisOf(kSteps, shape)) fix = "{op: Select, dim: 1, index: -1} for the last step, or Mean";
+  if (shape.empty()) fix = "{op: Index, index: 0}";
+  if (!shape.empty() && shape[0] != kBatch) fix = "{op: Index, index: -1}";
+  return Invalid(network.root().place, ": it must give one tensor of [N, width], but gives ",
+                 SpecText(network.output()), ". Add ", fix, ".");
+}
+
+at::Tensor Scores(Task task, const Model& top, const at::Tensor& output) {
+  at::Tensor values = output.reshape({output.size(0), -1}).cpu();
+  const auto& link = top.loss().value().link;
+  if (link) values = link(values);
+  const bool probabilities =
+      !link && (EndsInProbability(top.network()) || EndsInDistribution(top.network()));
+  if (task != Task::kRegression && values.size(1) > 1) {
+    // Sigmoids do not add up to 1 by themselves. The softmax of log-probabilities is those.
+    values = (probabilities ? values.clamp_min(1e-30).log() : values).softmax(1);
+    if (task == Task::kBinary) values = values.narrow(1, 1, 1);
+  } else if (task != Task::kRegression && !probabilities) {
+    values = values.sigmoid();
+  }
+  return values.to(at::kFloat);
 }
 
 at::Tensor PredictedClasses(const at::Tensor& scores) {

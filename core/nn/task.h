@@ -7,8 +7,7 @@
 
 #include "absl/status/status.h"
 
-#include "core/nn/loss.h"
-#include "core/nn/network.h"
+#include "core/nn/model.h"
 
 namespace cleave {
 
@@ -33,9 +32,13 @@ Json DefaultLoss(Task task, const Network& top);
 // classes, and is kUnknown until the table is read. Errors start with "loss" or "top".
 absl::Status CheckFit(Task task, const Network& top, const Loss& loss, int64_t classes);
 
-// Turns `top`'s output into [N, 1] probabilities of the positive class (binary), [N, K]
-// probabilities (multiclass) or [N, 1] values (regression).
-at::Tensor Scores(Task task, const Network& top, const at::Tensor& output);
+// The width of the one [N] or [N, width] tensor that a bottom or a top model must give; kUnknown
+// until it can be told.
+absl::StatusOr<int64_t> OutputWidth(const Network& network);
+
+// Turns the output of `top`, which has a loss, into [N, 1] probabilities of the positive class
+// (binary), [N, K] probabilities (multiclass) or [N, 1] values (regression): float32, on the CPU.
+at::Tensor Scores(Task task, const Model& top, const at::Tensor& output);
 
 // The [N] class indices that those scores predict. A binary score of 0.5 or more is positive.
 at::Tensor PredictedClasses(const at::Tensor& scores);

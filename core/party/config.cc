@@ -19,6 +19,7 @@ absl::StatusOr<Config> ReadConfig(const Path& file) {
   config.listen = ReadAddress(fields, "listen");
   config.advertise = ReadAddress(fields, "advertise");
   config.threads = static_cast<int>(fields.Int("threads", {1, 1024}, config.threads));
+  config.device = fields.Text("device", config.device);
   config.rehearsal = fields.Bool("rehearsal", config.rehearsal);
   ABSL_RETURN_IF_ERROR(At(file.string(), fields.Finish()));
   return config;
@@ -29,6 +30,7 @@ std::string FormatConfig(const Config& config) {
   if (!config.listen.empty()) document["listen"] = config.listen;
   if (!config.advertise.empty()) document["advertise"] = config.advertise;
   document["threads"] = config.threads;
+  document["device"] = config.device;
   if (config.rehearsal) document["rehearsal"] = true;
   return ToYaml(document);
 }

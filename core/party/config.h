@@ -19,6 +19,8 @@ struct Config {
   std::string advertise;
   // Compute threads for each job.
   int threads = 1;
+  // Where its models compute, as FindDevice takes it.
+  std::string device = "cpu";
   // Made by `simulate`: its secret follows from the job's seed, so it protects nothing.
   bool rehearsal = false;
 };

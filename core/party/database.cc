@@ -18,6 +18,7 @@ constexpr char kSchema[] = R"sql(
     name TEXT PRIMARY KEY, address TEXT NOT NULL, certificate TEXT NOT NULL,
     fingerprint TEXT NOT NULL UNIQUE);
   CREATE TABLE datasets (name TEXT PRIMARY KEY, file TEXT NOT NULL, id_column TEXT NOT NULL);
+  CREATE TABLE weights (name TEXT PRIMARY KEY, file BLOB NOT NULL);
   CREATE TABLE grants (
     peer TEXT NOT NULL, dataset TEXT NOT NULL, terms TEXT NOT NULL, PRIMARY KEY (peer, dataset));
   CREATE TABLE jobs (

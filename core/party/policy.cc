@@ -19,6 +19,9 @@ absl::Status Denied(const Grant& needed) {
                     " --columns=", ShellWord(Printable(absl::StrJoin(needed.columns, ","))));
   }
   if (!needed.uses.empty()) absl::StrAppend(&command, " --uses=", absl::StrJoin(needed.uses, ","));
+  if (!needed.weights.empty()) {
+    absl::StrAppend(&command, " --weights=", absl::StrJoin(needed.weights, ","));
+  }
   return Shareable(Error(absl::StatusCode::kPermissionDenied,
                          "no grant allows this. The owner would have to run: ", command));
 }
@@ -26,8 +29,11 @@ absl::Status Denied(const Grant& needed) {
 }  // namespace
 
 absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& request) {
-  if (!grant) return Denied({request.peer, request.dataset});
-  Grant needed = *grant;
+  Grant needed = grant.value_or(Grant{request.peer, request.dataset});
+  if (request.weights && std::ranges::count(needed.weights, *request.weights) == 0) {
+    needed.weights.push_back(*request.weights);
+  }
+  if (!grant) return Denied(needed);
   if (!grant->uses.empty() && std::ranges::find(grant->uses, request.use) == grant->uses.end()) {
     needed.uses.emplace_back(request.use);
   }
@@ -35,7 +41,8 @@ absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& r
     if (!grant->columns.empty() && !FindName(grant->columns, column))
       needed.columns.push_back(column);
   }
-  const bool covered = needed.uses == grant->uses && needed.columns == grant->columns;
+  const bool covered = needed.uses == grant->uses && needed.columns == grant->columns &&
+                       needed.weights == grant->weights;
   return covered ? absl::OkStatus() : Denied(needed);
 }
 

@@ -20,6 +20,8 @@ struct Grant {
   // Empty: all of them.
   std::vector<std::string> columns;
   std::vector<std::string> uses;
+  // The registered weights that a job may start from. Empty: none.
+  std::vector<std::string> weights;
 };
 
 struct AccessRequest {
@@ -28,6 +30,7 @@ struct AccessRequest {
   std::string_view use;
   // The columns that it asks for by name, if any.
   std::vector<std::string> columns;
+  std::optional<std::string> weights;
 };
 
 // PERMISSION_DENIED, with the command that the owner would have to run. The peer may hear it: it

@@ -94,6 +94,40 @@ absl::StatusOr<Dataset> Registry::ReadDataset(const std::string& name) const {
   return Dataset::Read(name, rows[0][0], rows[0][1]);
 }
 
+absl::StatusOr<Safetensors> Registry::AddWeights(const std::string& name, const Path& file,
+                                                 Replace replace) const {
+  // Below the largest value that SQLite stores.
+  constexpr int64_t kLargest = 900'000'000;
+  ABSL_RETURN_IF_ERROR(CheckName("name of weights", name));
+  ABSL_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kLargest));
+  absl::StatusOr<Safetensors> weights = DecodeSafetensors(bytes);
+  if (!weights.ok()) {
+    return Invalid(file.string(), ": ", weights.status().message(), " Save the weights with ",
+                   "safetensors.torch.save_file; a pickle from torch.save is never read.");
+  }
+  if (weights->tensors.empty())
+    return Invalid(file.string(), ": it holds no tensors. Check the export.");
+  ABSL_ASSIGN_OR_RETURN(const auto others,
+                        database_.Run("SELECT 1 FROM weights WHERE name = ? AND file != ?",
+                                      {name, Database::Bytes{bytes}}));
+  if (!others.empty() && replace == Replace::kNo) {
+    return Error(absl::StatusCode::kAlreadyExists, "There are weights ", Quoted(name),
+                 " already. Choose another name, or add --replace, which keeps their grants.");
+  }
+  ABSL_RETURN_IF_ERROR(
+      database_.Run("INSERT OR REPLACE INTO weights VALUES (?, ?)", {name, Database::Bytes{bytes}})
+          .status());
+  return weights;
+}
+
+absl::StatusOr<Safetensors> Registry::ReadWeights(const std::string& name) const {
+  ABSL_ASSIGN_OR_RETURN(const auto rows,
+                        database_.Run("SELECT file FROM weights WHERE name = ?", {name}));
+  if (!rows.empty()) return DecodeSafetensors(rows[0][0]);
+  return Unknown("file of weights", name, "SELECT name FROM weights",
+                 absl::StrCat("weights add ", ShellWord(name), " FILE"));
+}
+
 absl::StatusOr<Grant> Registry::AddGrant(Grant grant) const {
   ABSL_RETURN_IF_ERROR(Peer(grant.peer).status());
   ABSL_ASSIGN_OR_RETURN(const Dataset dataset, ReadDataset(grant.dataset));
@@ -106,7 +140,11 @@ absl::StatusOr<Grant> Registry::AddGrant(Grant grant) const {
     if (std::ranges::find(uses, use) != uses.end()) continue;
     return Invalid("--uses: unknown use ", Quoted(use), ". ", Suggestion(use, uses));
   }
-  const std::string terms = Json{{"columns", grant.columns}, {"uses", grant.uses}}.dump();
+  for (const std::string& name : grant.weights) {
+    ABSL_RETURN_IF_ERROR(At("--weights", ReadWeights(name).status()));
+  }
+  const std::string terms =
+      Json{{"columns", grant.columns}, {"uses", grant.uses}, {"weights", grant.weights}}.dump();
   ABSL_RETURN_IF_ERROR(
       database_
           .Run("INSERT OR REPLACE INTO grants VALUES (?, ?, ?)", {grant.peer, grant.dataset, terms})
@@ -129,7 +167,7 @@ absl::StatusOr<std::optional<Grant>> Registry::FindGrant(const std::string& peer
       database_.Run("SELECT terms FROM grants WHERE peer = ? AND dataset = ?", {peer, dataset}));
   if (rows.empty()) return std::nullopt;
   const Json terms = Json::parse(rows[0][0]);
-  return Grant{peer, dataset, terms.at("columns"), terms.at("uses")};
+  return Grant{peer, dataset, terms.at("columns"), terms.at("uses"), terms.at("weights")};
 }
 
 absl::Status Registry::Unknown(std::string_view what, std::string_view name, const char* sql,

@@ -1,5 +1,5 @@
-// The peers, datasets and grants that an owner has set up. Every call goes to the database, so a
-// running daemon sees what the CLI has just changed. Safe from any thread.
+// The peers, datasets, weights and grants that an owner has set up. Every call goes to the
+// database, so a running daemon sees what the CLI has just changed. Safe from any thread.
 #pragma once
 
 #include <optional>
@@ -10,6 +10,7 @@
 #include "core/party/card.h"
 #include "core/party/database.h"
 #include "core/party/policy.h"
+#include "core/tensor/safetensors.h"
 
 namespace cleave {
 
@@ -37,6 +38,14 @@ class Registry {
 
   // Reads the dataset's file as it is now. NOT_FOUND, with the command that would add it.
   absl::StatusOr<Dataset> ReadDataset(const std::string& name) const;
+
+  // Checks a safetensors file, and keeps a copy. ALREADY_EXISTS: the name stands for other weights,
+  // and is not to be replaced.
+  absl::StatusOr<Safetensors> AddWeights(const std::string& name, const Path& file,
+                                         Replace replace) const;
+
+  // NOT_FOUND, with the command that would add them.
+  absl::StatusOr<Safetensors> ReadWeights(const std::string& name) const;
 
   // Replaces any earlier grant of that dataset to that peer, and returns it with the columns
   // spelled as in the file. NOT_FOUND or INVALID_ARGUMENT: it names something that is not there.

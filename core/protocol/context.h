@@ -10,6 +10,7 @@
 
 #include "cleave/v1/job.pb.h"
 #include "core/metrics/quality.h"
+#include "core/protocol/start.h"
 #include "core/random/key.h"
 
 namespace cleave {
@@ -49,6 +50,7 @@ struct TrainContext {
   Checkpoints& checkpoints;
   // Checked at every step. Whoever requests a stop also cancels the links.
   std::stop_token stop;
+  const Start& start;
 };
 
 void AddMetrics(const Metrics& metrics, google::protobuf::RepeatedPtrField<v1::Metric>& out);

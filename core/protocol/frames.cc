@@ -77,9 +77,9 @@ absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at
   auto& batch = google::protobuf::DownCastMessage<v1::Batch>(
       *Frame::GetReflection()->MutableMessage(&frame, BodyField(body)));
   batch.set_index(index);
-  batch.set_dtype(DtypeName(values.scalar_type()));
+  batch.set_dtype(DtypeName(at::kFloat));
   batch.mutable_shape()->Assign(values.sizes().begin(), values.sizes().end());
-  AppendBytes(values, *batch.mutable_data());
+  AppendBytes(values.to(at::kFloat), *batch.mutable_data());
   return link.Send(frame);
 }
 

@@ -18,7 +18,7 @@ absl::Status Violation(const Link& link, std::string_view what);
 // The next frame, which must have this body.
 absl::StatusOr<Frame> Await(Link& link, Frame::BodyCase body);
 
-// For the bodies that are one number: set_size, cut_width, saved and finished.
+// For the bodies that are one number: set_size, cut_width, saved and the like.
 absl::Status SendNumber(Link& link, Frame::BodyCase body, int64_t number);
 absl::StatusOr<int64_t> AwaitNumber(Link& link, Frame::BodyCase body, int64_t min, int64_t max);
 
@@ -30,7 +30,7 @@ absl::StatusOr<std::string> AwaitBytes(Link& link, Frame::BodyCase body, size_t 
 absl::Status SendBits(Link& link, Frame::BodyCase body, const std::vector<bool>& bits);
 absl::StatusOr<std::vector<bool>> AwaitBits(Link& link, Frame::BodyCase body, size_t count);
 
-// For the bodies that are a Batch: cut, cut_error and scoring_cut. It must be float32.
+// For the bodies that are a Batch: cut, cut_error and scoring_cut. It travels as float32.
 // OUT_OF_RANGE: it holds a NaN or an infinity.
 absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at::Tensor& values);
 absl::StatusOr<at::Tensor> AwaitBatch(Link& link, Frame::BodyCase body, int64_t index,

@@ -42,9 +42,11 @@ absl::StatusOr<v1::Invitation> AwaitInvitation(std::string_view self, Link& lead
   ABSL_RETURN_IF_ERROR(AwaitHello(self, leader));
   ABSL_ASSIGN_OR_RETURN(const Frame frame, Await(leader, Frame::kInvitation));
   const v1::Invitation& invitation = frame.invitation();
+  const auto named = [](const std::string& name) { return CheckName("name", name).ok(); };
+  const std::string& from = invitation.train().from_job_id();
   const bool purposeful =
-      invitation.has_train() || CheckName("dataset", invitation.predict().dataset()).ok();
-  if (!purposeful || !CheckName("job id", invitation.job_id()).ok()) {
+      invitation.has_train() ? from.empty() || named(from) : named(invitation.predict().dataset());
+  if (!invitation.has_check() && (!purposeful || !named(invitation.job_id()))) {
     return Violation(leader, "a malformed invitation");
   }
   return invitation;

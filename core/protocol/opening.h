@@ -17,7 +17,7 @@ inline constexpr uint32_t kProtocolVersion = 1;
 absl::Status Invite(std::string_view self, Links partners,
                     std::span<const v1::Invitation> invitations);
 
-// The invitation has a purpose and a well-formed job id; the rest is untrusted.
+// The invitation has a purpose and well-formed job ids; the rest is untrusted.
 absl::StatusOr<v1::Invitation> AwaitInvitation(std::string_view self, Link& leader);
 
 }  // namespace cleave

@@ -4,19 +4,11 @@
 
 #include "core/base/fields.h"
 #include "core/base/status.h"
-#include "core/nn/blob.h"
 
 namespace cleave {
 namespace {
 
-NamedModels ModelsOf(const Part& part) {
-  NamedModels models;
-  if (part.bottom) models["bottom"] = &part.bottom->model;
-  if (part.top) models["top"] = &part.top->model;
-  return models;
-}
-
-Json FactsOf(const Part& part) {
+Json PartFacts(const Part& part) {
   Json facts = {{"step", part.step}};
   if (part.bottom) facts["preprocessing"] = part.bottom->preprocessing.ToJson();
   if (!part.top) return facts;
@@ -50,6 +42,8 @@ absl::StatusOr<Part> PartOf(Blob& blob) {
                 .leader = static_cast<size_t>(fields.Int("leader", {0, std::ssize(members) - 1})),
                 .model = std::move(top.mapped())};
     ABSL_RETURN_IF_ERROR(fields.status());
+    if (auto merge = blob.models.extract("merge"))
+      part.top->interactive = std::move(merge.mapped());
   }
   return part;
 }
@@ -62,10 +56,18 @@ std::vector<Member> Top::Partners() const {
   return partners;
 }
 
+NamedModels Part::Models() const {
+  NamedModels models;
+  if (bottom) models["bottom"] = &bottom->model;
+  if (top && top->interactive) models["merge"] = &*top->interactive;
+  if (top) models["top"] = &top->model;
+  return models;
+}
+
 std::string EncodePart(const Part& part) {
-  Json facts = FactsOf(part);
+  Json facts = PartFacts(part);
   facts["job"] = part.job_id;
-  return EncodeBlob(ModelsOf(part), facts);
+  return EncodeBlob(part.Models(), facts);
 }
 
 absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id) {
@@ -76,6 +78,6 @@ absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id) 
                job_id, ".");
 }
 
-std::string ExportPart(const Part& part) { return EncodeWeights(ModelsOf(part), FactsOf(part)); }
+std::string ExportPart(const Part& part) { return EncodeWeights(part.Models(), PartFacts(part)); }
 
 }  // namespace cleave

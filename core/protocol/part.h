@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/data/preprocessing.h"
+#include "core/nn/blob.h"
 #include "core/nn/merge.h"
-#include "core/nn/model.h"
 #include "core/nn/task.h"
 
 namespace cleave {
@@ -34,6 +34,8 @@ struct Top {
   // In the job's order, in which cuts merge.
   std::vector<Member> members;
   size_t leader;
+  // For the interactive merge alone.
+  std::optional<Model> interactive;
   Model model;
 
   // The members without the leader.
@@ -47,6 +49,9 @@ struct Part {
   std::optional<Bottom> bottom;
   // The leader's alone.
   std::optional<Top> top;
+
+  // By the names that blobs give them: "bottom", "merge" and "top".
+  NamedModels Models() const;
 };
 
 std::string EncodePart(const Part& part);

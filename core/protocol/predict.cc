@@ -29,7 +29,7 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part,
   ABSL_ASSIGN_OR_RETURN(Alignment alignment,
                         LeadAlignment(partners, dataset, dataset.rows_by_id(), IgnoreProgress));
 
-  at::Tensor input;
+  Value input;
   if (part.bottom) {
     ABSL_ASSIGN_OR_RETURN(input, part.bottom->preprocessing.Apply(dataset, alignment.rows));
   }
@@ -39,14 +39,14 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part,
     return Invalid(dataset.table().file().string(), ": the model's output is not finite for some ",
                    "rows. Look for values far outside those that it was trained on.");
   }
-  return Predictions{std::move(alignment.rows), Scores(top.task, top.model.network(), output)};
+  return Predictions{std::move(alignment.rows), Scores(top.task, top.model, output)};
 }
 
 absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset& dataset) {
   ABSL_RETURN_IF_ERROR(bottom.preprocessing.CheckColumns(dataset));
   ABSL_ASSIGN_OR_RETURN(const Rows rows,
                         PartnerAlignment(leader, dataset, dataset.rows_by_id(), IgnoreProgress));
-  ABSL_ASSIGN_OR_RETURN(const at::Tensor input, bottom.preprocessing.Apply(dataset, rows));
+  ABSL_ASSIGN_OR_RETURN(const Value input, bottom.preprocessing.Apply(dataset, rows));
   return PartnerScoring(leader, bottom.model, input);
 }
 

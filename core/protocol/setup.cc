@@ -38,6 +38,19 @@ int64_t LargestBatch(const Schedule& schedule) {
   return std::max(schedule.batch_rows(), kScoringBatchRows);
 }
 
+// Checks its size for the job's batches, then builds it from the start that the context gives.
+// `name` is its name in the part. `steps` is the longest that a sequence can be.
+absl::StatusOr<Model> BuildModel(const std::string& name, ModelDefinition definition, int64_t steps,
+                                 const Prepared& own, const TrainContext& context) {
+  ABSL_RETURN_IF_ERROR(CheckBatchSize(definition, steps, LargestBatch(own.schedule)));
+  definition.horizon = {own.schedule.steps_per_epoch(), own.schedule.steps()};
+  std::vector<std::string> notes;
+  absl::StatusOr<Model> model =
+      context.start.Build(name, std::move(definition), own.key.Fold(name + " weights"), notes);
+  for (const std::string& note : notes) context.reporter.Note(note);
+  return model;
+}
+
 // What both roles do once they know the split.
 absl::StatusOr<Prepared> PrepareBottom(int64_t seed, const TrainSettings& settings,
                                        const PartyBlock& block, const PartyData& data, Split split,
@@ -47,27 +60,27 @@ absl::StatusOr<Prepared> PrepareBottom(int64_t seed, const TrainSettings& settin
   if (block.bottom.is_null()) return own;
 
   std::vector<std::string> notes;
-  ABSL_ASSIGN_OR_RETURN(
-      Preprocessing preprocessing,
-      Preprocessing::Fit(block.preprocess, data.dataset, data.features, own.split.train, notes));
+  ABSL_ASSIGN_OR_RETURN(Preprocessing preprocessing,
+                        context.start.PreprocessingFor(block, data, own.split.train, notes));
   for (const std::string& note : notes) context.reporter.Note(note);
-  ABSL_ASSIGN_OR_RETURN(Network network, Shareable(PlanBottom(block, preprocessing.width())));
-  ABSL_RETURN_IF_ERROR(
-      Shareable(CheckBatchSize(network, LargestBatch(schedule), block.place + ".bottom")));
   ABSL_ASSIGN_OR_RETURN(own.train_input, preprocessing.Apply(data.dataset, own.split.train));
   ABSL_ASSIGN_OR_RETURN(own.validation_input,
                         preprocessing.Apply(data.dataset, own.split.validation));
-  own.part.bottom = {std::move(preprocessing), Model(std::move(network), block.optimizer,
-                                                     std::nullopt, own.key.Fold("bottom weights"))};
+  const Spec input = block.form.SpecFor(preprocessing.width());
+  ABSL_RETURN_IF_ERROR(Shareable(PlanBottom(block, settings, input).status()));
+  ABSL_ASSIGN_OR_RETURN(Model model,
+                        Shareable(BuildModel("bottom", BottomDefinition(block, settings, input),
+                                             own.train_input.tensor.size(1), own, context)));
+  own.part.bottom = {std::move(preprocessing), std::move(model)};
   return own;
 }
 
 int64_t CutWidth(const Part& part) {
-  return part.bottom ? part.bottom->model.network().output().back() : 0;
+  return part.bottom ? OutputWidth(part.bottom->model.network()).value() : 0;
 }
 
 absl::StatusOr<Top> PrepareTop(Links partners, const Job& job, const Labels& labels,
-                               const Prepared& own) {
+                               const Prepared& own, const TrainContext& context) {
   std::vector<Member> members;
   std::vector<int64_t> widths;
   auto partner = partners.begin();
@@ -79,12 +92,18 @@ absl::StatusOr<Top> PrepareTop(Links partners, const Job& job, const Labels& lab
     members.push_back({block.name, block.dataset, width});
     widths.push_back(width);
   }
-  ABSL_ASSIGN_OR_RETURN(Network network, PlanTop(job, widths));
-  ABSL_RETURN_IF_ERROR(CheckFit(job.task, network, job.loss, std::ssize(labels.classes)));
-  ABSL_RETURN_IF_ERROR(CheckBatchSize(network, LargestBatch(own.schedule), "top"));
-  Model model(std::move(network), job.parties[job.leader].optimizer, job.loss,
-              own.key.Fold("top weights"));
-  return Top{job.task, labels.classes, job.merge, std::move(members), job.leader, std::move(model)};
+  ABSL_ASSIGN_OR_RETURN(const LeaderPlan plan, PlanLeader(job, widths));
+  ABSL_RETURN_IF_ERROR(CheckFit(job.task, plan.top, job.loss, std::ssize(labels.classes)));
+  std::optional<Model> interactive;
+  if (plan.interactive) {
+    ABSL_ASSIGN_OR_RETURN(
+        interactive,
+        BuildModel("merge", MergeDefinition(job, plan.interactive->input()), 1, own, context));
+  }
+  ABSL_ASSIGN_OR_RETURN(Model model,
+                        BuildModel("top", TopDefinition(job, plan.top.input()), 1, own, context));
+  return Top{job.task,   labels.classes,         job.merge,       std::move(members),
+             job.leader, std::move(interactive), std::move(model)};
 }
 
 absl::Status InviteToTrain(Links partners, const Job& job, const TrainContext& context) {
@@ -94,6 +113,8 @@ absl::Status InviteToTrain(Links partners, const Job& job, const TrainContext& c
     v1::Invitation& invitation = invitations.emplace_back();
     invitation.set_job_id(context.job_id);
     invitation.mutable_train()->set_assignment(EncodeAssignment(job, i));
+    if (context.start.earlier)
+      invitation.mutable_train()->set_from_job_id(context.start.earlier->job_id);
   }
   return Invite(context.self, partners, invitations);
 }
@@ -106,9 +127,9 @@ absl::StatusOr<Prepared> LeadSetup(Links partners, const Job& job, const PartyDa
   ABSL_ASSIGN_OR_RETURN(
       const Alignment alignment,
       LeadAlignment(partners, data.dataset, data.usable, ReportAlignment(context.reporter)));
-  ABSL_ASSIGN_OR_RETURN(
-      const std::vector<bool> held_out,
-      DrawValidationRows(job.seed, job.train.validation, std::ssize(alignment.rows)));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<bool> held_out,
+                        DrawValidationRows(job.seed, job.train.validation, data.dataset,
+                                           alignment.rows, context.start.split));
   for (Link* partner : partners) {
     ABSL_RETURN_IF_ERROR(SendBits(*partner, Frame::kValidationRows, held_out));
   }
@@ -117,7 +138,7 @@ absl::StatusOr<Prepared> LeadSetup(Links partners, const Job& job, const PartyDa
 
   ABSL_ASSIGN_OR_RETURN(Prepared own, PrepareBottom(job.seed, job.train, job.parties[job.leader],
                                                     data, std::move(split), context));
-  ABSL_ASSIGN_OR_RETURN(own.part.top, PrepareTop(partners, job, data.labels, own));
+  ABSL_ASSIGN_OR_RETURN(own.part.top, PrepareTop(partners, job, data.labels, own, context));
   return own;
 }
 

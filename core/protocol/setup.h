@@ -22,8 +22,9 @@ struct Prepared {
   // A partner's has a bottom, and the leader's has a top.
   Part part;
   // The bottom model's input for each side of the split. Undefined if there is no bottom model.
-  at::Tensor train_input;
-  at::Tensor validation_input;
+  Value train_input;
+  Value validation_input;
+  int64_t skipped_steps = 0;
 };
 
 // Starts with the invitations.

@@ -5,67 +5,14 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/protocol/frames.h"
 #include "core/protocol/scoring.h"
 #include "core/protocol/setup.h"
+#include "core/protocol/step.h"
 
 namespace cleave {
 namespace {
-
-struct Step {
-  // From 0, over all epochs.
-  int64_t number;
-  // Positions among the training rows.
-  const at::Tensor& rows;
-  // This party's secret key for the step.
-  Key key;
-};
-
-Pass BottomForward(Model& bottom, const at::Tensor& input, const Step& step) {
-  return bottom.Forward(input.index_select(0, step.rows), step.key.Fold("bottom"));
-}
-
-absl::Status PartnerStep(Link& leader, Model& bottom, const at::Tensor& input, const Step& step) {
-  Pass pass = BottomForward(bottom, input, step);
-  const at::Tensor cut = pass.output();
-  ABSL_RETURN_IF_ERROR(SendBatch(leader, Frame::kCut, step.number, cut));
-  ABSL_ASSIGN_OR_RETURN(const at::Tensor error,
-                        AwaitBatch(leader, Frame::kCutError, step.number, cut.sizes()));
-  std::move(pass).Backward(error);
-  bottom.Update();
-  return absl::OkStatus();
-}
-
-// Returns the mean loss of the step's rows.
-absl::StatusOr<double> LeaderStep(Links partners, Top& top, std::optional<Bottom>& bottom,
-                                  const at::Tensor& input, const at::Tensor& labels,
-                                  const Step& step) {
-  std::optional<Pass> pass;
-  if (bottom) pass = BottomForward(bottom->model, input, step);
-  ABSL_ASSIGN_OR_RETURN(const std::vector<at::Tensor> cuts,
-                        GatherCuts(partners, top, Frame::kCut, step.number, step.rows.numel(),
-                                   pass ? pass->output() : at::Tensor()));
-  ABSL_ASSIGN_OR_RETURN(
-      const Model::Step result,
-      top.model.TrainStep(Merge(top.merge, cuts), labels.index_select(0, step.rows),
-                          step.key.Fold("top")));
-  std::vector<at::Tensor> errors = MergeBackward(top.merge, cuts, result.input_gradient);
-
-  // The partners' errors go first, so that they work while the leader's own bottom does.
-  at::Tensor own_error;
-  if (pass) {
-    own_error = errors[top.leader];
-    errors.erase(errors.begin() + static_cast<ptrdiff_t>(top.leader));
-  }
-  for (size_t i = 0; i < partners.size(); ++i) {
-    ABSL_RETURN_IF_ERROR(SendBatch(*partners[i], Frame::kCutError, step.number, errors[i]));
-  }
-  if (pass && bottom) {
-    std::move(*pass).Backward(own_error);
-    bottom->model.Update();
-  }
-  return result.loss;
-}
 
 absl::StatusOr<Metrics> LeadValidation(Links partners, const Top& top, const Prepared& own,
                                        const at::Tensor& labels) {
@@ -73,14 +20,14 @@ absl::StatusOr<Metrics> LeadValidation(Links partners, const Top& top, const Pre
   ABSL_ASSIGN_OR_RETURN(const at::Tensor output, LeadScoring(partners, top, own.part.bottom,
                                                              own.validation_input, labels.numel()));
   ABSL_ASSIGN_OR_RETURN(const double loss, top.model.MeanLoss(output, labels));
-  Metrics metrics = Quality(top.task, Scores(top.task, top.model.network(), output), labels);
+  Metrics metrics = Quality(top.task, Scores(top.task, top.model, output), labels);
   metrics.emplace(metrics.begin(), "loss", loss);
   return metrics;
 }
 
 // What differs between the roles within an epoch. A partner has no loss and no metrics to give.
 struct Role {
-  std::function<absl::StatusOr<std::optional<double>>(const Step&)> step;
+  std::function<absl::StatusOr<StepResult>(const Step&)> step;
   std::function<absl::StatusOr<Metrics>()> validate;
 };
 
@@ -106,11 +53,12 @@ absl::Status RunSteps(const Role& role, Prepared& own, const TrainContext& conte
   double rows_seen = 0;
   for (const at::Tensor& rows : own.schedule.Batches(record.epoch())) {
     if (context.stop.stop_requested()) return Stopped();
-    ABSL_ASSIGN_OR_RETURN(const std::optional<double> loss,
+    ABSL_ASSIGN_OR_RETURN(const StepResult result,
                           role.step({own.part.step, rows, key.Fold(own.part.step)}));
     progress.set_done(++own.part.step);
-    if (loss) {
-      loss_sum += *loss * static_cast<double>(rows.numel());
+    own.skipped_steps += result.skipped ? 1 : 0;
+    if (result.loss) {
+      loss_sum += *result.loss * static_cast<double>(rows.numel());
       rows_seen += static_cast<double>(rows.numel());
       progress.set_loss(loss_sum / rows_seen);
     }
@@ -121,6 +69,14 @@ absl::Status RunSteps(const Role& role, Prepared& own, const TrainContext& conte
   record.set_steps(own.schedule.steps_per_epoch());
   if (progress.has_loss()) record.set_train_loss(progress.loss());
   return absl::OkStatus();
+}
+
+// In float16, a few are usual while the scaler finds its level.
+void ReportSkips(const Prepared& own, Reporter& reporter) {
+  if (own.skipped_steps == 0) return;
+  reporter.Note(absl::StrCat("A gradient overflowed float16 in ", WithCommas(own.skipped_steps),
+                             " of ", Counted(own.part.step, "step"),
+                             ", which every party skipped."));
 }
 
 // Returns the finished model's validation metrics.
@@ -140,6 +96,7 @@ absl::StatusOr<Metrics> RunEpochs(Links links, const Role& role, Prepared& own,
     record.set_bytes_received(after.received - before.received);
     ABSL_RETURN_IF_ERROR(context.reporter.EpochEnded(record));
   }
+  ReportSkips(own, context.reporter);
   return metrics;
 }
 
@@ -149,13 +106,6 @@ absl::Status Diverged(const absl::Status& cause, int64_t steps) {
       Error(cause.code(), what, ": ", cause.message(),
             " Lower the optimizer's lr, and use preprocess: auto so that the inputs are scaled."),
       absl::StrCat(what, "."));
-}
-
-v1::SplitIds IdsOf(const Dataset& dataset, const Split& split) {
-  v1::SplitIds ids;
-  for (const int64_t row : split.train) ids.add_train(dataset.Id(row));
-  for (const int64_t row : split.validation) ids.add_validation(dataset.Id(row));
-  return ids;
 }
 
 }  // namespace
@@ -182,7 +132,8 @@ absl::Status LeadTraining(Links partners, const Job& job, const PartyData& data,
   for (Link* partner : partners) {
     ABSL_RETURN_IF_ERROR(AwaitNumber(*partner, Frame::kSaved, step, step).status());
   }
-  ABSL_RETURN_IF_ERROR(context.checkpoints.SaveSplit(IdsOf(data.dataset, own.split)));
+  ABSL_RETURN_IF_ERROR(
+      context.checkpoints.SaveSplit(IdsOf(data.dataset, own.split, context.start.split)));
   ABSL_RETURN_IF_ERROR(context.checkpoints.SavePart(step, EncodePart(own.part)));
   // The model is whole now, so a partner that has just gone away does not fail the job.
   for (Link* partner : partners) SendNumber(*partner, Frame::kFinished, step).IgnoreError();
@@ -194,10 +145,7 @@ absl::Status PartnerTraining(Link& leader, const Assignment& assignment, const P
   ABSL_ASSIGN_OR_RETURN(Prepared own, PartnerSetup(leader, assignment, data, context));
   Model& bottom = own.part.bottom.value().model;
   const Role role = {
-      .step = [&](const Step& step) -> absl::StatusOr<std::optional<double>> {
-        ABSL_RETURN_IF_ERROR(PartnerStep(leader, bottom, own.train_input, step));
-        return std::nullopt;
-      },
+      .step = [&](const Step& step) { return PartnerStep(leader, bottom, own.train_input, step); },
       .validate = [&]() -> absl::StatusOr<Metrics> {
         if (!own.split.validation.empty()) {
           ABSL_RETURN_IF_ERROR(PartnerScoring(leader, bottom, own.validation_input));

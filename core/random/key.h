@@ -18,6 +18,8 @@ namespace cleave {
 class Key {
  public:
   explicit Key(int64_t seed);
+  // Key(1, 2) and Key(2, 1) are independent.
+  Key(int64_t seed, int64_t position) : Key(Key(seed).Fold(position)) {}
   explicit Key(const Digest& bytes) : bytes_(bytes) {}
 
   // A key from the operating system's randomness.
@@ -34,6 +36,22 @@ class Key {
 
  private:
   Digest bytes_;
+};
+
+// A run of independent keys. SeedGenerator(g.root(), g.drawn()) goes on where `g` stands, so those
+// two are its whole state.
+class SeedGenerator {
+ public:
+  explicit SeedGenerator(const Key& root, int64_t drawn = 0) : root_(root), drawn_(drawn) {}
+
+  Key Next() { return root_.Fold(drawn_++); }
+
+  const Key& root() const { return root_; }
+  int64_t drawn() const { return drawn_; }
+
+ private:
+  Key root_;
+  int64_t drawn_;
 };
 
 // 0 to `count` - 1, in a uniformly random order.

@@ -1,3 +1,4 @@
 cleave_library(tensor
-  SOURCES dtype.cc encoding.cc safetensors.cc tensor.cc
+  SOURCES convert.cc device.cc dtype.cc encoding.cc ops.cc probe.cc safetensors.cc tensor.cc
+          value.cc variable.cc
   PUBLIC cleave_base torch)

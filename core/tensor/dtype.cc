@@ -28,6 +28,8 @@ constexpr DtypeRow kDtypes[] = {
     {c10::kInt, "int32", "I32"},
     {c10::kLong, "int64", "I64"},
     {c10::kByte, "uint8", "U8"},
+    {c10::kUInt16, "uint16", "U16"},
+    {c10::kUInt32, "uint32", "U32"},
     {c10::kBool, "bool", "BOOL"},
 };
 
@@ -50,7 +52,13 @@ std::string_view SpellDtype(DtypeColumn column, c10::ScalarType dtype) {
 }  // namespace
 
 absl::StatusOr<c10::ScalarType> DtypeFromName(std::string_view name) {
-  return FindDtype(&DtypeRow::name, name);
+  ABSL_ASSIGN_OR_RETURN(const c10::ScalarType dtype, FindDtype(&DtypeRow::name, name));
+  return Widened(dtype);
+}
+
+c10::ScalarType Widened(c10::ScalarType dtype) {
+  if (dtype == c10::kUInt16) return c10::kInt;
+  return dtype == c10::kUInt32 ? c10::kLong : dtype;
 }
 
 std::string_view DtypeName(c10::ScalarType dtype) { return SpellDtype(&DtypeRow::name, dtype); }

@@ -32,7 +32,7 @@ absl::StatusOr<at::Tensor> TensorFromBytes(c10::ScalarType dtype, at::IntArrayRe
   }
   at::Tensor tensor = at::empty(shape, dtype);
   std::ranges::copy(bytes, static_cast<char*>(tensor.mutable_data_ptr()));
-  return tensor;
+  return tensor.to(Widened(dtype));
 }
 
 }  // namespace cleave

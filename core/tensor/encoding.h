@@ -12,7 +12,8 @@ namespace cleave {
 
 void AppendBytes(const at::Tensor& tensor, std::string& out);
 
-// Copies untrusted `bytes` into a new CPU tensor. INVALID_ARGUMENT: they do not fit the shape.
+// Copies untrusted `bytes` into a new CPU tensor of Widened(`dtype`).
+// INVALID_ARGUMENT: they do not fit the shape.
 absl::StatusOr<at::Tensor> TensorFromBytes(c10::ScalarType dtype, at::IntArrayRef shape,
                                            std::string_view bytes);
 

@@ -11,9 +11,19 @@
 
 namespace cleave {
 
+std::optional<int64_t> AxisOf(int64_t size, at::IntArrayRef shape) {
+  const auto* const found = std::ranges::find(shape, size);
+  if (found == shape.end()) return std::nullopt;
+  return found - shape.begin();
+}
+
 std::string ShapeText(at::IntArrayRef shape) {
   const auto dimension = [](std::string* out, int64_t size) {
-    *out += size == kUnknown ? "?" : absl::StrCat(size);
+    if (size == kBatch || size == kSteps) {
+      *out += size == kBatch ? "N" : "T";
+    } else {
+      *out += size == kUnknown ? "?" : absl::StrCat(size);
+    }
   };
   return absl::StrCat("[", absl::StrJoin(shape, ", ", dimension), "]");
 }
@@ -21,7 +31,7 @@ std::string ShapeText(at::IntArrayRef shape) {
 double KnownElements(at::IntArrayRef shape) {
   double elements = 1;
   for (const int64_t size : shape) {
-    if (size != kUnknown) elements *= static_cast<double>(size);
+    if (IsKnown(size)) elements *= static_cast<double>(size);
   }
   return elements;
 }

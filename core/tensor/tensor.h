@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,18 @@ namespace cleave {
 using Shape = std::vector<int64_t>;
 using NamedTensors = std::map<std::string, at::Tensor>;
 
-// A dimension whose size is not known yet, such as the batch.
+// Dimensions whose size a plan does not know: the rows of a batch, the steps of padded sequences,
+// and any other, such as the width of a table that is yet to be read.
 inline constexpr int64_t kUnknown = -1;
+inline constexpr int64_t kBatch = -2;
+inline constexpr int64_t kSteps = -3;
 
-// "[?, 16]".
+inline bool IsKnown(int64_t size) { return size >= 0; }
+
+// The position of kBatch or kSteps in `shape`.
+std::optional<int64_t> AxisOf(int64_t size, at::IntArrayRef shape);
+
+// "[N, T, ?, 16]", for kBatch, kSteps and kUnknown.
 std::string ShapeText(at::IntArrayRef shape);
 
 // The product of the known dimensions. It is a double so that it cannot overflow.

@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+from textwrap import indent
 
 from tests.support.cluster import BIN, PATIENCE, ROOT, cleave, read_csv
 
@@ -41,6 +42,29 @@ def test_the_reference_job_trains(tmp_path):
     data = [f"--data={party}={CREDIT / party}.csv" for party in ("bank", "bureau")]
     result = cleave("--json", "simulate", "job.yaml", *data, "--out", "out", cwd=tmp_path)
     assert json.loads(result.stdout)["validation"]["auc"] > 0.7
+
+
+def test_the_examples_of_networks_train(tmp_path):
+    branches, sequences, optimizer = blocks("docs/networks.md", "yaml")
+    job = f"""
+task: binary
+parties:
+  - {{name: bank, dataset: d, label: Status, positive: bad}}
+  - name: bureau
+    dataset: d
+    columns: [Income, Assets]
+    shape: [-1, 1]
+    bottom:
+{indent(sequences, " " * 6)}
+top:
+{branches}
+optimizer:
+{indent(optimizer, "  ")}
+"""
+    (tmp_path / "job.yaml").write_text(job)
+    data = [f"--data={party}={CREDIT / party}.csv" for party in ("bank", "bureau")]
+    result = cleave("--json", "simulate", "job.yaml", *data, "--out", "out", cwd=tmp_path)
+    assert json.loads(result.stdout)["validation"]["auc"] > 0.6
 
 
 def test_every_link_leads_to_a_file():

@@ -9,8 +9,10 @@ from safetensors.torch import load_file
 from sklearn import datasets, metrics
 from torch import nn
 
+from tests.support import pytorch
 from tests.support.cluster import read_csv, simulate
 from tests.support.loans import write_csv
+from tests.support.pytorch import layer, linear, loss, op
 
 ROWS, BATCH, EPOCHS = 150, 32, 3
 DEFAULT_LOSS = {
@@ -20,14 +22,6 @@ DEFAULT_LOSS = {
 }
 OUTPUTS = {"binary": 1, "multiclass": 3, "regression": 1}
 ADAM = {"optimizer": "Adam", "lr": 0.01}
-
-
-def layer(name, **args):
-    return {"layer": name, **args}
-
-
-def linear(inputs, outputs, **args):
-    return layer("Linear", in_features=inputs, out_features=outputs, **args)
 
 
 def problem(task):
@@ -69,10 +63,6 @@ def make_job(task, merge="concat", widths=(4, 3, 3), leader=0, hidden=None, endi
         "train": {"epochs": EPOCHS, "batch_size": BATCH, "shuffle": False, "validation": 0},
         **rest,
     }
-
-
-def loss(name, **args):
-    return {"loss_fn": name, **args}
 
 
 CASES = {
@@ -123,18 +113,32 @@ CASES = {
             "weight_decay": 0.01,
         },
     ),
+    "interactive": make_job("binary", widths=[4, 3, 3], leader=1)
+    | {
+        "merge": {
+            "kind": "interactive",
+            "out_dim": 12,
+            "activation": "tanh",
+            "bias": [False, True, True],
+            "lr": 0.3,
+        }
+    },
+    "clipped by party, on a schedule, with a squeezed output": make_job(
+        "regression",
+        widths=[5, 5],
+        ending=[linear(5, 1), op("Squeeze")],
+        optimizer={
+            "optimizer": "SGD",
+            "lr": 0.5,
+            "clip_grad_norm": 0.1,
+            "schedule": {"scheduler": "CosineAnnealingLR"},
+        },
+    ),
     "L1": make_job("regression", widths=[10], loss=loss("L1Loss")),
     "smooth L1": make_job("regression", widths=[10], loss=loss("SmoothL1Loss", beta=0.5)),
     "Huber": make_job("regression", widths=[5, 5], loss=loss("HuberLoss", delta=0.5)),
 }
 CASES["Huber"]["parties"][1]["optimizer"] = {"optimizer": "SGD", "lr": 0.2}
-
-
-def build(module, spec, key, *args):
-    options = {name: value for name, value in spec.items() if name != key}
-    for name in {"weight", "pos_weight"} & set(options):
-        options[name] = torch.tensor(options[name])
-    return getattr(module, spec[key])(*args, **options)
 
 
 class Unsplit:
@@ -143,12 +147,11 @@ class Unsplit:
         for party in job["parties"]:
             dicts = {"bottom": party.get("bottom"), "top": job["top"] if "label" in party else None}
             part = self.parts[party["name"]] = nn.ModuleDict(
-                {
-                    name: nn.Sequential(*(build(nn, spec, "layer") for spec in specs))
-                    for name, specs in dicts.items()
-                    if specs
-                }
+                {name: pytorch.network(specs) for name, specs in dicts.items() if specs}
             )
+            if "label" in party and job["merge"]["kind"] == "interactive":
+                args = {key: job["merge"][key] for key in ("out_dim", "activation", "bias")}
+                part["merge"] = pytorch.InteractiveLayer([4] * len(job["parties"]), **args)
             part.load_state_dict(load_file(weights / f"{party['name']}.safetensors"), strict=True)
         self.modules = nn.ModuleList(self.parts.values())
 
@@ -157,27 +160,31 @@ class Unsplit:
         columns = x.split([bottom[0].in_features for bottom in bottoms], dim=1)
         cuts = [bottom(own) for bottom, own in zip(bottoms, columns, strict=True)]
         kind = self.job["merge"]["kind"]
-        merged = torch.cat(cuts, 1) if kind == "concat" else getattr(torch.stack(cuts), kind)(0)
-        return next(part["top"] for part in self.parts.values() if "top" in part)(merged)
+        leader = next(part for part in self.parts.values() if "top" in part)
+        if kind == "interactive":
+            merged = leader["merge"](cuts)
+        else:
+            merged = torch.cat(cuts, 1) if kind == "concat" else getattr(torch.stack(cuts), kind)(0)
+        return leader["top"](merged).reshape(len(x), -1)
 
     def loss(self, x, y):
         """The loss, and the mean loss of a row."""
-        function = build(nn, self.job.get("loss", loss(DEFAULT_LOSS[self.job["task"]])), "loss_fn")
+        function = pytorch.loss_function(self.job.get("loss", loss(DEFAULT_LOSS[self.job["task"]])))
         output = self.forward(x)
         value = function(output, y[:, None] if output.shape[1] == 1 else y.long())
         return value, value.item() / (len(y) if function.reduction == "sum" else 1)
 
     def train(self, x, y):
         """Returns each epoch's mean loss."""
-        optimizers = [
-            build(
-                torch.optim,
-                party.get("optimizer", self.job["optimizer"]),
-                "optimizer",
-                part.parameters(),
-            )
-            for party, part in zip(self.job["parties"], self.parts.values(), strict=True)
-        ]
+        steps, optimizers = len(x.split(BATCH)), []
+        for party, part in zip(self.job["parties"], self.parts.values(), strict=True):
+            own = [p for name, p in part.named_parameters() if not name.startswith("merge")]
+            spec = party.get("optimizer", self.job["optimizer"])
+            optimizers.append(pytorch.Optimizer(spec, own, steps, EPOCHS * steps))
+            if "merge" in part:
+                optimizers.append(
+                    torch.optim.SGD(part["merge"].parameters(), self.job["merge"]["lr"])
+                )
         losses = [0.0] * EPOCHS
         for epoch in range(EPOCHS):
             for rows, labels in zip(x.split(BATCH), y.split(BATCH), strict=True):
@@ -192,7 +199,7 @@ class Unsplit:
     @torch.no_grad()
     def scores(self, x):
         self.modules.eval()
-        output, last = self.forward(x), self.job["top"][-1]["layer"]
+        output, last = self.forward(x), self.job["top"][-1].get("layer")
         if self.job["task"] != "regression" and last not in ("Sigmoid", "Softmax"):
             output = output.sigmoid() if output.shape[1] == 1 else output.softmax(1)
         return (output[:, -1:] if self.job["task"] == "binary" else output).numpy()

@@ -43,6 +43,10 @@ inline auto StatusIs(absl::StatusCode code,
 
 inline auto IsOk() { return StatusIs(kOk); }
 
+inline auto IsInvalid(const std::string& part) {
+  return StatusIs(kInvalidArgument, HasSubstr(part));
+}
+
 // The value. An error fails the test, with its message.
 template <typename T>
 T Must(absl::StatusOr<T> result) {

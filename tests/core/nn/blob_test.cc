@@ -10,13 +10,14 @@ TEST(Blob, TrainsOnExactlyAsTheModelThatWroteIt) {
   Model model = SmallModel();
   TrainOnce(model, 1);
   TrainOnce(model, 2);
+  model.FindParameter("4.bias")->set_trainable(false);
   Blob blob = Must(DecodeBlob(EncodeBlob({{"top", &model}}, {{"job", "j"}})));
   Model& restored = blob.models.at("top");
   EXPECT_EQ(blob.facts.at("job"), "j");
   EXPECT_EQ(TrainOnce(restored, 3), TrainOnce(model, 3));
   EXPECT_TRUE(Equal(restored.Weights(), model.Weights()));
-  EXPECT_TRUE(Equal(restored.OptimizerState(), model.OptimizerState()));
-  EXPECT_TRUE(model.OptimizerState().contains("0.weight.exp_avg_sq"));
+  EXPECT_TRUE(Equal(restored.State().optimizer, model.State().optimizer));
+  EXPECT_TRUE(model.State().optimizer.contains("0.weight.exp_avg_sq"));
 }
 
 TEST(Blob, IsRefusedWhenCutShortOrAlteredAnywhere) {
@@ -28,6 +29,27 @@ TEST(Blob, IsRefusedWhenCutShortOrAlteredAnywhere) {
     altered[at] ^= 1;
     EXPECT_THAT(DecodeBlob(altered).status(), Not(IsOk())) << at;
   }
+}
+
+TEST(CarryOver, BringsTheOptimizersStateOnlyIfItsSettingsAreTheSame) {
+  Model saved = SmallModel();
+  TrainOnce(saved, 1);
+  for (const auto& [optimizer, want] :
+       {std::pair("{lr: 1e-1, optimizer: Adam, betas: [0.9, 0.999], foreach: null}",
+                  Carried::kWeightsAndOptimizer),
+        std::pair("{optimizer: Adam, lr: 0.2}", Carried::kWeightsOnly),
+        std::pair("{optimizer: AdamW, lr: 0.1}", Carried::kWeightsOnly)}) {
+    ModelDefinition definition = SmallDefinition();
+    definition.optimizer = Yaml(optimizer);
+    Model model = Must(Model::Create(definition, Key(2)));
+    EXPECT_EQ(Must(CarryOver(saved, model)), want) << optimizer;
+    EXPECT_TRUE(Equal(model.Weights(), saved.Weights()));
+    EXPECT_EQ(Equal(model.State().optimizer, saved.State().optimizer),
+              want == Carried::kWeightsAndOptimizer);
+  }
+  Model other = ModelOf("[{layer: Linear, out_features: 7}]", {{kBatch, 4}});
+  EXPECT_THAT(CarryOver(saved, other).status(),
+              IsInvalid("\"0.bias\" is float32 [8], but the model needs float32 [7]"));
 }
 
 TEST(Blob, FromANewerReleaseIsRefusedByItsVersion) {

@@ -40,13 +40,15 @@ struct Recorder : Reporter, Checkpoints {
 
 struct TwoParties {
   void Train(const Tap& tap = nullptr) {
-    const Job job = Must(ParseJob(Yaml(R"(
+    Json document = Yaml(R"(
       task: binary
       parties:
         - {name: bank, dataset: d, label: y, bottom: [{layer: Linear, out_features: 3}]}
         - {name: bureau, dataset: d, bottom: [{layer: Linear, out_features: 2}, {layer: Dropout}]}
       top: [{layer: Linear, out_features: 1}]
-      train: {epochs: 2, batch_size: 8, validation: 0.25})")));
+      train: {epochs: 2, batch_size: 8, validation: 0.25})");
+    document["train"]["precision"] = precision;
+    const Job job = Must(ParseJob(document));
     std::string bank_csv = "id,y,a\n";
     std::string bureau_csv = "id,b\n";
     for (int i = 0; i < 40; ++i) {
@@ -60,7 +62,7 @@ struct TwoParties {
     });
     bank.outcome = LeadTraining(std::array{links.at_leader.get()}, job,
                                 Must(BindLeader(job, Must(DatasetOf(bank_csv)))),
-                                {"bank", "job-1", Key(1), bank, bank});
+                                {"bank", "job-1", Key(1), bank, bank, {}, {}});
     links.at_leader->Close(FarewellFor(bank.outcome));
     partner.get();
   }
@@ -71,10 +73,11 @@ struct TwoParties {
                           DecodeAssignment(invitation.train().assignment()));
     return PartnerTraining(leader, assignment,
                            Must(BindPartner(assignment.block, Must(DatasetOf(csv)))),
-                           {"bureau", invitation.job_id(), bureau_secret, bureau, bureau});
+                           {"bureau", invitation.job_id(), bureau_secret, bureau, bureau, {}, {}});
   }
 
   std::function<int(int)> bureau_value = [](int i) { return i % 5; };
+  std::string precision = "float32";
   Key bureau_secret = Key(2);
   Recorder bank;
   Recorder bureau;
@@ -160,6 +163,30 @@ TEST(Training, FailsWithoutAModelOnAnyBadFrame) {
     EXPECT_THAT(run.bureau.outcome, Not(IsOk()));
     EXPECT_EQ(run.bank.blob, "");
   }
+}
+
+TEST(Training, SkipsAStepOnAllPartiesWhenOneOverflows) {
+  const auto updates = [](const Recorder& party) {
+    const NamedTensors state =
+        Must(DecodePart(party.blob, "job-1")).bottom.value().model.State().optimizer;
+    return std::pair(state.at("0.weight.step").item<int64_t>(), state.at("scale").item<double>());
+  };
+  std::array<TwoParties, 2> runs;
+  for (TwoParties& run : runs) run.precision = "float16";
+  runs[0].Train();
+  // An error that only the partner's backward pass overflows on, at every step.
+  runs[1].Train([](const std::string&, Frame& frame) {
+    if (frame.has_cut_error() && frame.cut_error().index() >= 4) {
+      std::ranges::fill(*frame.mutable_cut_error()->mutable_data(), '\x50');
+    }
+  });
+  for (const TwoParties& run : runs) {
+    ASSERT_THAT(run.bank.outcome, IsOk());
+    EXPECT_EQ(updates(run.bank), updates(run.bureau));
+  }
+  EXPECT_GT(updates(runs[0].bank).first, 4);
+  EXPECT_LE(updates(runs[1].bank).first, 4);
+  EXPECT_LE(updates(runs[1].bank).second, Updater::kFirstScale / 16);
 }
 
 TEST(Training, NamesAPartnerThatCannotSaveButNotItsPath) {

@@ -3,10 +3,7 @@
 #include <map>
 #include <set>
 
-#include "ATen/ops/ones.h"
-
-#include "core/random/distributions.h"
-#include "tests/support/tables.h"
+#include "tests/support/checks.h"
 
 namespace cleave {
 namespace {
@@ -32,14 +29,13 @@ TEST(Permutation, GivesEveryOrderEquallyOften) {
   for (const auto& [order, count] : counts) EXPECT_NEAR(count, 1000, 120);
 }
 
-TEST(Dropout, DropsAtItsRateAndKeepsTheMean) {
-  const at::Tensor x = at::ones({100'000});
-  const at::Tensor y = Dropout(Key(1), x, 0.25);
-  EXPECT_NEAR(y.eq(0).sum().item<double>() / 100'000, 0.25, 0.005);
-  EXPECT_NEAR(y.mean().item<double>(), 1, 0.01);
-  EXPECT_TRUE(y.equal(Dropout(Key(1), x, 0.25)));
-  EXPECT_FALSE(y.equal(Dropout(Key(2), x, 0.25)));
-  EXPECT_EQ(Dropout(Key(1), x, 1).sum().item<double>(), 0);
+TEST(SeedGenerator, GoesOnFromItsSavedState) {
+  SeedGenerator generator(Key(1));
+  const Key first = generator.Next();
+  SeedGenerator restored(Key(generator.root().bytes()), generator.drawn());
+  const Key second = generator.Next();
+  EXPECT_NE(first.bytes(), second.bytes());
+  EXPECT_EQ(restored.Next().bytes(), second.bytes());
 }
 
 }  // namespace

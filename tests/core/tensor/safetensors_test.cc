@@ -3,7 +3,10 @@
 #include "ATen/ops/arange.h"
 #include "ATen/ops/empty.h"
 
-#include "tests/support/tables.h"
+#include "core/random/key.h"
+#include "core/tensor/dtype.h"
+#include "core/tensor/encoding.h"
+#include "tests/support/tensors.h"
 
 namespace cleave {
 namespace {
@@ -24,6 +27,40 @@ TEST(Safetensors, KeepsValuesDtypesAndMetadata) {
   EXPECT_TRUE(Equal(decoded.tensors, contents.tensors));
   EXPECT_EQ(decoded.tensors.at("empty").scalar_type(), at::kHalf);
   EXPECT_EQ(decoded.metadata, contents.metadata);
+}
+
+TEST(Encodings, KeepEveryBitOfEveryDtype) {
+  const auto bits = [](const at::Tensor& x) {
+    return x.clone(at::MemoryFormat::Contiguous).flatten().view(at::kByte);
+  };
+  for (const char* name : {"float16", "float32", "float64", "bfloat16", "float8_e4m3fn",
+                           "float8_e5m2", "int8", "int16", "int32", "int64", "uint8", "bool"}) {
+    SCOPED_TRACE(name);
+    const c10::ScalarType dtype = Must(DtypeFromName(name));
+    // Random bytes make NaNs with payloads, and values too small to be normal.
+    at::Tensor bytes = at::empty({64, 64}, at::kByte);
+    Key(1).Fill({static_cast<std::byte*>(bytes.data_ptr()), bytes.nbytes()});
+    const at::Tensor all = dtype == at::kBool ? bytes.gt(99) : bytes.view(dtype);
+    for (const at::Tensor& x :
+         {all, all.t(), all.slice(1, 1, 7, 2), all[3][2], all.narrow(0, 0, 0)}) {
+      std::string wire;
+      AppendBytes(x, wire);
+      const Safetensors file = Must(DecodeSafetensors(EncodeSafetensors({{{"x", x}}})));
+      for (const at::Tensor& back :
+           {Must(TensorFromBytes(dtype, x.sizes(), wire)), file.tensors.at("x")}) {
+        EXPECT_EQ(DtypeName(back.scalar_type()), name);
+        EXPECT_EQ(back.sizes(), x.sizes());
+        EXPECT_TRUE(bits(back).equal(bits(x)));
+      }
+    }
+  }
+}
+
+TEST(Safetensors, WidensUnsignedValues) {
+  const std::string file =
+      WithHeader(R"({"a":{"dtype":"U32","shape":[1],"data_offsets":[0,4]}})", "\xFF\xFF\xFF\xFF");
+  EXPECT_THAT(ToHost<int64_t>(Must(DecodeSafetensors(file)).tensors.at("a")),
+              ElementsAre(4294967295));
 }
 
 TEST(Safetensors, RefusesAHeaderThatLies) {

@@ -1,0 +1,125 @@
+#include "client/commands/inspection.h"
+
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+
+#include "client/console.h"
+#include "core/base/limits.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/job/columns.h"
+#include "core/tensor/dtype.h"
+
+namespace cleave {
+namespace {
+
+struct KnownInputs {
+  std::vector<Spec> specs;
+  int64_t classes = kUnknown;
+};
+
+// One row's sizes and perhaps a dtype: "20", "1x28x28", "Tx3", "T:int64".
+absl::StatusOr<Spec> ParseRowSpec(std::string_view text) {
+  const std::pair<std::string_view, std::string_view> parts =
+      absl::StrSplit(text, absl::MaxSplits(':', 1));
+  Spec spec = {{kBatch}};
+  for (std::string_view word : absl::StrSplit(parts.first, absl::ByAnyChar("x,"))) {
+    word = absl::StripAsciiWhitespace(word);
+    int64_t size = kSteps;
+    if (word != "T" && word != "-1" && (!absl::SimpleAtoi(word, &size) || size < 1)) {
+      return Invalid("expected the sizes of one row, as in 20, 1x28x28 or Tx3:float32, but found ",
+                     Quoted(text), ".");
+    }
+    spec.shape.push_back(size);
+  }
+  if (!parts.second.empty()) {
+    ABSL_ASSIGN_OR_RETURN(spec.dtype, DtypeFromName(parts.second));
+  }
+  return spec;
+}
+
+absl::Status ReadTables(const Job& job, const PartyTables& tables, KnownInputs& known) {
+  for (size_t i = 0; i < job.parties.size(); ++i) {
+    const PartyBlock& block = job.parties[i];
+    if (!tables.files.contains(block.name)) continue;
+    ABSL_ASSIGN_OR_RETURN(Dataset dataset, Dataset::Read(block.dataset, tables.files.at(block.name),
+                                                         tables.IdColumn(block.name)));
+    ABSL_ASSIGN_OR_RETURN(const PartyData data, block.label
+                                                    ? BindLeader(job, std::move(dataset))
+                                                    : BindPartner(block, std::move(dataset)));
+    ABSL_ASSIGN_OR_RETURN(const int64_t width, MeasureInputs(block, data));
+    known.specs[i] = block.form.SpecFor(width);
+    if (block.label) known.classes = std::ssize(data.labels.classes);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AskDaemon(const std::string& folder, const std::string& text,
+                       const std::string& job_file, const Job& job, KnownInputs& known) {
+  ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(folder));
+  ABSL_ASSIGN_OR_RETURN(const v1::CheckJobResponse response, admin.CheckJob(text, job_file));
+  for (size_t i = 0; i < job.parties.size(); ++i) {
+    known.specs[i] = job.parties[i].form.SpecFor(response.input_widths().at(static_cast<int>(i)));
+  }
+  known.classes = response.classes();
+  return absl::OkStatus();
+}
+
+absl::Status ApplyShapes(const Job& job, const ByPartyName& shapes, const PartyTables& tables,
+                         KnownInputs& known) {
+  for (size_t i = 0; i < job.parties.size(); ++i) {
+    const std::string& name = job.parties[i].name;
+    if (!shapes.contains(name)) continue;
+    if (tables.files.contains(name))
+      return Invalid("--input: ", name, " has --data too. Keep one.");
+    ABSL_ASSIGN_OR_RETURN(known.specs[i], At("--input", ParseRowSpec(shapes.at(name))));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void Inspection::AddTo(CLI::App& app) {
+  app.add_option("JOB", job_file, "A job file, in YAML or JSON")->required();
+  tables.AddTo(app, "A party's table, for the size of its input");
+  app.add_option("--input", inputs,
+                 "In place of a table, the shape of one row: 20, 1x28x28, Tx3 or T:int64")
+      ->type_name("PARTY=SHAPE[:DTYPE]");
+}
+
+absl::StatusOr<InspectedJob> Inspection::Run(const Globals& globals) const {
+  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(job_file, kMaxDocumentBytes));
+  ABSL_ASSIGN_OR_RETURN(const Json document, At(job_file, ParseDocument(text)));
+  ABSL_ASSIGN_OR_RETURN(Job job, At(job_file, ParseJob(document)));
+  ABSL_ASSIGN_OR_RETURN(const PartyTables given, tables.Parse());
+  ABSL_ASSIGN_OR_RETURN(const ByPartyName shapes,
+                        ByParty("--input", "PARTY=SHAPE[:DTYPE]", inputs));
+  ABSL_RETURN_IF_ERROR(given.CheckParties(job, job_file));
+  ABSL_RETURN_IF_ERROR(CheckPartyNames("--input", shapes, job, job_file));
+
+  KnownInputs known = {UnreadInputs(job)};
+  if (globals.folder_given) {
+    if (!given.files.empty() || !shapes.empty()) {
+      return Invalid(
+          "-C asks the real parties about their tables. Leave out --data and --input, or -C.");
+    }
+    ABSL_RETURN_IF_ERROR(AskDaemon(globals.folder, text, job_file, job, known));
+  }
+  ABSL_RETURN_IF_ERROR(At(job_file, ReadTables(job, given, known)));
+  ABSL_RETURN_IF_ERROR(ApplyShapes(job, shapes, given, known));
+  ABSL_ASSIGN_OR_RETURN(JobPlan plan, At(job_file, PlanJob(job, known.specs)));
+  ABSL_RETURN_IF_ERROR(At(job_file, CheckFit(job.task, plan.leader.top, job.loss, known.classes)));
+
+  for (size_t i = 0; i < job.parties.size(); ++i) {
+    if (!plan.bottoms[i] || !HasUnknown(known.specs[i])) continue;
+    const std::string& name = job.parties[i].name;
+    PrintMessage(absl::StrCat("Note: ", name, "'s input is not known. For its sizes, add --data ",
+                              name, "=FILE or --input ", name, "=WIDTH."));
+  }
+  return InspectedJob{std::move(job), std::move(plan)};
+}
+
+}  // namespace cleave

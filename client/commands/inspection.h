@@ -1,0 +1,30 @@
+// What `check` and `graph` share: a job, planned for the inputs that the command line gives.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/commands/command.h"
+#include "core/job/plan.h"
+
+namespace cleave {
+
+struct InspectedJob {
+  Job job;
+  JobPlan plan;
+};
+
+struct Inspection {
+  // Adds JOB, --data, --id and --input.
+  void AddTo(CLI::App& app);
+
+  // With -C, the inputs are those of the party's own table and its peers'. Sizes that nothing gives
+  // stay unknown, and a line on stderr says so.
+  absl::StatusOr<InspectedJob> Run(const Globals& globals) const;
+
+  std::string job_file;
+  TableOptions tables;
+  std::vector<std::string> inputs;
+};
+
+}  // namespace cleave

@@ -1,0 +1,111 @@
+#include "core/graph/job_table.h"
+
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+#include "core/base/text.h"
+#include "core/nn/summary.h"
+
+namespace cleave {
+namespace {
+
+struct OwnedNetwork {
+  const PartyBlock& owner;
+  std::string_view name;
+  const Network& network;
+};
+
+std::vector<OwnedNetwork> NetworksOf(const Job& job, const JobPlan& plan) {
+  std::vector<OwnedNetwork> networks;
+  for (size_t party = 0; party < job.parties.size(); ++party) {
+    if (const auto& bottom = plan.bottoms[party])
+      networks.push_back({job.parties[party], "bottom", *bottom});
+  }
+  const PartyBlock& leader = job.parties[job.leader];
+  if (plan.leader.interactive) networks.push_back({leader, "merge", *plan.leader.interactive});
+  networks.push_back({leader, "top", plan.leader.top});
+  return networks;
+}
+
+struct Crossing {
+  std::string from;
+  std::string to;
+  std::string what;
+  int64_t width;
+};
+
+std::vector<Crossing> CrossingsOf(const Job& job, const JobPlan& plan) {
+  std::vector<Crossing> crossings;
+  const std::string& leader = job.parties[job.leader].name;
+  for (size_t party = 0; party < job.parties.size(); ++party) {
+    if (party == job.leader) continue;
+    crossings.push_back({job.parties[party].name, leader, "cut", plan.cut_widths[party]});
+    crossings.push_back({leader, job.parties[party].name, "error", plan.cut_widths[party]});
+  }
+  return crossings;
+}
+
+int64_t CrossingBytes(int64_t rows, int64_t width) {
+  const double bytes = KnownElements({rows, width}) * sizeof(float);
+  return IsKnown(rows) && IsKnown(width) && bytes < 0x1p62 ? static_cast<int64_t>(bytes) : kUnknown;
+}
+
+Json SizeJson(int64_t size) { return IsKnown(size) ? Json(size) : Json(); }
+
+}  // namespace
+
+std::string CrossingBytesText(const Job& job, int64_t width, Mode mode) {
+  const int64_t rows = job.train.batch_size;
+  if (mode == Mode::kEval || rows == TrainSettings::kAllRows) {
+    return CountText(CrossingBytes(1, width)) + " bytes a row";
+  }
+  return absl::StrCat(CountText(CrossingBytes(rows, width)), " bytes a batch of ",
+                      WithCommas(rows));
+}
+
+std::string JobTable(const Job& job, const JobPlan& plan) {
+  std::string text;
+  for (const auto& [owner, name, network] : NetworksOf(job, plan)) {
+    absl::StrAppend(&text, owner.name, ": ", name, "\n", Summary(network), "\n\n");
+  }
+  absl::StrAppend(&text, "Merge: ", MergeName(job.merge), "\nLoss: ", job.loss.name);
+  std::vector<std::vector<std::string>> lines = {{"From", "To", "Crosses", "Shape", "Size"}};
+  for (const auto& [from, to, what, width] : CrossingsOf(job, plan)) {
+    lines.push_back(
+        {from, to, what, ShapeText({kBatch, width}), CrossingBytesText(job, width, Mode::kTrain)});
+  }
+  return lines.size() == 1 ? text : absl::StrCat(text, "\n\n", Aligned(lines));
+}
+
+Json JobTableJson(const Job& job, const JobPlan& plan) {
+  Json json = {{"networks", Json::array()},
+               {"merge", MergeName(job.merge)},
+               {"loss", job.loss.name},
+               {"crossings", Json::array()}};
+  for (const auto& [owner, name, network] : NetworksOf(job, plan)) {
+    Json layers = Json::array();
+    for (const SummaryRow& row : SummaryRows(network)) {
+      layers.push_back({{"name", row.name},
+                        {"layer", row.layer->kind},
+                        {"output", SpecText(row.layer->output)},
+                        {"parameters", SizeJson(row.layer->Parameters())}});
+    }
+    json["networks"].push_back({{"party", owner.name},
+                                {"model", name},
+                                {"input", SpecText(network.input())},
+                                {"parameters", SizeJson(network.root().Parameters())},
+                                {"layers", layers}});
+  }
+  for (const auto& [from, to, what, width] : CrossingsOf(job, plan)) {
+    json["crossings"].push_back(
+        {{"from", from},
+         {"to", to},
+         {"what", what},
+         {"width", SizeJson(width)},
+         {"bytes_per_batch", SizeJson(CrossingBytes(job.train.batch_size, width))}});
+  }
+  return json;
+}
+
+}  // namespace cleave

@@ -1,0 +1,16 @@
+// Lays DOT out and renders it, with Graphviz's library. Safe from any thread.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace cleave {
+
+inline constexpr std::string_view kGraphFormats[] = {"svg", "png", "dot"};
+
+// The bytes of a file in one of kGraphFormats. INVALID_ARGUMENT: it is another.
+absl::StatusOr<std::string> Render(const std::string& dot, std::string_view format);
+
+}  // namespace cleave

@@ -1,0 +1,89 @@
+#include "ATen/ops/linear.h"
+
+#include <string>
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/nn/layers/arguments.h"
+#include "core/nn/layers/families.h"
+#include "core/random/distributions.h"
+
+namespace cleave {
+namespace {
+
+Layer MakeLinear(Fields& args, const Site& site) {
+  const int64_t in = InferredSize(args, "in_features", site.input.shape.back());
+  const int64_t out = args.Int("out_features", kAnySize);
+  Layer layer = {site.input, OnTensor([](const at::Tensor& x, const LayerCall& call) {
+                   return at::linear(x, call["weight"], call["bias"]);
+                 }),
+                 Padding::kHandled};
+  layer.output.shape.back() = out;
+  AddLinear("", in, out, args.Bool("bias", true), layer);
+  return layer;
+}
+
+std::vector<bool> ReadBiases(Fields& args, size_t count) {
+  if (!args.Optional("bias").is_array()) return std::vector(count, args.Bool("bias", true));
+  std::vector<bool> biases;
+  for (const std::string& text : args.Texts("bias")) {
+    if (const std::optional<bool> truth = ParseTruth(text)) biases.push_back(*truth);
+  }
+  if (biases.size() != count || args.Optional("bias").size() != count) {
+    args.Fail("bias", absl::StrCat("expected true, false or a list of ", count, " of those."));
+  }
+  biases.resize(count);
+  return biases;
+}
+
+// FATE's: a linear map of each input, their sum, an activation and dropout.
+Layer MakeInteractive(Fields& args, const Site& site) {
+  const std::vector<const Spec*> inputs = Leaves(site.input);
+  const int64_t out = args.Int("out_dim", kAnySize);
+  std::string activation = args.Word("activation", {"relu", "tanh", "sigmoid", "none"});
+  if (args.IsNull("activation")) activation = "none";
+  const double rate = args.Number("dropout", {0, 1}, 0);
+  const std::vector<bool> biases = ReadBiases(args, inputs.size());
+
+  Layer layer = {{{kBatch, out}, site.dtype}};
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Shape& shape = inputs[i]->shape;
+    if (shape.size() != 2 || shape[0] != kBatch || shape[1] == kSteps) {
+      args.Fail("", absl::StrCat("it takes tensors of [N, width], but one is ", ShapeText(shape),
+                                 ". Add Flatten before it."));
+    }
+    AddLinear(absl::StrCat(i, "."), shape.back(), out, biases[i], layer);
+  }
+  layer.forward = [=, dtype = site.dtype](const Value& x,
+                                          const LayerCall& call) -> absl::StatusOr<Value> {
+    at::Tensor y;
+    int64_t i = 0;
+    for (const Value* input : Leaves(x)) {
+      const std::string prefix = absl::StrCat(i++, ".");
+      const at::Tensor term =
+          at::linear(input->tensor.to(dtype), call[prefix + "weight"], call[prefix + "bias"]);
+      y = y.defined() ? y.add(term) : term;
+    }
+    if (activation == "relu") y = y.relu();
+    if (activation == "tanh") y = y.tanh();
+    if (activation == "sigmoid") y = y.sigmoid();
+    ABSL_ASSIGN_OR_RETURN(y, call.training() ? Dropout(*call.key, y, rate) : y);
+    return Value{y};
+  };
+  return layer;
+}
+
+}  // namespace
+
+std::vector<LayerKind> LinearKinds() {
+  constexpr Takes kTakesFeatures = {"[N, ..., F]", 2};
+  return {
+      {"Linear", MakeLinear, kTakesFeatures},
+      {"LazyLinear", MakeLinear, kTakesFeatures},
+      {"InteractiveLayer",
+       MakeInteractive,
+       {.text = "[N, F], or a tuple of those", .min_rank = 2, .form = Takes::Form::kAnything}},
+  };
+}
+
+}  // namespace cleave

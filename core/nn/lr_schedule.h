@@ -1,0 +1,39 @@
+// Learning rates that change as training goes, from dicts such as {scheduler: StepLR, step_size:
+// 3}. Names, arguments and defaults are those of torch.optim.lr_scheduler. A schedule has no state:
+// it is a function of the step.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "core/nn/usage.h"
+
+namespace cleave {
+
+// How long training is, for schedules that count epochs or run to its end.
+struct Horizon {
+  int64_t steps_per_epoch = 1;
+  // Negative if it is not known.
+  int64_t steps = -1;
+};
+
+struct LrSchedule {
+  // The rate for `step`, from 0, given the optimizer's own.
+  double Rate(double base, int64_t step, const Horizon& horizon) const;
+
+  // Each takes the rate from the one before, the epochs or steps done, and their total.
+  struct Stage {
+    std::function<double(double rate, int64_t done, int64_t total)> apply;
+    bool by_epoch;
+  };
+  std::vector<Stage> stages;
+  bool needs_horizon = false;
+};
+
+// Reads the `schedule` of an optimizer's `args`: one dict, or a list that is applied in its order.
+LrSchedule ReadLrSchedule(Fields& args);
+
+std::vector<Usage> SchedulerUsages();
+
+}  // namespace cleave

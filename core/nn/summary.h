@@ -1,0 +1,28 @@
+// A network as a table.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/nn/network.h"
+
+namespace cleave {
+
+struct SummaryRow {
+  // The start of its variables' names: "2.layers.0".
+  std::string name;
+  // How many networks it is nested in, below the outermost.
+  int64_t depth;
+  const Layer* layer;
+};
+
+// Each layer, before those that it holds. They point into `network`.
+std::vector<SummaryRow> SummaryRows(const Network& network);
+
+// "1,234", or "?" for kUnknown.
+std::string CountText(int64_t count);
+
+// Lines with each layer's name, kind, output and parameters, then the totals.
+std::string Summary(const Network& network);
+
+}  // namespace cleave

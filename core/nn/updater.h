@@ -1,0 +1,65 @@
+// An optimizer at work on one model: its state by parameter name, how far its schedule has come
+// and, in float16, the gradient scaler.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/nn/optimizer.h"
+
+namespace cleave {
+
+class Updater {
+ public:
+  // The scaler's settings are those of PyTorch's GradScaler.
+  static constexpr double kFirstScale = 65536;
+  static constexpr int64_t kStepsToGrow = 2000;
+
+  Updater(Optimizer optimizer, Horizon horizon, bool scales);
+
+  // One step of the parameters that have a gradient. `norm` is the one that clipping goes by.
+  void Step(const NamedTensors& weights, const NamedTensors& gradients, double norm);
+
+  // A step that changes no weight, because a gradient overflowed. It halves the scale.
+  void Skip();
+
+  // Under the names of the parameters and PyTorch's for the state ("0.weight.exp_avg",
+  // "0.weight.step"), and "steps", "scale" and "steps_at_scale". A parameter has none until its
+  // first update.
+  NamedTensors State() const;
+
+  // Copies in what State gave. INVALID_ARGUMENT: it does not fit `weights`, and nothing changed.
+  absl::Status Restore(const NamedTensors& state, const NamedTensors& weights);
+
+  const Optimizer& optimizer() const { return optimizer_; }
+  // Skipped ones included.
+  int64_t steps() const { return steps_; }
+  // That of the next step.
+  double learning_rate() const { return optimizer_.schedule.Rate(optimizer_.lr, steps_, horizon_); }
+  // What gradients are multiplied by on their way back. 1 without a scaler.
+  double scale() const { return scales_ ? scale_ : 1; }
+
+ private:
+  struct ParameterState {
+    int64_t step = 0;
+    std::vector<at::Tensor> slots;
+  };
+
+  ParameterState FreshState(const at::Tensor& weight) const;
+
+  Optimizer optimizer_;
+  Horizon horizon_;
+  bool scales_;
+  std::map<std::string, ParameterState> parameters_;
+  int64_t steps_ = 0;
+  double scale_ = kFirstScale;
+  int64_t steps_at_scale_ = 0;
+};
+
+// INVALID_ARGUMENT: `given` does not have exactly the names and shapes of `own`, with
+// floating-point values where those have them.
+absl::Status CheckSameLayout(const NamedTensors& own, const NamedTensors& given);
+
+}  // namespace cleave

@@ -1,0 +1,38 @@
+// What a party's training starts from, where that is not random weights: its part of an earlier
+// job, or else a file of weights that its owner registered.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cleave/v1/job.pb.h"
+#include "core/job/columns.h"
+#include "core/protocol/part.h"
+
+namespace cleave {
+
+// Each function adds to `notes` what the owner should know.
+struct Start {
+  // The one that the starting weights were trained with, where that is known, or else one fitted
+  // to `rows`. INVALID_ARGUMENT: the block reads its columns in another way than those weights did.
+  absl::StatusOr<Preprocessing> PreprocessingFor(const PartyBlock& block, const PartyData& data,
+                                                 const Rows& rows,
+                                                 std::vector<std::string>& notes) const;
+
+  // The part's model of this `name`. INVALID_ARGUMENT: the starting weights do not fit it.
+  absl::StatusOr<Model> Build(const std::string& name, ModelDefinition definition, const Key& key,
+                              std::vector<std::string>& notes) const;
+
+  std::optional<Part> earlier;
+  // The earlier job's. Only the leader has it.
+  v1::SplitIds split;
+  // Names start with "bottom.", "merge." or "top.". Without those, all are the bottom model's.
+  std::optional<Safetensors> weights;
+};
+
+// Checks that `job` can go on from the leader's part `earlier`, and renumbers `labels` by its
+// classes.
+absl::Status CheckContinues(const Job& job, const Part& earlier, Labels& labels);
+
+}  // namespace cleave

@@ -1,0 +1,36 @@
+// One training step, for each role. Every partner sends its cut and gets back the loss's gradient
+// for it. In float16 all then agree whether a gradient overflowed, and if so, all skip the update.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/protocol/link.h"
+#include "core/protocol/part.h"
+
+namespace cleave {
+
+struct Step {
+  // From 0, over all epochs.
+  int64_t number;
+  // Positions among the training rows.
+  const at::Tensor& rows;
+  // This party's secret key for the step.
+  Key key;
+};
+
+struct StepResult {
+  // The mean over the step's rows. A partner does not learn it.
+  std::optional<double> loss;
+  bool skipped;
+};
+
+// `input` and `labels` are those of all training rows.
+absl::StatusOr<StepResult> LeaderStep(Links partners, Top& top, std::optional<Bottom>& bottom,
+                                      const Value& input, const at::Tensor& labels,
+                                      const Step& step);
+
+absl::StatusOr<StepResult> PartnerStep(Link& leader, Model& bottom, const Value& input,
+                                       const Step& step);
+
+}  // namespace cleave

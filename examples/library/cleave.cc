@@ -1,0 +1,5 @@
+#include "gate.h"
+
+#include "client/program.h"
+
+int main(int argc, char** argv) { return RegisterGate().ok() ? cleave::ClientMain(argc, argv) : 1; }

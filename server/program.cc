@@ -1,0 +1,68 @@
+#include "server/program.h"
+
+#include <sys/stat.h>
+
+#include <csignal>
+#include <string>
+
+#include "CLI/CLI.hpp"
+#include "absl/log/globals.h"
+#include "absl/log/initialize.h"
+#include "spdlog/sinks/stdout_sinks.h"
+#include "spdlog/spdlog.h"
+
+#include "core/base/status.h"
+#include "core/base/unicode.h"
+#include "server/daemon.h"
+
+namespace cleave {
+namespace {
+
+absl::Status Serve(const std::string& folder) {
+  // Everything that the daemon makes, the admin socket above all, is the owner's alone.
+  umask(0077);
+  std::signal(SIGPIPE, SIG_IGN);
+  // Blocked before any thread starts, so that only sigwait sees them.
+  sigset_t stops;
+  sigemptyset(&stops);
+  sigaddset(&stops, SIGINT);
+  sigaddset(&stops, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+  return RunDaemon(folder, [&] {
+    int received = 0;
+    sigwait(&stops, &received);
+  });
+}
+
+absl::StatusOr<int> ParseAndRun(int argc, char** argv) {
+  CLI::App app("The Cleave daemon: trains and scores for one party, until SIGTERM or Ctrl-C.",
+               "cleaved");
+  std::string folder;
+  app.add_option("DIR", folder, "The party's folder, made by `cleave init`")->required();
+  app.set_version_flag("--version", "cleaved " CLEAVE_VERSION);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  ABSL_RETURN_IF_ERROR(Serve(folder));
+  return 0;
+}
+
+}  // namespace
+
+int DaemonMain(int argc, char** argv) {
+  // gRPC's own log repeats, less clearly, the failures that we report.
+  absl::InitializeLog();
+  absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
+  const absl::StatusOr<int> code = Guard([&] {
+    spdlog::set_default_logger(spdlog::stderr_logger_mt("cleaved"));
+    spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
+    return ParseAndRun(argc, argv);
+  });
+  if (code.ok()) return *code;
+  spdlog::error("{}", Printable(code.status().message()));
+  return IsBadInput(code.status()) ? 2 : 1;
+}
+
+}  // namespace cleave
