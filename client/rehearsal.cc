@@ -98,7 +98,8 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
 absl::Status FullestFailure(const Rehearsal& rehearsal, const v1::Job& job,
                             const std::map<std::string, Admin>& admins) {
   const auto partner = admins.find(job.failure().party());
-  if (partner == admins.end() || !IsBadInput(FailureOf(job))) return FailureOf(job);
+  const bool its_own = IsBadInput(FailureOf(job)) || absl::IsInternal(FailureOf(job));
+  if (partner == admins.end() || !its_own) return FailureOf(job);
   const absl::StatusOr<v1::Job> own = partner->second.GetJob(job.id());
   return own.ok() && own->has_failure() ? At(rehearsal.job_file, FailureOf(*own)) : FailureOf(job);
 }

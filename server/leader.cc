@@ -60,12 +60,11 @@ absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string
   ABSL_ASSIGN_OR_RETURN(Dataset dataset,
                         At(own.place + ".dataset", party.registry().ReadDataset(own.dataset)));
   ABSL_ASSIGN_OR_RETURN(PartyData data, BindLeader(job, std::move(dataset)));
-  if (start.earlier) {
-    ABSL_RETURN_IF_ERROR(CheckContinues(job, *start.earlier, data.labels));
-  } else if (own.weights) {
+  if (own.weights && !start.earlier) {
     ABSL_ASSIGN_OR_RETURN(start.weights,
                           At(own.place + ".weights", party.registry().ReadWeights(*own.weights)));
   }
+  ABSL_RETURN_IF_ERROR(start.Suit(job, data.labels));
   return Submission{std::move(job), std::move(partners), std::move(data), std::move(start)};
 }
 
@@ -128,7 +127,7 @@ absl::StatusOr<v1::CheckJobResponse> RunCheck(const Party& party, const JobBoard
                         At(request.file_name(), CheckSubmission(party, request.job(), {})));
   absl::StatusOr<std::vector<int64_t>> widths;
   const absl::Status outcome = WithPartners(party, checked.partners, stop, [&](Links links) {
-    widths = LeadCheck(links, checked.job, checked.data);
+    widths = LeadCheck(links, checked.job, checked.data, checked.start);
     return board.Explain(widths.status());
   });
   ABSL_RETURN_IF_ERROR(IsBadInput(outcome) ? At(request.file_name(), outcome) : outcome);

@@ -34,12 +34,25 @@ absl::StatusOr<Dataset> DatasetToTrain(const Party& party, const Link& leader,
       {leader.peer(), block.dataset, kUseTrain, block.columns, block.weights});
 }
 
+// `from` is an earlier job's id, or empty.
+absl::StatusOr<Start> StartFor(const Party& party, const Link& leader, const PartyBlock& block,
+                               const std::string& from) {
+  Start start;
+  if (!from.empty()) {
+    ABSL_ASSIGN_OR_RETURN(start.earlier, PartFor(party, leader, from));
+  } else if (block.weights) {
+    ABSL_ASSIGN_OR_RETURN(start.weights, party.registry().ReadWeights(*block.weights));
+  }
+  return start;
+}
+
 absl::Status ServeCheck(const Party& party, Link& leader, const v1::Invitation& invitation) {
   ABSL_ASSIGN_OR_RETURN(const Assignment assignment,
                         Shareable(DecodeAssignment(invitation.check().assignment())));
   ABSL_ASSIGN_OR_RETURN(Dataset dataset, DatasetToTrain(party, leader, assignment.block));
   ABSL_ASSIGN_OR_RETURN(const PartyData data, BindPartner(assignment.block, std::move(dataset)));
-  ABSL_RETURN_IF_ERROR(PartnerCheck(leader, assignment, data));
+  ABSL_ASSIGN_OR_RETURN(const Start start, StartFor(party, leader, assignment.block, ""));
+  ABSL_RETURN_IF_ERROR(PartnerCheck(leader, assignment, data, start));
   spdlog::info("checked a job on dataset {} for {}", data.dataset.name(), leader.peer());
   return absl::OkStatus();
 }
@@ -69,12 +82,7 @@ absl::Status ServeTraining(const Party& party, JobBoard& board, Link& leader,
     ABSL_RETURN_IF_ERROR(dataset.status());
     ABSL_ASSIGN_OR_RETURN(const PartyData data, BindPartner(block, *dataset));
     live->Describe(data);
-    Start start;
-    if (!from.empty()) {
-      ABSL_ASSIGN_OR_RETURN(start.earlier, PartFor(party, leader, from));
-    } else if (block.weights) {
-      ABSL_ASSIGN_OR_RETURN(start.weights, party.registry().ReadWeights(*block.weights));
-    }
+    ABSL_ASSIGN_OR_RETURN(const Start start, StartFor(party, leader, block, from));
     return PartnerTraining(leader, assignment, data, live->Context(start));
   });
 }

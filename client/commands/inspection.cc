@@ -10,7 +10,7 @@
 #include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/job/columns.h"
+#include "core/protocol/start.h"
 #include "core/tensor/dtype.h"
 
 namespace cleave {
@@ -50,7 +50,7 @@ absl::Status ReadTables(const Job& job, const PartyTables& tables, KnownInputs& 
     ABSL_ASSIGN_OR_RETURN(const PartyData data, block.label
                                                     ? BindLeader(job, std::move(dataset))
                                                     : BindPartner(block, std::move(dataset)));
-    ABSL_ASSIGN_OR_RETURN(const int64_t width, MeasureInputs(block, data));
+    ABSL_ASSIGN_OR_RETURN(const int64_t width, Start().CheckBottom(block, job.train, data));
     known.specs[i] = block.form.SpecFor(width);
     if (block.label) known.classes = std::ssize(data.labels.classes);
   }
@@ -61,10 +61,7 @@ absl::Status AskDaemon(const std::string& folder, const std::string& text,
                        const std::string& job_file, const Job& job, KnownInputs& known) {
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(folder));
   ABSL_ASSIGN_OR_RETURN(const v1::CheckJobResponse response, admin.CheckJob(text, job_file));
-  for (size_t i = 0; i < job.parties.size(); ++i) {
-    known.specs[i] = job.parties[i].form.SpecFor(response.input_widths().at(static_cast<int>(i)));
-  }
-  known.classes = response.classes();
+  known = {InputsOf(job, response.input_widths()), response.classes()};
   return absl::OkStatus();
 }
 
@@ -100,7 +97,7 @@ absl::StatusOr<InspectedJob> Inspection::Run(const Globals& globals) const {
   ABSL_RETURN_IF_ERROR(given.CheckParties(job, job_file));
   ABSL_RETURN_IF_ERROR(CheckPartyNames("--input", shapes, job, job_file));
 
-  KnownInputs known = {UnreadInputs(job)};
+  KnownInputs known = {InputsOf(job)};
   if (globals.folder_given) {
     if (!given.files.empty() || !shapes.empty()) {
       return Invalid(

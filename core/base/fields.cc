@@ -130,8 +130,10 @@ absl::Status Fields::Finish() const {
   if (!object_.is_object()) return status_;
   for (const auto& [key, value] : object_.items()) {
     if (std::ranges::find(known_, key, &Argument::key) != known_.end()) continue;
-    std::vector<std::string> valid(known_.size());
-    std::ranges::transform(known_, valid.begin(), &Argument::key);
+    std::vector<std::string> valid;
+    for (const Argument& argument : known_) {
+      if (argument.use != Argument::Use::kIgnored) valid.push_back(argument.key);
+    }
     const std::string quoted = Quoted(key);
     return Invalid(Place(quoted.substr(1, quoted.size() - 2)), ": unknown key ", quoted, ". ",
                    Suggestion(key, valid));

@@ -84,7 +84,7 @@ void Canvas::OpenBox(BoxStyle style, const std::vector<std::string>& lines) {
       &nodes_, "subgraph cluster_", count_++, " {\ngraph [",
       style == BoxStyle::kParty
           ? R"(style="rounded,filled", fillcolor="#f1f5f9", color="#334155", fontsize=13, )"
-          : R"(style="rounded,dashed", color="#64748b", fontsize=10, )",
+          : R"(style="rounded,dashed", color="#64748b", fontsize=10, labeljust=l, )",
       Label(lines), "];\n");
 }
 

@@ -117,10 +117,13 @@ class LayerDrawer {
     for (const Layer& branch : layer.children) {
       // A branch's list is part of the layer, and not a level of its own.
       const bool list = branch.kind == kChainKind;
+      const bool boxed = options_.expand_nested && list && !branch.children.empty();
+      if (boxed) canvas_.OpenBox(BoxStyle::kNested, {branch.name});
       ABSL_ASSIGN_OR_RETURN(
           const Nodes own,
           list ? DrawChain(branch.children, Within(name, branch), depth + 1, sources)
                : Draw(branch, Within(name, branch), depth + 1, sources));
+      if (boxed) canvas_.CloseBox();
       ends.insert(ends.end(), own.begin(), own.end());
     }
     return Nodes{Step(NodeStyle::kFunction, {layer.join}, layer.output, ends)};

@@ -78,15 +78,6 @@ absl::StatusOr<Preprocessing> FitPreprocessing(const PartyBlock& block, const Pa
   return Preprocessing::Fit(form, data.dataset, data.features, rows, notes);
 }
 
-absl::StatusOr<int64_t> MeasureInputs(const PartyBlock& block, const PartyData& data) {
-  if (block.bottom.is_null()) return 0;
-  std::vector<std::string> notes;
-  ABSL_ASSIGN_OR_RETURN(const Preprocessing fitted,
-                        FitPreprocessing(block, data, data.usable, notes));
-  ABSL_RETURN_IF_ERROR(fitted.Apply(data.dataset, data.usable).status());
-  return fitted.width();
-}
-
 absl::StatusOr<PartyData> BindPartner(const PartyBlock& block, Dataset dataset) {
   return Bind(block, std::move(dataset), std::nullopt);
 }

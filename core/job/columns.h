@@ -29,10 +29,6 @@ struct PartyData {
 absl::StatusOr<Preprocessing> FitPreprocessing(const PartyBlock& block, const PartyData& data,
                                                const Rows& rows, std::vector<std::string>& notes);
 
-// For checks before a job has split its rows: reads every usable row as the block would, and
-// returns the number of inputs. 0 without a bottom model.
-absl::StatusOr<int64_t> MeasureInputs(const PartyBlock& block, const PartyData& data);
-
 // INVALID_ARGUMENT: the block names a column that is not there, or is left without features.
 absl::StatusOr<PartyData> BindPartner(const PartyBlock& block, Dataset dataset);
 

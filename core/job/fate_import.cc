@@ -31,8 +31,8 @@ class Conf {
     return **taken_.insert(&Child(object, key)).first;
   }
 
-  // The party's own setting of the component whose name starts with `component`, or else the
-  // common one. `keys` lead to it.
+  // The party's own setting, or else the common one, of the first of its components whose names
+  // start with `component`: reader_0 before reader_1. `keys` lead to it.
   const Json& Take(std::string_view role, size_t index, std::string_view component,
                    std::initializer_list<std::string_view> keys) {
     const Json& parameters = Child(root_, "component_parameters");
@@ -42,12 +42,16 @@ class Conf {
       if (listed.contains(absl::StrCat(index)) || indices == "all") scopes.push_back(&scope);
     }
     scopes.push_back(&Child(parameters, "common"));
+    std::set<std::string> names;
     for (const Json* scope : scopes) {
       for (const auto& [name, settings] : scope->items()) {
-        const Json* value = &settings;
-        for (const std::string_view key : keys) value = &Child(*value, key);
-        if (name.starts_with(component) && !value->is_null()) return **taken_.insert(value).first;
+        if (name.starts_with(component)) names.insert(name);
       }
+    }
+    for (const Json* scope : scopes) {
+      const Json* value = &Child(*scope, names.empty() ? "" : *names.begin());
+      for (const std::string_view key : keys) value = &Child(*value, key);
+      if (!value->is_null()) return **taken_.insert(value).first;
     }
     return Child(Json(), "");
   }
@@ -147,8 +151,14 @@ absl::StatusOr<Json> ImportMerge(Conf& conf, Json& parties, std::vector<std::str
   }
   if (!fields.Optional("initializer").empty())
     merge["initializer"] = fields.Optional("initializer");
-  // These follow from the parties.
-  fields.Ignore({"layer", "guest_dim", "host_dim", "host_num"});
+  fields.Ignore({"layer"});
+  for (const char* key : {"guest_dim", "host_dim", "host_num"}) {
+    if (!fields.Has(key) ||
+        (key == std::string_view("host_num") && layer[key] == parties.size() - 1))
+      continue;
+    notes.push_back(
+        absl::StrCat(fields.Place(key), ", which here follows from the parties' bottom models"));
+  }
   ABSL_RETURN_IF_ERROR(fields.Finish());
   const Json& lr = conf.Take("guest", 0, kNetworkComponent, {"interactive_layer_lr"});
   if (!lr.is_null()) merge["lr"] = lr;
@@ -182,7 +192,7 @@ absl::StatusOr<ImportedJob> ImportFateConf(const Json& document) {
   if (guests.size() != 1 || hosts.empty() || setting("top_nn_define").empty()) {
     return Invalid(
         "it is not a FATE job conf for HeteroNN, which has one role.guest, a role.host, ",
-        "and a top_nn_define under component_parameters. Give the conf, not the DSL.");
+        "and a component hetero_nn_0 with a top_nn_define. Give the conf, not the DSL.");
   }
   conf.Take(document, "dsl_version");
 

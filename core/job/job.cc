@@ -146,7 +146,7 @@ absl::Status ParseMerge(const Json& dict, Job& job) {
 
 // Checks the networks as far as the job alone fixes their sizes, and settles the loss.
 absl::Status CheckNetworks(const Json& loss, Job& job) {
-  ABSL_ASSIGN_OR_RETURN(const JobPlan plan, PlanJob(job, UnreadInputs(job)));
+  ABSL_ASSIGN_OR_RETURN(const JobPlan plan, PlanJob(job, InputsOf(job)));
   const Network& top = plan.leader.top;
   ABSL_ASSIGN_OR_RETURN(job.loss,
                         ParseLoss(loss.is_null() ? DefaultLoss(job.task, top) : loss, "loss"));
@@ -156,6 +156,9 @@ absl::Status CheckNetworks(const Json& loss, Job& job) {
 }  // namespace
 
 absl::StatusOr<Job> ParseJob(const Json& document) {
+  if (document.contains("component_parameters")) {
+    return Invalid("it is a FATE job conf. Make a job of it with `cleave import`.");
+  }
   Fields fields(document, "");
   Job job;
   job.name = ReadJobName(fields);

@@ -84,10 +84,11 @@ absl::StatusOr<LeaderPlan> PlanLeader(const Job& job, std::span<const int64_t> c
   return LeaderPlan{std::move(interactive), std::move(top)};
 }
 
-std::vector<Spec> UnreadInputs(const Job& job) {
+std::vector<Spec> InputsOf(const Job& job, std::span<const int64_t> widths) {
   std::vector<Spec> inputs(job.parties.size());
-  std::ranges::transform(job.parties, inputs.begin(),
-                         [](const PartyBlock& block) { return block.form.SpecFor(kUnknown); });
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    inputs[i] = job.parties[i].form.SpecFor(i < widths.size() ? widths[i] : kUnknown);
+  }
   return inputs;
 }
 

@@ -34,8 +34,8 @@ struct JobPlan {
   LeaderPlan leader;
 };
 
-// Each party's input, as far as the job alone tells it.
-std::vector<Spec> UnreadInputs(const Job& job);
+// Each party's input, from the number of its inputs or, without those, from the job alone.
+std::vector<Spec> InputsOf(const Job& job, std::span<const int64_t> widths = {});
 
 absl::StatusOr<JobPlan> PlanJob(const Job& job, std::span<const Spec> inputs);
 

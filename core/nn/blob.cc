@@ -8,6 +8,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/tensor/dtype.h"
 #include "core/tensor/encoding.h"
 
@@ -83,6 +84,11 @@ std::string Checksum(const Safetensors& file) {
   return absl::BytesToHexString(AsChars(Hash({EncodeSafetensors(file)})));
 }
 
+bool ChecksumHolds(Safetensors file) {
+  const auto checksum = file.metadata.extract(kChecksumKey);
+  return checksum && checksum.mapped() == Checksum(file);
+}
+
 absl::StatusOr<Model> RebuildModel(const std::string& name, const Json& dicts,
                                    const NamedTensors& tensors) {
   Fields fields(dicts, name);
@@ -118,8 +124,7 @@ absl::StatusOr<Blob> RebuildBlob(std::string_view bytes) {
     return Refused("The blob has format ", format, ", but this release reads up to format ",
                    kBlobFormat, ". Upgrade Cleave.");
   }
-  const auto checksum = file.metadata.extract(kChecksumKey);
-  if (!checksum || checksum.mapped() != Checksum(file)) return Invalid("its checksum is wrong.");
+  if (!ChecksumHolds(file)) return Invalid("its checksum is wrong.");
 
   Blob blob = {.facts = FactsOf(file)};
   const Json models = Json::parse(file.metadata[kModelsKey]);
@@ -156,6 +161,26 @@ std::string EncodeWeights(const NamedModels& models, const Json& facts) {
   return EncodeSafetensors(WeightsAndDicts(models, facts));
 }
 
+absl::StatusOr<Safetensors> DecodeWeights(std::string_view bytes) {
+  absl::StatusOr<Safetensors> file = DecodeSafetensors(bytes);
+  if (!file.ok()) {
+    return Invalid(file.status().message(), " Save the weights with safetensors.torch.save_file; ",
+                   "a pickle from torch.save is never read.");
+  }
+  if (file->metadata.contains(kChecksumKey) && !ChecksumHolds(*file)) {
+    return Invalid("it is a blob whose checksum is wrong. Copy it again.");
+  }
+  if (file->metadata.contains(kFactsKey) && !Json::accept(file->metadata[kFactsKey])) {
+    return Invalid("its ", kFactsKey, " is not JSON. Export it again.");
+  }
+  if (file->tensors.empty()) return Invalid("it holds no tensors. Check the export.");
+  for (const auto& [name, tensor] : file->tensors) {
+    if (!AllFinite(tensor.to(at::kDouble)))
+      return Invalid(Quoted(name), " holds a NaN or an infinity. Check the export.");
+  }
+  return file;
+}
+
 NamedTensors WeightsOf(std::string_view model, const NamedTensors& tensors) {
   const std::string prefix = absl::StrCat(model, ".");
   NamedTensors found;
@@ -173,7 +198,7 @@ Json FactsOf(const Safetensors& file) {
 absl::StatusOr<Carried> CarryOver(const Model& saved, Model& model) {
   ModelState state = saved.State();
   const bool same = saved.updater().optimizer().settings == model.updater().optimizer().settings;
-  if (!same) state.optimizer.clear();
+  state.optimizer = same ? saved.updater().StateToCarry() : NamedTensors();
   ABSL_RETURN_IF_ERROR(model.Restore(state));
   return same ? Carried::kWeightsAndOptimizer : Carried::kWeightsOnly;
 }

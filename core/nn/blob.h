@@ -34,6 +34,10 @@ absl::StatusOr<Blob> DecodeBlob(std::string_view bytes);
 // The weights and buffers alone, so that they load into PyTorch with strict=True.
 std::string EncodeWeights(const NamedModels& models, const Json& facts = Json::object());
 
+// Reads an export, a blob or any other safetensors file of weights.
+// INVALID_ARGUMENT: it is none, it is an altered blob, or a value is not finite.
+absl::StatusOr<Safetensors> DecodeWeights(std::string_view bytes);
+
 // The tensors of a file whose names start with `model` and a dot, without that start.
 NamedTensors WeightsOf(std::string_view model, const NamedTensors& tensors);
 
@@ -42,8 +46,9 @@ Json FactsOf(const Safetensors& file);
 
 enum class Carried : uint8_t { kWeightsOnly, kWeightsAndOptimizer };
 
-// Gives `model` the weights of `saved`, and its optimizer's state too if both have the same
-// optimizer settings. Tell the user when they do not. Fails as Model::Restore does.
+// Gives `model` the weights of `saved`, and if both have the same optimizer settings, its
+// optimizer's state and its place in the schedule too. Tell the user when they do not. Fails as
+// Model::Restore does.
 absl::StatusOr<Carried> CarryOver(const Model& saved, Model& model);
 
 }  // namespace cleave

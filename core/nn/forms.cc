@@ -30,7 +30,7 @@ absl::StatusOr<Json> FromItem(const Json& item, std::string_view key, std::strin
   ABSL_RETURN_IF_ERROR(fields.Finish());
 
   Fields arguments(kwargs, fields.Place("kwargs"));
-  if (name == "load_seq" && key == "layer") {
+  if (name == "load_seq" && key == "layer" && (given.starts_with("fate.") || given == module)) {
     const Json& layers = arguments.Required("seq_conf", R"({"0": LAYER, "1": LAYER})");
     ABSL_RETURN_IF_ERROR(arguments.Finish());
     return layers;

@@ -98,8 +98,8 @@ struct Layer {
   int64_t min_steps = 1;
   // The values that it holds for one row on the way, where that is more than its output.
   double scratch = 0;
-  // Whether it only moves or picks values, so that probabilities stay probabilities.
-  bool rearranges = false;
+  // Whether it only moves, picks or averages values, so that probabilities stay probabilities.
+  bool keeps_range = false;
   // Whether it does nothing in eval mode.
   bool training_only = false;
   // For a wrapped torch::nn::Module: the class of each module in it by name, with its own at "".

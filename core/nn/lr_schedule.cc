@@ -51,10 +51,10 @@ constexpr SchedulerKind kSchedulerKinds[] = {
 
 }  // namespace
 
-double LrSchedule::Rate(double base, int64_t step, const Horizon& horizon) const {
+double LrSchedule::Rate(double base, Elapsed done, Elapsed total) const {
   for (const Stage& stage : stages) {
-    const int64_t unit = stage.by_epoch ? horizon.steps_per_epoch : 1;
-    base = stage.apply(base, step / unit, horizon.steps / unit);
+    base = stage.by_epoch ? stage.apply(base, done.epochs, total.epochs)
+                          : stage.apply(base, done.steps, total.steps);
   }
   return base;
 }

@@ -18,9 +18,14 @@ struct Horizon {
   int64_t steps = -1;
 };
 
+struct Elapsed {
+  int64_t steps = 0;
+  int64_t epochs = 0;
+};
+
 struct LrSchedule {
-  // The rate for `step`, from 0, given the optimizer's own.
-  double Rate(double base, int64_t step, const Horizon& horizon) const;
+  // The rate once this much is `done` of the `total`, given the optimizer's own.
+  double Rate(double base, Elapsed done, Elapsed total) const;
 
   // Each takes the rate from the one before, the epochs or steps done, and their total.
   struct Stage {

@@ -25,7 +25,7 @@ absl::Status CheckBuildable(const ModelDefinition& definition, const Network& ne
   }
   if (!definition.loss.is_null() &&
       (!output.items.empty() || output.shape[0] != kBatch || AxisOf(kSteps, output.shape) ||
-       output.dtype != network.dtype())) {
+       !c10::isFloatingType(output.dtype))) {
     return Invalid(definition.place, ": a loss needs one tensor of floats, with the batch first ",
                    "and no steps, but the network gives ", SpecText(output), ".");
   }

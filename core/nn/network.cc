@@ -105,12 +105,22 @@ absl::Status CheckInput(const Spec& input) {
                  "steps (kSteps), and from 1 to ", WithCommas(kMaxElements), " values a row.");
 }
 
-std::string_view EndingOf(const Layer& layer) {
-  if (layer.kind != kChainKind) return layer.rearranges ? "" : std::string_view(layer.kind);
-  for (const Layer& child : std::views::reverse(layer.children)) {
-    if (const std::string_view ending = EndingOf(child); !ending.empty()) return ending;
+Ending EndingOf(const Layer& layer) {
+  if (layer.join == "mean" || layer.join == "concat") {
+    const Ending first = EndingOf(layer.children[0]);
+    const auto alike = [&](const Layer& branch) { return EndingOf(branch).kind() == first.kind(); };
+    if (std::ranges::all_of(layer.children | std::views::drop(1), alike)) return first;
   }
-  return "";
+  if (layer.kind != kChainKind) {
+    return {layer.keeps_range || layer.training_only ? nullptr : &layer, layer.training_only};
+  }
+  Ending ending;
+  for (const Layer& child : std::views::reverse(layer.children)) {
+    const Ending own = EndingOf(child);
+    ending = {own.layer, ending.dropout_follows || own.dropout_follows};
+    if (ending.layer != nullptr) break;
+  }
+  return ending;
 }
 
 double WidestRowOf(const Layer& layer) {
@@ -148,7 +158,7 @@ absl::StatusOr<Network> Network::Plan(const Json& layers, Spec input, const std:
   return Network(std::move(root));
 }
 
-std::string_view Network::ending() const { return EndingOf(root_); }
+Ending Network::ending() const { return EndingOf(root_); }
 
 double Network::WidestRow() const { return WidestRowOf(root_); }
 

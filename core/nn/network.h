@@ -12,6 +12,17 @@
 
 namespace cleave {
 
+// What decides the range of a network's outputs.
+struct Ending {
+  // The last layer that does more than move, pick or average values, or drop them out. Where
+  // branches are averaged or concatenated, it is the first's if all end alike. Null if there is
+  // none.
+  const Layer* layer = nullptr;
+  bool dropout_follows = false;
+
+  std::string_view kind() const { return layer == nullptr ? "" : std::string_view(layer->kind); }
+};
+
 class Network {
  public:
   // Each tensor of `input` has a kBatch, and floating-point ones are taken in `dtype`, which is
@@ -28,8 +39,7 @@ class Network {
   // Under the names that nn.Sequential gives them: "0.weight".
   const std::vector<VariableSpec>& variables() const { return root_.variables; }
 
-  // The kind of the last layer that does more than rearrange values, such as "Sigmoid".
-  std::string_view ending() const;
+  Ending ending() const;
 
   // The most values that the input or any layer has for one row.
   double WidestRow() const;

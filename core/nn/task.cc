@@ -1,5 +1,7 @@
 #include "core/nn/task.h"
 
+#include <algorithm>
+
 #include "core/base/status.h"
 #include "core/base/text.h"
 
@@ -10,31 +12,63 @@ bool TakesClasses(LossInput input) {
   return input == LossInput::kClassLogits || input == LossInput::kClassLogProbabilities;
 }
 
-bool Suits(Task task, LossInput input) {
-  if (task == Task::kRegression) return input == LossInput::kValue;
-  return task == Task::kBinary ? input != LossInput::kValue : TakesClasses(input);
+bool EndsIn(const Network& top, std::initializer_list<std::string_view> kinds) {
+  return std::ranges::find(kinds, top.ending().kind()) != kinds.end();
 }
 
-bool EndsInProbability(const Network& top) {
-  return top.ending() == "Sigmoid" || top.ending() == "Hardsigmoid";
+// Whether the outputs are probabilities: a softmax's, some of those, or sigmoids'.
+bool GivesProbabilities(const Network& top) {
+  return EndsIn(top, {"Sigmoid", "Hardsigmoid", "Softmax", "Softmin"});
 }
 
-bool EndsInDistribution(const Network& top) {
-  return top.ending() == "Softmax" || top.ending() == "Softmin";
+bool Suits(Task task, const Loss& loss, const Network& top) {
+  if (task == Task::kRegression) return loss.input == LossInput::kValue;
+  if (task == Task::kMulticlass) return TakesClasses(loss.input);
+  // The squared error of a probability is the Brier score.
+  return loss.input != LossInput::kValue || (GivesProbabilities(top) && !loss.link);
 }
 
 // Empty if `top` ends as the loss needs.
 std::string_view MissingEnding(LossInput input, const Network& top) {
-  if (input == LossInput::kProbability && !EndsInProbability(top)) return "Sigmoid";
-  const bool logarithms = top.ending() == "LogSoftmax";
+  if (input == LossInput::kProbability && !GivesProbabilities(top)) return "Sigmoid";
+  const bool logarithms = EndsIn(top, {"LogSoftmax"});
   return input == LossInput::kClassLogProbabilities && !logarithms ? "LogSoftmax" : "";
 }
 
 std::string_view UsualLoss(Task task, const Network& top) {
   if (task == Task::kRegression) return "MSELoss";
-  if (top.ending() == "LogSoftmax") return "NLLLoss";
-  if (task == Task::kMulticlass || EndsInDistribution(top)) return "CrossEntropyLoss";
-  return EndsInProbability(top) ? "BCELoss" : "BCEWithLogitsLoss";
+  if (EndsIn(top, {"LogSoftmax"})) return "NLLLoss";
+  if (task == Task::kMulticlass ||
+      (EndsIn(top, {"Softmax", "Softmin"}) && RowElements(top.output()) > 1)) {
+    return "CrossEntropyLoss";
+  }
+  return GivesProbabilities(top) ? "BCELoss" : "BCEWithLogitsLoss";
+}
+
+// Endings whose scores would be wrong, or the same for every row.
+absl::Status CheckEnding(Task task, const Network& top) {
+  const Ending ending = top.ending();
+  if (!c10::isFloatingType(top.output().dtype)) {
+    return Invalid("top: it gives ", SpecText(top.output()),
+                   ", which has no gradient. Remove the Astype.");
+  }
+  if (EndsIn(top, {"Softmax", "Softmin", "LogSoftmax"}) && RowElements(ending.layer->output) == 1 &&
+      !HasUnknown(ending.layer->output)) {
+    return Invalid("top: ", ending.kind(), " of one value is the same for every row. Remove it.");
+  }
+  if (task == Task::kRegression) return absl::OkStatus();
+  if (EndsIn(top, {"LogSigmoid"}) ||
+      (EndsIn(top, {"LogSoftmax"}) && RowElements(top.output()) == 1 &&
+       !HasUnknown(top.output()))) {
+    return Invalid(ending.layer->place,
+                   ": no loss takes the logarithm of one probability. Remove the ", ending.kind(),
+                   ".");
+  }
+  if (ending.dropout_follows && (GivesProbabilities(top) || EndsIn(top, {"LogSoftmax"}))) {
+    return Invalid(ending.layer->place, ": after the dropout that follows it, ", ending.kind(),
+                   "'s values are no longer probabilities. Move the dropout before it.");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -42,7 +76,10 @@ std::string_view UsualLoss(Task task, const Network& top) {
 Json DefaultLoss(Task task, const Network& top) { return {{"loss_fn", UsualLoss(task, top)}}; }
 
 absl::Status CheckFit(Task task, const Network& top, const Loss& loss, int64_t classes) {
-  if (!Suits(task, loss.input)) {
+  ABSL_ASSIGN_OR_RETURN(const int64_t width, OutputWidth(top));
+  if (!top.root().determined()) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(CheckEnding(task, top));
+  if (!Suits(task, loss, top)) {
     return Invalid("loss: ", loss.name, " does not fit a ", TaskName(task), " task. Use ",
                    UsualLoss(task, top), ", which is the default, or change the task.");
   }
@@ -54,14 +91,10 @@ absl::Status CheckFit(Task task, const Network& top, const Loss& loss, int64_t c
 
   if (task == Task::kBinary) classes = 2;
   const int64_t needed = TakesClasses(loss.input) ? classes : 1;
-  ABSL_ASSIGN_OR_RETURN(const int64_t width, OutputWidth(top));
   if (needed != kUnknown && width != kUnknown && width != needed) {
     return Invalid("top: it gives ", Counted(width, "value"), " a row, but ", loss.name, " needs ",
                    needed, needed == 1 ? "" : ", one for each class of the label",
                    ". Give its last Linear out_features: ", needed, ".");
-  }
-  if (needed == 1 && (EndsInDistribution(top) || top.ending() == "LogSoftmax")) {
-    return Invalid("top: ", top.ending(), " of one value is the same for every row. Remove it.");
   }
   if (loss.weighted_classes != 0 && needed != kUnknown && loss.weighted_classes != needed) {
     return Invalid("loss: it has ", Counted(loss.weighted_classes, "weight"), ", but ",
@@ -87,11 +120,10 @@ absl::StatusOr<int64_t> OutputWidth(const Network& network) {
 }
 
 at::Tensor Scores(Task task, const Model& top, const at::Tensor& output) {
-  at::Tensor values = output.reshape({output.size(0), -1}).cpu();
+  at::Tensor values = output.reshape({output.size(0), -1}).cpu().to(at::kDouble);
   const auto& link = top.loss().value().link;
   if (link) values = link(values);
-  const bool probabilities =
-      !link && (EndsInProbability(top.network()) || EndsInDistribution(top.network()));
+  const bool probabilities = !link && GivesProbabilities(top.network());
   if (task != Task::kRegression && values.size(1) > 1) {
     // Sigmoids do not add up to 1 by themselves. The softmax of log-probabilities is those.
     values = (probabilities ? values.clamp_min(1e-30).log() : values).softmax(1);

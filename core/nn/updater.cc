@@ -1,6 +1,7 @@
 #include "core/nn/updater.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "ATen/ops/scalar_tensor.h"
@@ -9,6 +10,7 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/base/unicode.h"
 #include "core/tensor/dtype.h"
 
 namespace cleave {
@@ -52,6 +54,8 @@ void Updater::Skip() {
 
 NamedTensors Updater::State() const {
   NamedTensors state = {{"steps", at::scalar_tensor(steps_, at::kLong)},
+                        {"earlier_steps", at::scalar_tensor(earlier_.steps, at::kLong)},
+                        {"earlier_epochs", at::scalar_tensor(earlier_.epochs, at::kLong)},
                         {"scale", at::scalar_tensor(scale_, at::kDouble)},
                         {"steps_at_scale", at::scalar_tensor(steps_at_scale_, at::kLong)}};
   for (const auto& [name, parameter] : parameters_) {
@@ -61,6 +65,12 @@ NamedTensors Updater::State() const {
     }
   }
   return state;
+}
+
+NamedTensors Updater::StateToCarry() const {
+  Updater next = *this;
+  next.earlier_ = After(std::exchange(next.steps_, 0));
+  return next.State();
 }
 
 absl::Status Updater::Restore(const NamedTensors& state, const NamedTensors& weights) {
@@ -75,6 +85,8 @@ absl::Status Updater::Restore(const NamedTensors& state, const NamedTensors& wei
     parameter.step = state.at(name + ".step").item<int64_t>();
   }
   restored.steps_ = state.at("steps").item<int64_t>();
+  restored.earlier_ = {state.at("earlier_steps").item<int64_t>(),
+                       state.at("earlier_epochs").item<int64_t>()};
   restored.scale_ = state.at("scale").item<double>();
   restored.steps_at_scale_ = state.at("steps_at_scale").item<int64_t>();
   *this = std::move(restored);
@@ -87,7 +99,11 @@ absl::Status CheckSameLayout(const NamedTensors& own, const NamedTensors& given)
   };
   for (const auto& [name, tensor] : own) {
     const auto found = given.find(name);
-    if (found == given.end()) return Invalid(Quoted(name), " is missing.");
+    if (found == given.end()) {
+      const auto names = std::views::keys(given);
+      return Invalid(Quoted(name), " is missing from ",
+                     Printable(Listed(std::vector(names.begin(), names.end()), 6)), ".");
+    }
     if (found->second.sizes() != tensor.sizes() ||
         found->second.is_floating_point() != tensor.is_floating_point()) {
       return Invalid(Quoted(name), " is ", text(found->second), ", but the model needs ",

@@ -26,18 +26,20 @@ class Updater {
   void Skip();
 
   // Under the names of the parameters and PyTorch's for the state ("0.weight.exp_avg",
-  // "0.weight.step"), and "steps", "scale" and "steps_at_scale". A parameter has none until its
-  // first update.
+  // "0.weight.step"), and its own counters. A parameter has none until its first update.
   NamedTensors State() const;
+
+  // The same for a new run, with a horizon of its own, that starts where this one stands.
+  NamedTensors StateToCarry() const;
 
   // Copies in what State gave. INVALID_ARGUMENT: it does not fit `weights`, and nothing changed.
   absl::Status Restore(const NamedTensors& state, const NamedTensors& weights);
 
   const Optimizer& optimizer() const { return optimizer_; }
-  // Skipped ones included.
-  int64_t steps() const { return steps_; }
   // That of the next step.
-  double learning_rate() const { return optimizer_.schedule.Rate(optimizer_.lr, steps_, horizon_); }
+  double learning_rate() const {
+    return optimizer_.schedule.Rate(optimizer_.lr, After(steps_), After(horizon_.steps));
+  }
   // What gradients are multiplied by on their way back. 1 without a scaler.
   double scale() const { return scales_ ? scale_ : 1; }
 
@@ -47,12 +49,18 @@ class Updater {
     std::vector<at::Tensor> slots;
   };
 
+  Elapsed After(int64_t steps) const {
+    return {earlier_.steps + steps, earlier_.epochs + steps / horizon_.steps_per_epoch};
+  }
   ParameterState FreshState(const at::Tensor& weight) const;
 
   Optimizer optimizer_;
   Horizon horizon_;
   bool scales_;
   std::map<std::string, ParameterState> parameters_;
+  // Of the runs before this one, whose epochs may have had other lengths.
+  Elapsed earlier_;
+  // Of this run, skipped ones included.
   int64_t steps_ = 0;
   double scale_ = kFirstScale;
   int64_t steps_at_scale_ = 0;

@@ -7,6 +7,7 @@
 #include "core/base/document.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/nn/blob.h"
 #include "core/party/certificate.h"
 
 namespace cleave {
@@ -100,13 +101,7 @@ absl::StatusOr<Safetensors> Registry::AddWeights(const std::string& name, const 
   constexpr int64_t kLargest = 900'000'000;
   ABSL_RETURN_IF_ERROR(CheckName("name of weights", name));
   ABSL_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file, kLargest));
-  absl::StatusOr<Safetensors> weights = DecodeSafetensors(bytes);
-  if (!weights.ok()) {
-    return Invalid(file.string(), ": ", weights.status().message(), " Save the weights with ",
-                   "safetensors.torch.save_file; a pickle from torch.save is never read.");
-  }
-  if (weights->tensors.empty())
-    return Invalid(file.string(), ": it holds no tensors. Check the export.");
+  ABSL_ASSIGN_OR_RETURN(Safetensors weights, At(file.string(), DecodeWeights(bytes)));
   ABSL_ASSIGN_OR_RETURN(const auto others,
                         database_.Run("SELECT 1 FROM weights WHERE name = ? AND file != ?",
                                       {name, Database::Bytes{bytes}}));

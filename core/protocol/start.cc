@@ -6,9 +6,21 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/base/unicode.h"
+#include "core/job/plan.h"
 
 namespace cleave {
 namespace {
+
+absl::Status Differs(std::string_view place, std::string_view source, std::string_view was) {
+  return Invalid(place, ": ", source, " had ", was, ". Keep that, or start afresh.");
+}
+
+absl::Status NoneUsed(const PartyBlock& block) {
+  return Shareable(
+      Invalid(block.place, ".weights: none of the file's tensors is for a model of ", block.name,
+              "'s. Start their names with \"bottom.\", or at the leader also with \"top.\"."));
+}
 
 NamedTensors StartingWeights(const std::string& name, const NamedTensors& tensors) {
   const bool prefixed =
@@ -37,17 +49,11 @@ absl::StatusOr<Model> ContinuedModel(const std::string& name, const Part& earlie
   if (!models.contains(name))
     return Invalid(place, ", which had none. Remove it, or start afresh.");
   const Model& saved = *models.at(name);
-  ABSL_ASSIGN_OR_RETURN(const Optimizer optimizer,
-                        ParseOptimizer(definition.optimizer, "optimizer"));
-  // The schedule goes on with the optimizer's state, and so ends that much later.
-  if (optimizer.settings == saved.updater().optimizer().settings) {
-    definition.horizon.steps += saved.updater().steps();
-  }
   ABSL_ASSIGN_OR_RETURN(Model model, Model::Create(std::move(definition), key));
   const absl::StatusOr<Carried> carried = CarryOver(saved, model);
   if (!carried.ok()) {
     return Invalid(place, ": ", carried.status().message(),
-                   " Keep the layers that have weights as they were.");
+                   " Keep each layer that has weights as it was, and at its position.");
   }
   if (*carried == Carried::kWeightsOnly) {
     notes.push_back(absl::StrCat("The ", name, " model's optimizer is not that of ", earlier.job_id,
@@ -56,11 +62,78 @@ absl::StatusOr<Model> ContinuedModel(const std::string& name, const Part& earlie
   return model;
 }
 
+// `source` is what had these `classes`.
+absl::Status KeepClasses(const Job& job, std::string_view source, std::string_view task,
+                         const std::vector<std::string>& classes, Labels& labels) {
+  if (TaskName(job.task) != task) return Differs("task", source, absl::StrCat("the task ", task));
+  const std::string& place = job.parties[job.leader].place;
+  Labels positive = {labels.classes, {1}};
+  ABSL_RETURN_IF_ERROR(At(place + ".label", labels.UseClasses(classes)));
+  if (job.task != Task::kBinary || (positive.UseClasses(classes).ok() && positive.values[0] == 1)) {
+    return absl::OkStatus();
+  }
+  return Differs(place + ".positive", source, "the positive class " + Quoted(classes.at(1)));
+}
+
+absl::Status CheckContinues(const Job& job, const Part& earlier, Labels& labels) {
+  const Top& top = earlier.top.value();
+  if (job.merge != top.merge) {
+    return Differs("merge", earlier.job_id, absl::StrCat("the merge ", MergeName(top.merge)));
+  }
+  if (!std::ranges::equal(job.parties, top.members, {}, &PartyBlock::name, &Member::name)) {
+    std::vector<std::string> names(top.members.size());
+    std::ranges::transform(top.members, names.begin(), &Member::name);
+    return Differs("parties", earlier.job_id, absl::StrCat(Listed(names), ", in that order"));
+  }
+  const PartyBlock& own = job.parties[job.leader];
+  if (earlier.bottom && own.bottom.is_null())
+    return Differs(own.place, earlier.job_id, "a bottom model here");
+  return KeepClasses(job, earlier.job_id, TaskName(top.task), top.classes, labels);
+}
+
 }  // namespace
+
+absl::Status Start::Suit(const Job& job, Labels& labels) const {
+  if (earlier) return CheckContinues(job, *earlier, labels);
+  if (!weights) return absl::OkStatus();
+  const PartyBlock& own = job.parties[job.leader];
+  if (WeightsOf("top", weights->tensors).empty()) {
+    const bool used =
+        (!own.bottom.is_null() && !StartingWeights("bottom", weights->tensors).empty()) ||
+        (job.merge == MergeKind::kInteractive && !WeightsOf("merge", weights->tensors).empty());
+    return used ? absl::OkStatus() : NoneUsed(own);
+  }
+  const Json facts = FactsOf(*weights);
+  Fields fields(facts, own.place + ".weights");
+  if (!fields.Has("task")) return absl::OkStatus();
+  return KeepClasses(job, "the registered top model", Printable(fields.Text("task")),
+                     fields.Texts("classes"), labels);
+}
+
+absl::StatusOr<int64_t> Start::CheckBottom(const PartyBlock& block, const TrainSettings& settings,
+                                           const PartyData& data) const {
+  if (block.bottom.is_null()) return 0;
+  std::vector<std::string> notes;
+  ABSL_ASSIGN_OR_RETURN(const Preprocessing fitted,
+                        PreprocessingFor(block, data, data.usable, notes));
+  ABSL_RETURN_IF_ERROR(fitted.Apply(data.dataset, data.usable).status());
+  ABSL_RETURN_IF_ERROR(Shareable(CheckWeights(
+      "bottom", BottomDefinition(block, settings, block.form.SpecFor(fitted.width())))));
+  return fitted.width();
+}
+
+absl::Status Start::CheckWeights(const std::string& name, ModelDefinition definition) const {
+  if (!weights) return absl::OkStatus();
+  definition.horizon.steps = 0;
+  std::vector<std::string> notes;
+  return Build(name, std::move(definition), Key(0), notes).status();
+}
 
 absl::StatusOr<Preprocessing> Start::PreprocessingFor(const PartyBlock& block,
                                                       const PartyData& data, const Rows& rows,
                                                       std::vector<std::string>& notes) const {
+  if (weights && !block.label && StartingWeights("bottom", weights->tensors).empty())
+    return NoneUsed(block);
   ABSL_ASSIGN_OR_RETURN(std::optional<Preprocessing> saved,
                         Guard([&] { return SavedPreprocessing(*this); }));
   if (!saved) return FitPreprocessing(block, data, rows, notes);
@@ -99,30 +172,6 @@ absl::StatusOr<Model> Start::Build(const std::string& name, ModelDefinition defi
   }
   ABSL_RETURN_IF_ERROR(At(place + ": the registered weights do not fit", model.Restore({own})));
   return model;
-}
-
-absl::Status CheckContinues(const Job& job, const Part& earlier, Labels& labels) {
-  const Top& top = earlier.top.value();
-  const auto differs = [&](std::string_view place, std::string_view was) {
-    return Invalid(place, ": ", earlier.job_id, " had ", was, ". Keep that, or leave --from out.");
-  };
-  if (job.task != top.task) return differs("task", absl::StrCat("the task ", TaskName(top.task)));
-  if (job.merge != top.merge)
-    return differs("merge", absl::StrCat("the merge ", MergeName(top.merge)));
-  if (!std::ranges::equal(job.parties, top.members, {}, &PartyBlock::name, &Member::name)) {
-    std::vector<std::string> names(top.members.size());
-    std::ranges::transform(top.members, names.begin(), &Member::name);
-    return differs("parties", absl::StrCat(Listed(names), ", in that order"));
-  }
-  const PartyBlock& own = job.parties[job.leader];
-  if (earlier.bottom && own.bottom.is_null()) return differs(own.place, "a bottom model here");
-  Labels positive = {labels.classes, {1}};
-  ABSL_RETURN_IF_ERROR(At(own.place + ".label", labels.UseClasses(top.classes)));
-  if (job.task == Task::kBinary && positive.UseClasses(top.classes).ok() &&
-      positive.values[0] != 1) {
-    return differs(own.place + ".positive", "the positive class " + Quoted(top.classes[1]));
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace cleave

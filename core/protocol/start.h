@@ -12,8 +12,18 @@
 
 namespace cleave {
 
-// Each function adds to `notes` what the owner should know.
+// What the owner should know is added to `notes`.
 struct Start {
+  // For the leader: checks that `job` can start so, and renumbers `labels` by the classes that the
+  // starting top model knows.
+  absl::Status Suit(const Job& job, Labels& labels) const;
+
+  // For checks, before a job has split its rows. The first reads every usable row as the block
+  // would, and returns the number of inputs; 0 without a bottom model.
+  absl::StatusOr<int64_t> CheckBottom(const PartyBlock& block, const TrainSettings& settings,
+                                      const PartyData& data) const;
+  absl::Status CheckWeights(const std::string& name, ModelDefinition definition) const;
+
   // The one that the starting weights were trained with, where that is known, or else one fitted
   // to `rows`. INVALID_ARGUMENT: the block reads its columns in another way than those weights did.
   absl::StatusOr<Preprocessing> PreprocessingFor(const PartyBlock& block, const PartyData& data,
@@ -30,9 +40,5 @@ struct Start {
   // Names start with "bottom.", "merge." or "top.". Without those, all are the bottom model's.
   std::optional<Safetensors> weights;
 };
-
-// Checks that `job` can go on from the leader's part `earlier`, and renumbers `labels` by its
-// classes.
-absl::Status CheckContinues(const Job& job, const Part& earlier, Labels& labels);
 
 }  // namespace cleave

@@ -72,11 +72,16 @@ absl::Status RunSteps(const Role& role, Prepared& own, const TrainContext& conte
 }
 
 // In float16, a few are usual while the scaler finds its level.
-void ReportSkips(const Prepared& own, Reporter& reporter) {
-  if (own.skipped_steps == 0) return;
+absl::Status ReportSkips(const Prepared& own, Reporter& reporter) {
+  if (own.skipped_steps == 0) return absl::OkStatus();
+  if (own.skipped_steps == own.part.step) {
+    return Shareable(Refused("a gradient overflowed float16 in every step, so nothing was learnt. ",
+                             "Train for more steps, or use precision: bfloat16."));
+  }
   reporter.Note(absl::StrCat("A gradient overflowed float16 in ", WithCommas(own.skipped_steps),
                              " of ", Counted(own.part.step, "step"),
                              ", which every party skipped."));
+  return absl::OkStatus();
 }
 
 // Returns the finished model's validation metrics.
@@ -96,7 +101,7 @@ absl::StatusOr<Metrics> RunEpochs(Links links, const Role& role, Prepared& own,
     record.set_bytes_received(after.received - before.received);
     ABSL_RETURN_IF_ERROR(context.reporter.EpochEnded(record));
   }
-  ReportSkips(own, context.reporter);
+  ABSL_RETURN_IF_ERROR(ReportSkips(own, context.reporter));
   return metrics;
 }
 

@@ -33,6 +33,7 @@ def test_a_conf_becomes_a_job_that_trains_and_says_what_it_left_behind(tmp_path)
         "key_length",
         "beta",
         "threshold",
+        "name",
         "namespace",
         "missing_fill",
     }

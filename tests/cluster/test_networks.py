@@ -164,6 +164,8 @@ def test_every_precision_learns_what_float32_does(tmp_path):
             precision == "float16"
         )
     assert len({result["validation"]["loss"] for result in results.values()}) == 4
+    job["train"] |= {"epochs": 1, "batch_size": -1}
+    assert "nothing was learnt" in simulate(tmp_path, job, tables, code=1).stderr
 
 
 def test_indices_that_an_embedding_cannot_take_are_bad_input(tmp_path):

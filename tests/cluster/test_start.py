@@ -8,7 +8,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from tests.support.cluster import cleave, read_csv, simulate
+from tests.support.cluster import cleave, read_csv, simulate, write_job
 from tests.support.loans import linear, loan_job, loan_tables, write_csv
 
 
@@ -138,6 +138,10 @@ def test_a_party_starts_from_weights_that_python_saved_once_its_owner_allows(pai
     assert (
         '"0.bias" is float64 [8], but the model needs float32 [9]' in bank.train(job, code=2).stderr
     )
+    assert "do not fit" in bank.run("check", write_job(tmp_path, job), code=2).stderr
+    save_file({"top.0.bias": weights["0.bias"]}, tmp_path / "top.safetensors")
+    bureau.run("weights", "add", "pretrained", tmp_path / "top.safetensors", "--replace")
+    assert "none of the file's tensors" in bank.train(job, code=2).stderr
     torch.save(weights, tmp_path / "pickle.pt")
     assert "pickle" in bureau.run("weights", "add", "other", tmp_path / "pickle.pt", code=2).stderr
 
@@ -151,6 +155,13 @@ def test_an_export_can_be_registered_and_brings_its_preprocessing(pair):
     again = bank.export(train(bank, job))
     torch.testing.assert_close(load_file(again), load_file(export))
     assert preprocessing(again) == preprocessing(export)
+    job["parties"][0]["positive"] = "good"
+    assert 'had the positive class "bad"' in bank.train(job, code=2).stderr
+    job["parties"][0]["positive"], job["top"] = "bad", [linear(1)]
+    assert (
+        "top: the registered weights do not fit"
+        in bank.run("check", write_job(bank.folder.parent, job), code=2).stderr
+    )
     other = bank.export(train(bank, loan_job(epochs=0)))
     assert (
         "--replace" in cleave("-C", bank.folder, "weights", "add", "exported", other, code=2).stderr

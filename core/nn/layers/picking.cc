@@ -25,7 +25,7 @@ Layer SelectAlong(Fields& args, const Spec& input, int64_t axis, int64_t index) 
   Layer layer = WithoutAxis(
       input, axis, [=](const at::Tensor& x, const LayerCall&) { return x.select(axis, index); });
   layer.min_steps = checked.min_steps;
-  layer.rearranges = true;
+  layer.keeps_range = true;
   return layer;
 }
 
@@ -50,7 +50,7 @@ Layer MakeIndex(Fields& args, const Site& site) {
   }
   return {.output = input.items[index],
           .forward = [index](const Value& x, const LayerCall&) { return x.items[index]; },
-          .rearranges = true};
+          .keeps_range = true};
 }
 
 Layer MakeSelect(Fields& args, const Site& site) {
@@ -93,20 +93,27 @@ Layer MakeNarrow(Fields& args, const Site& site) {
                    return x.narrow(axis, start, length);
                  }),
                  .padding = PaddingAlong(site.input.shape[axis]),
-                 .rearranges = true};
+                 .keeps_range = true};
   Resize(args, layer, axis, start < 0 ? -start : start + length, length);
   layer.output.shape[axis] = length;
   return layer;
 }
 
-LayerFactory ReductionBy(at::Tensor (*reduce)(const at::Tensor&, int64_t)) {
-  return [reduce](Fields& args, const Site& site) {
-    const int64_t axis = ReadInnerAxis(args, "dim", site.input.shape);
-    Layer layer = WithoutAxis(
-        site.input, axis, [=](const at::Tensor& x, const LayerCall&) { return reduce(x, axis); });
-    if (!c10::isFloatingType(site.input.dtype)) layer.output.dtype = at::kLong;
-    return layer;
-  };
+Layer MakeSum(Fields& args, const Site& site) {
+  const int64_t axis = ReadInnerAxis(args, "dim", site.input.shape);
+  Layer layer = WithoutAxis(site.input, axis,
+                            [=](const at::Tensor& x, const LayerCall&) { return x.sum(axis); });
+  if (!c10::isFloatingType(site.input.dtype)) layer.output.dtype = at::kLong;
+  layer.keeps_range = site.input.shape[axis] == 1;
+  return layer;
+}
+
+Layer MakeMean(Fields& args, const Site& site) {
+  const int64_t axis = ReadInnerAxis(args, "dim", site.input.shape);
+  Layer layer = WithoutAxis(site.input, axis,
+                            [=](const at::Tensor& x, const LayerCall&) { return x.mean(axis); });
+  layer.keeps_range = true;
+  return layer;
 }
 
 }  // namespace
@@ -118,9 +125,8 @@ std::vector<LayerKind> PickingKinds() {
       {"Select", MakeSelect, kTakesTensor},
       {"SelectRange", MakeSelectRange, kTakesTensor},
       {"Narrow", MakeNarrow, kTakesTensor},
-      {"Sum", ReductionBy([](const at::Tensor& x, int64_t dim) { return x.sum(dim); }),
-       kTakesTensor},
-      {"Mean", ReductionBy([](const at::Tensor& x, int64_t dim) { return x.mean(dim); })},
+      {"Sum", MakeSum, kTakesTensor},
+      {"Mean", MakeMean},
   };
 }
 

@@ -52,7 +52,10 @@ struct Window {
       int64_t positions = (size - least) / stride[i] + 1;
       // A window may hang over the end, but not start there.
       if (ceil_mode && (positions - 1) * stride[i] >= size + padding[i]) --positions;
-      Resize(args, layer, axis, whole_kernel ? kernel[i] : least, positions);
+      // Below its dilation, a window could step from padding to padding, and LibTorch's backward
+      // pass would then write out of bounds.
+      const int64_t reached = std::max(least, padding[i] > 0 ? dilation[i] : 1);
+      Resize(args, layer, axis, whole_kernel ? kernel[i] : reached, positions);
     }
     return layer;
   }

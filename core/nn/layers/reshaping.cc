@@ -19,7 +19,7 @@ Layer Rearranged(Spec output, std::function<at::Tensor(const at::Tensor&)> funct
           .forward = OnTensor([function = std::move(function)](
                                   const at::Tensor& x, const LayerCall&) { return function(x); }),
           .padding = Padding::kHandled,
-          .rearranges = true};
+          .keeps_range = true};
 }
 
 // The size of one axis that holds all of `sizes`.
@@ -63,7 +63,7 @@ Layer MakeIdentity(Fields&, const Site& site) {
   return {.output = site.input,
           .forward = [](const Value& x, const LayerCall&) { return x; },
           .padding = Padding::kHandled,
-          .rearranges = true};
+          .keeps_range = true};
 }
 
 Layer MakeFlatten(Fields& args, const Site& site) {

@@ -29,7 +29,7 @@ TEST(ModelDot, OpensNestedNetworksAsFarAsItIsAsked) {
   EXPECT_THAT(Headings(layers, {.depth = 2}), ElementsAre("Sequential", "sum", "ReLU"));
   EXPECT_THAT(Headings(layers, {}), ElementsAre("Tanh", "sum", "ReLU"));
   EXPECT_THAT(Headings(layers, {.expand_nested = true}),
-              ElementsAre("Residual", "Sequential", "Tanh", "sum", "ReLU"));
+              ElementsAre("Residual", "layers", "Sequential", "Tanh", "sum", "ReLU"));
   EXPECT_THAT(Headings(layers, {.depth = 1, .show_tensors = true}),
               ElementsAre("Residual", "tensor", "ReLU", "tensor"));
 }

@@ -44,12 +44,39 @@ TEST(CarryOver, BringsTheOptimizersStateOnlyIfItsSettingsAreTheSame) {
     Model model = Must(Model::Create(definition, Key(2)));
     EXPECT_EQ(Must(CarryOver(saved, model)), want) << optimizer;
     EXPECT_TRUE(Equal(model.Weights(), saved.Weights()));
-    EXPECT_EQ(Equal(model.State().optimizer, saved.State().optimizer),
-              want == Carried::kWeightsAndOptimizer);
+    EXPECT_EQ(
+        Equal(WeightsOf("0", model.State().optimizer), WeightsOf("0", saved.State().optimizer)),
+        want == Carried::kWeightsAndOptimizer);
   }
   Model other = ModelOf("[{layer: Linear, out_features: 7}]", {{kBatch, 4}});
   EXPECT_THAT(CarryOver(saved, other).status(),
               IsInvalid("\"0.bias\" is float32 [8], but the model needs float32 [7]"));
+}
+
+TEST(CarryOver, KeepsTheSchedulesEpochWhenEpochsChangeTheirLength) {
+  ModelDefinition definition = SmallDefinition();
+  definition.optimizer =
+      Yaml("{optimizer: SGD, lr: 1, schedule: {scheduler: StepLR, step_size: 1, gamma: 0.5}}");
+  definition.horizon = {.steps_per_epoch = 3};
+  Model saved = Must(Model::Create(definition, Key(1)));
+  for (int step = 0; step < 6; ++step) saved.Update();
+  definition.horizon = {.steps_per_epoch = 1};
+  Model model = Must(Model::Create(definition, Key(1)));
+  Must(CarryOver(saved, model));
+  model.Update();
+  EXPECT_EQ(
+      Must(DecodeBlob(EncodeBlob({{"top", &model}}))).models.at("top").updater().learning_rate(),
+      0.125);
+}
+
+TEST(DecodeWeights, RefusesAnAlteredBlobAndValuesThatAreNotFinite) {
+  const Model model = SmallModel();
+  std::string bytes = EncodeBlob({{"top", &model}});
+  EXPECT_THAT(DecodeWeights(bytes).status(), IsOk());
+  bytes.end()[-4] ^= 1;
+  EXPECT_THAT(DecodeWeights(bytes).status(), IsInvalid("checksum"));
+  EXPECT_THAT(DecodeWeights(EncodeSafetensors({{{"0.bias", TensorOf("[0.0]").log()}}})).status(),
+              IsInvalid("infinity"));
 }
 
 TEST(Blob, FromANewerReleaseIsRefusedByItsVersion) {
