@@ -25,4 +25,5 @@ dependencies:
   - spdlog=1.17
   - yaml-cpp=0.8
   - graphviz=14
+  - prometheus-cpp=1.3
   - gtest=1.18

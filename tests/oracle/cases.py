@@ -41,9 +41,9 @@ def per_axis(space, *values):
 ACTIVATIONS = [
     *(
         on((5,), linear(5, 6), layer(name))
-        for name in """CELU ELU GELU GLU Hardshrink Hardsigmoid Hardswish Hardtanh Identity LeakyReLU
-        LogSigmoid Mish PReLU ReLU ReLU6 SELU Sigmoid SiLU Softplus Softshrink Softsign Tanh
-        Tanhshrink""".split()  # noqa: SIM905
+        for name in """CELU ELU GELU GLU Hardshrink Hardsigmoid Hardswish Hardtanh Identity
+        LeakyReLU LogSigmoid Mish PReLU ReLU ReLU6 SELU Sigmoid SiLU Softplus Softshrink Softsign
+        Tanh Tanhshrink""".split()  # noqa: SIM905
     ),
     *(
         on((4, 3), layer(name, dim=dim))

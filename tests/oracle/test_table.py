@@ -110,7 +110,7 @@ class Trial:
             self.data["labels"] = self.labels_for(output)
 
     def settle(self, x):
-        """Builds the lazy layers, and fixes the windows that PyTorch would draw even in eval mode."""
+        """Builds the lazy layers, and fixes the windows that PyTorch draws in any mode."""
         for module in self.net.modules():
             if hasattr(module, "_random_samples"):
                 fixed = torch.full((*x.shape[:2], x.dim() - 2), 0.5)

@@ -84,7 +84,7 @@ class MultiheadAttention(nn.MultiheadAttention):
         return super().forward(x, x, x)[0]
 
 
-def Sequential(layers):  # noqa: N802
+def Sequential(layers):
     return network(layers)
 
 
