@@ -57,10 +57,10 @@ absl::Status ReadTables(const Job& job, const PartyTables& tables, KnownInputs& 
   return absl::OkStatus();
 }
 
-absl::Status AskDaemon(const std::string& folder, const std::string& text,
-                       const std::string& job_file, const Job& job, KnownInputs& known) {
+absl::Status AskDaemon(const std::string& folder, const std::string& job_text,
+                       const std::string& file_name, const Job& job, KnownInputs& known) {
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(folder));
-  ABSL_ASSIGN_OR_RETURN(const v1::CheckJobResponse response, admin.CheckJob(text, job_file));
+  ABSL_ASSIGN_OR_RETURN(const v1::CheckJobResponse response, admin.CheckJob(job_text, file_name));
   known = {InputsOf(job, response.input_widths()), response.classes()};
   return absl::OkStatus();
 }

@@ -54,9 +54,9 @@ class LayerDrawer {
 
     const bool boxed = options_.expand_nested && depth > 0 && !layer.children.empty();
     if (boxed) canvas_.OpenBox(BoxStyle::kNested, {layer.kind, name});
-    ABSL_ASSIGN_OR_RETURN(const Nodes ends,
-                          layer.join.empty() ? DrawChain(layer.children, name, depth + 1, sources)
-                                             : DrawBranches(layer, name, depth, sources));
+    ABSL_ASSIGN_OR_RETURN(Nodes ends, layer.join.empty()
+                                          ? DrawChain(layer.children, name, depth + 1, sources)
+                                          : DrawBranches(layer, name, depth, sources));
     if (boxed) canvas_.CloseBox();
     return ends;
   }

@@ -133,7 +133,7 @@ Loss MakeMultiLabelSoftMargin(Fields& args) {
   const ClassWeights weight(args, "weight");
   return {LossInput::kClassLogits, LossTarget::kShares,
           [=](Operand x, Operand y, int64_t how) {
-            const at::Tensor rows =
+            at::Tensor rows =
                 at::binary_cross_entropy_with_logits(x, y, weight.For(x), {}, at::Reduction::None)
                     .mean(-1);
             if (how == at::Reduction::None) return rows;
@@ -194,9 +194,9 @@ constexpr LossKind kLossKinds[] = {
 };
 
 std::string ReadReduction(Fields& args, const LossKind& kind) {
-  const std::string reduction = kind.make == MakeKlDiv
-                                    ? args.Word("reduction", {"mean", "sum", "batchmean"})
-                                    : args.Word("reduction", {"mean", "sum"});
+  std::string reduction = kind.make == MakeKlDiv
+                              ? args.Word("reduction", {"mean", "sum", "batchmean"})
+                              : args.Word("reduction", {"mean", "sum"});
   // PyTorch's older way to say it, which wins where it is given.
   if (!args.Bool("reduce", true)) args.Fail("reduce", "training needs one loss. Leave reduce out.");
   const bool averages = args.Bool("size_average", true);

@@ -62,7 +62,7 @@ absl::StatusOr<at::Tensor> FromClasses(const Loss& loss, const at::Tensor& outpu
 absl::StatusOr<at::Tensor> FromValues(const Loss& loss, const at::Tensor& output,
                                       const at::Tensor& labels) {
   if (loss.target == LossTarget::kClassList) return WholeLabels(labels, -1, output.size(-1), {});
-  const at::Tensor values = labels.to(output.scalar_type());
+  at::Tensor values = labels.to(output.scalar_type());
   if (loss.target == LossTarget::kValues || loss.target == LossTarget::kLogShares) return values;
   if (loss.target == LossTarget::kSigns) return values.gt(0).to(values.scalar_type()).mul(2).sub(1);
   if (values.clamp(0, 1).equal(values)) return values;

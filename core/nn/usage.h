@@ -19,7 +19,7 @@ std::vector<Usage> UsagesOf(const Table& table, const Read& read) {
   std::vector<Usage> usages;
   const Json empty = Json::object();
   for (const auto& row : table) {
-    Fields args(empty, "");
+    Fields args(empty, "");  // NOLINT(misc-const-correctness): `read` changes it.
     read(row, args);
     usages.push_back({std::string(row.name), args.arguments()});
   }

@@ -19,7 +19,7 @@ absl::Status Differs(std::string_view place, std::string_view source, std::strin
 absl::Status NoneUsed(const PartyBlock& block) {
   return Shareable(
       Invalid(block.place, ".weights: none of the file's tensors is for a model of ", block.name,
-              "'s. Start their names with \"bottom.\", or at the leader also with \"top.\"."));
+              R"('s. Start their names with "bottom.", or at the leader also with "top.".)"));
 }
 
 NamedTensors StartingWeights(const std::string& name, const NamedTensors& tensors) {

@@ -30,7 +30,7 @@ absl::StatusOr<at::Tensor> TensorFromBytes(c10::ScalarType dtype, at::IntArrayRe
       std::ranges::any_of(bytes, [](char byte) { return (byte & ~1) != 0; })) {
     return Invalid("a bool tensor holds a byte other than 0 and 1.");
   }
-  at::Tensor tensor = at::empty(shape, dtype);
+  const at::Tensor tensor = at::empty(shape, dtype);
   std::ranges::copy(bytes, static_cast<char*>(tensor.mutable_data_ptr()));
   return tensor.to(Widened(dtype));
 }

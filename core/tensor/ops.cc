@@ -32,7 +32,7 @@ absl::StatusOr<at::Tensor> PutSlices(const at::Tensor& x, const at::Tensor& indi
   if (rows.ge(sizes).logical_or(rows.lt(sizes.neg())).any().is_nonzero()) {
     return Invalid("an index is outside the shape ", ShapeText(x.sizes()), ".");
   }
-  c10::List<std::optional<at::Tensor>> by_axis;
+  const c10::List<std::optional<at::Tensor>> by_axis;
   for (const at::Tensor& column : rows.unbind(-1)) by_axis.push_back(column);
   return x.index_put(by_axis, values.to(x.options()), accumulate);
 }

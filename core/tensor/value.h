@@ -37,7 +37,8 @@ std::vector<Tree*> Leaves(Tree& tree) {
   if (tree.items.empty()) return {&tree};
   std::vector<Tree*> leaves;
   for (Tree& item : tree.items) {
-    for (Tree* leaf : Leaves(item)) leaves.push_back(leaf);
+    const std::vector<Tree*> own = Leaves(item);
+    leaves.insert(leaves.end(), own.begin(), own.end());
   }
   return leaves;
 }

@@ -49,7 +49,7 @@ class Case {
       const at::Tensor labels = given_.tensors.at("labels");
       ABSL_ASSIGN_OR_RETURN(results_[absl::StrCat("rows.", step)],
                             model.RowLosses(Input(step), labels));
-      ABSL_ASSIGN_OR_RETURN(Model::Step result,
+      ABSL_ASSIGN_OR_RETURN(const Model::Step result,
                             model.Backpropagate(Input(step), labels, Key(step)));
       facts_["losses"].push_back(result.loss);
       input_gradient = result.input_gradient;

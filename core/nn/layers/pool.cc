@@ -138,8 +138,9 @@ Shape ReadOutputSize(Fields& args, int64_t dims) {
 
 // `input` with `sizes` for its last axes, apart from those that are kUnknown.
 Shape WithLastAxes(Shape input, const Shape& sizes) {
-  std::transform(sizes.rbegin(), sizes.rend(), input.rbegin(), input.rbegin(),
-                 [](int64_t size, int64_t own) { return size == kUnknown ? own : size; });
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] != kUnknown) input[input.size() - sizes.size() + i] = sizes[i];
+  }
   return input;
 }
 

@@ -88,7 +88,7 @@ TEST(Network, SaysWhereADictIsWrongAndHowToFixIt) {
        "top.0-0: CustModel would import Python code"},
       {"[{module_name: my.net, item_name: Linear, kwargs: {}}]", table, "the module \"my.net\""},
       {"[[{layer: ReLU}, {op: Selct}]]", table,
-       "top[0][1].op: unknown op \"Selct\". Did you mean \"Select\"?"},
+       R"(top[0][1].op: unknown op "Selct". Did you mean "Select"?)"},
       {"[{layer: Conv2d, out_channels: 2, kernel_size: 3}]", table,
        "takes [N, C, H, W], but what comes before it gives [N, 6]"},
       {"[{layer: Conv2d, out_channels: 2, kernel_size: 5}]", image,

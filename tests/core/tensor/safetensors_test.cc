@@ -38,7 +38,7 @@ TEST(Encodings, KeepEveryBitOfEveryDtype) {
     SCOPED_TRACE(name);
     const c10::ScalarType dtype = Must(DtypeFromName(name));
     // Random bytes make NaNs with payloads, and values too small to be normal.
-    at::Tensor bytes = at::empty({64, 64}, at::kByte);
+    const at::Tensor bytes = at::empty({64, 64}, at::kByte);
     Key(1).Fill({static_cast<std::byte*>(bytes.data_ptr()), bytes.nbytes()});
     const at::Tensor all = dtype == at::kBool ? bytes.gt(99) : bytes.view(dtype);
     for (const at::Tensor& x :
