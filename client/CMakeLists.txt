@@ -1,8 +1,9 @@
-set(support admin.cc child.cc console.cc follow.cc job_view.cc party_tables.cc predictions_csv.cc
-            rehearsal.cc rehearsal_output.cc)
+set(support admin.cc child.cc console.cc follow.cc grant_view.cc job_view.cc party_tables.cc
+            predictions_csv.cc rehearsal.cc rehearsal_output.cc)
 # Only these need CLI11, whose header is slow to compile, so they go together.
-set(commands cancel check command dataset demo export grant graph import init inspection jobs
-             predict reference simulate status train trust wait weights)
+set(commands audit cancel certificate check command completion dataset decide delete demo doctor
+             export grant grants graph health import init inspection jobs mock predict reference
+             revoke simulate status train trust untrust wait weights)
 list(TRANSFORM commands REPLACE "(.+)" "commands/\\1.cc")
 list(APPEND commands program.cc)
 

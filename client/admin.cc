@@ -1,8 +1,11 @@
 #include "client/admin.h"
 
+#include <future>
 #include <utility>
 
+#include "google/protobuf/wrappers.pb.h"
 #include "grpcpp/create_channel.h"
+#include "grpcpp/generic/generic_stub.h"
 
 #include "cleave/v1/admin.grpc.pb.h"
 #include "core/base/status.h"
@@ -109,6 +112,52 @@ absl::StatusOr<std::vector<v1::Job>> Admin::ListJobs() const {
   ABSL_ASSIGN_OR_RETURN(const auto response,
                         connection_->Call(&Connection::Stub::ListJobs, v1::ListJobsRequest()));
   return std::vector<v1::Job>(response.jobs().begin(), response.jobs().end());
+}
+
+absl::Status Admin::DecideJob(const std::string& id, bool approve,
+                              const std::string& reason) const {
+  auto request = AboutJob<v1::DecideJobRequest>(id);
+  request.set_approve(approve);
+  request.set_reason(Printable(reason));
+  return connection_->Call(&Connection::Stub::DecideJob, request).status();
+}
+
+absl::Status Admin::DeleteJob(const std::string& id) const {
+  return connection_->Call(&Connection::Stub::DeleteJob, AboutJob<v1::DeleteJobRequest>(id))
+      .status();
+}
+
+absl::StatusOr<v1::Offer> Admin::DescribePeer(const std::string& peer) const {
+  v1::DescribePeerRequest request;
+  request.set_peer(Printable(peer));
+  ABSL_ASSIGN_OR_RETURN(const auto response,
+                        connection_->Call(&Connection::Stub::DescribePeer, request));
+  return response.offer();
+}
+
+absl::StatusOr<v1::Diagnosis> Admin::DiagnosePeer(const std::string& peer) const {
+  v1::DiagnosePeerRequest request;
+  request.set_peer(Printable(peer));
+  ABSL_ASSIGN_OR_RETURN(const auto response,
+                        connection_->Call(&Connection::Stub::DiagnosePeer, request));
+  return response.diagnosis();
+}
+
+absl::Status Admin::CheckHealth() const {
+  // gRPC ships no headers for the service. These two have the same bytes as its messages.
+  const google::protobuf::StringValue request;
+  google::protobuf::Int32Value response;
+  constexpr int kServing = 1;
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(3));
+  std::promise<grpc::Status> answer;
+  grpc::TemplatedGenericStub<google::protobuf::StringValue, google::protobuf::Int32Value>(
+      connection_->channel)
+      .UnaryCall(&context, "/grpc.health.v1.Health/Check", {}, &request, &response,
+                 [&](const grpc::Status& status) { answer.set_value(status); });
+  ABSL_RETURN_IF_ERROR(connection_->Convert(answer.get_future().get()));
+  return response.value() == kServing ? absl::OkStatus()
+                                      : absl::UnavailableError("the daemon is stopping.");
 }
 
 absl::StatusOr<v1::Job> Admin::CancelJob(const std::string& id) const {

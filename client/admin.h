@@ -29,6 +29,12 @@ class Admin {
   absl::StatusOr<v1::Job> GetJob(const std::string& id) const;
   absl::StatusOr<std::vector<v1::Job>> ListJobs() const;
   absl::StatusOr<v1::Job> CancelJob(const std::string& id) const;
+  absl::Status DecideJob(const std::string& id, bool approve, const std::string& reason) const;
+  absl::Status DeleteJob(const std::string& id) const;
+  absl::StatusOr<v1::Offer> DescribePeer(const std::string& peer) const;
+  absl::StatusOr<v1::Diagnosis> DiagnosePeer(const std::string& peer) const;
+  // By gRPC's standard health service.
+  absl::Status CheckHealth() const;
   absl::StatusOr<std::string> ExportPart(const std::string& id) const;
 
   // Calls `changed` with the job and all its epochs so far, until it has ended. Returns it then.

@@ -30,6 +30,7 @@ std::string EpochLine(const v1::Epoch& epoch, int64_t epochs) {
 
 std::string BarLine(const v1::Job& job, int width) {
   const v1::Progress& progress = job.progress();
+  if (job.state() == v1::JOB_STATE_WAITING) return "Waiting for approval";
   if (progress.total() == 0) return "Starting";
   const double share = static_cast<double>(progress.done()) / static_cast<double>(progress.total());
   const std::string before = job.state() == v1::JOB_STATE_ALIGNING

@@ -7,7 +7,6 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "google/protobuf/util/time_util.h"
 
 #include "core/base/text.h"
 
@@ -18,9 +17,8 @@ std::vector<std::string> Strings(const google::protobuf::RepeatedPtrField<std::s
   return {field.begin(), field.end()};
 }
 
-std::string TimeText(google::protobuf::Timestamp time) {
-  time.clear_nanos();
-  return google::protobuf::util::TimeUtil::ToString(time);
+std::string StampText(const google::protobuf::Timestamp& time) {
+  return TimeText(absl::FromUnixSeconds(time.seconds()));
 }
 
 bool HasPositiveClass(const v1::Job& job) {
@@ -112,19 +110,25 @@ std::string JobText(const v1::Job& job) {
   std::vector<std::string> lines = {
       absl::StrCat("Job: ", job.id(), " (", job.name(), "), led by ", job.leader()),
       absl::StrCat("State: ", StateName(job)),
-      absl::StrCat("Started: ", TimeText(job.created())),
+      absl::StrCat("Started: ", StampText(job.created())),
   };
   if (job.state() == v1::JOB_STATE_TRAINING) {
     absl::StrAppend(&lines[1], ", epoch ", job.progress().epoch(), " of ", job.progress().epochs());
   }
   if (!job.from_job_id().empty()) lines.push_back("From: " + job.from_job_id());
-  if (job.has_ended()) lines.push_back(absl::StrCat("Ended: ", TimeText(job.ended())));
+  if (job.has_ended()) lines.push_back(absl::StrCat("Ended: ", StampText(job.ended())));
   if (!job.features().empty() || !job.classes().empty()) lines.push_back(InputsText(job));
   if (job.has_rows()) lines.push_back(OverlapText(job));
   for (const std::string& note : job.notes()) lines.push_back("Note: " + note);
   const MetricList& latest =
       job.epochs().empty() ? job.validation() : job.epochs().rbegin()->validation();
   if (!latest.empty()) lines.push_back("Validation: " + MetricsText(latest));
+  if (job.deleted()) lines.emplace_back("This party's part has been deleted.");
+  if (job.state() == v1::JOB_STATE_WAITING && job.role() == v1::ROLE_PARTNER) {
+    lines.push_back(absl::StrCat(
+        "To see what it asks for: cleave -C DIR check ", job.id(), ", or graph ", job.id(),
+        " -o FILE.svg\nTo decide: cleave -C DIR approve ", job.id(), ", or reject"));
+  }
   if (job.has_failure()) lines.push_back("Reason: " + job.failure().message());
   return absl::StrJoin(lines, "\n");
 }
@@ -133,10 +137,11 @@ Json JobJson(const v1::Job& job) {
   Json json = {
       {"job", job.id()},         {"name", job.name()},
       {"leader", job.leader()},  {"role", job.role() == v1::ROLE_LEADER ? "leader" : "partner"},
-      {"state", StateName(job)}, {"started", TimeText(job.created())}};
+      {"state", StateName(job)}, {"started", StampText(job.created())}};
   if (!job.from_job_id().empty()) json["from"] = job.from_job_id();
-  if (job.has_ended()) json["ended"] = TimeText(job.ended());
+  if (job.has_ended()) json["ended"] = StampText(job.ended());
   if (job.has_failure()) json["error"] = job.failure().message();
+  if (job.deleted()) json["deleted"] = true;
   if (!job.task().empty()) json["task"] = job.task();
   json["features"] = Strings(job.features());
   if (!job.classes().empty()) json["classes"] = Strings(job.classes());

@@ -14,10 +14,43 @@
 namespace cleave {
 namespace {
 
-constexpr CommandFactory kCommands[] = {
-    DemoCommand, SimulateCommand, CheckCommand,   GraphCommand,   ImportCommand,  ReferenceCommand,
-    InitCommand, TrustCommand,    DatasetCommand, WeightsCommand, GrantCommand,   TrainCommand,
-    WaitCommand, StatusCommand,   JobsCommand,    CancelCommand,  PredictCommand, ExportCommand,
+constexpr struct {
+  CommandFactory make;
+  std::string_view example;
+} kCommands[] = {
+    {DemoCommand, "demo"},
+    {SimulateCommand,
+     "simulate job.yaml --data bank=bank.csv --data bureau=bureau.csv --out rehearsal"},
+    {CheckCommand, "-C bank check job.yaml"},
+    {GraphCommand, "graph job.yaml --input bank=15 --input bureau=11 -o job.svg"},
+    {ImportCommand, "import conf.json >job.yaml"},
+    {ReferenceCommand, "reference | grep Conv2d"},
+    {InitCommand,
+     "init bureau --name bureau --listen 0.0.0.0:7443 --advertise bureau.example:7443"},
+    {TrustCommand, "-C bank trust bureau-card.yaml"},
+    {UntrustCommand, "-C bureau untrust bank"},
+    {CertificateCommand, "-C bank certificate --key key.pem --certificate issued.pem"},
+    {DoctorCommand, "-C bank doctor bureau"},
+    {HealthCommand, "-C bank health"},
+    {DatasetCommand, "-C bank dataset add loans loans.csv --id customer"},
+    {DatasetMockCommand, "-C bank dataset mock bureau histories --ids loans -o bureau.csv"},
+    {WeightsCommand, "-C bureau weights add pretrained bottom.safetensors"},
+    {GrantCommand,
+     "-C bureau grant bank histories --columns Income,Job --min-overlap 1000 --approval"},
+    {GrantsCommand, "-C bank grants bureau"},
+    {RevokeCommand, "-C bureau revoke bank histories"},
+    {ApproveCommand, "-C bureau approve JOB_ID"},
+    {RejectCommand, "-C bureau reject JOB_ID --reason 'The cut is too wide'"},
+    {AuditCommand, "-C bureau --json audit"},
+    {TrainCommand, "-C bank train job.yaml"},
+    {WaitCommand, "-C bank wait JOB_ID"},
+    {StatusCommand, "-C bank --json status JOB_ID"},
+    {JobsCommand, "-C bank jobs"},
+    {CancelCommand, "-C bank cancel JOB_ID"},
+    {PredictCommand, "-C bank predict JOB_ID --dataset bank=applicants -o scores.csv"},
+    {ExportCommand, "-C bank export JOB_ID -o bank.safetensors"},
+    {DeleteCommand, "-C bureau delete JOB_ID"},
+    {CompletionCommand, "completion bash >~/.local/share/bash-completion/completions/cleave"},
 };
 
 absl::Status UsageError(const CLI::App& app, const CLI::ParseError& error) {
@@ -35,6 +68,7 @@ absl::Status UsageError(const CLI::App& app, const CLI::ParseError& error) {
 
 absl::Status ParseAndRun(int argc, char** argv) {
   CLI::App app("Train one neural network across organisations that keep their tables.", "cleave");
+  app.get_formatter()->enable_footer_formatting(false);
   Globals globals;
   const CLI::Option* folder =
       app.add_option("-C", globals.folder, "The party's folder (default: this one)")
@@ -43,7 +77,11 @@ absl::Status ParseAndRun(int argc, char** argv) {
   app.set_version_flag("--version", "cleave " CLEAVE_VERSION);
   app.require_subcommand(1)->fallthrough();
   std::vector<Command> commands;
-  for (const CommandFactory make : kCommands) commands.push_back(make(app, globals));
+  for (const auto& [make, example] : kCommands) {
+    commands.emplace_back(make(app, globals))
+        .app->footer(absl::StrCat("Example:\n  cleave ", example));
+  }
+  app.footer("Start with `cleave demo`. Each command's --help has an example.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -60,7 +60,7 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
   std::vector<Party> parties;
   std::vector<Card> cards;
   for (const PartyBlock& block : job.parties) {
-    Config config = {.name = block.name, .rehearsal = true};
+    Config config = {.name = block.name, .threads = 1, .rehearsal = true};
     if (!block.label) {
       ABSL_ASSIGN_OR_RETURN(config.listen, ReserveAddress(ports.emplace_back()));
       config.advertise = config.listen;
@@ -86,7 +86,9 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
     const Registry partner = parties[i].registry();
     ABSL_RETURN_IF_ERROR(parties[job.leader].registry().Trust(cards[i], Replace::kNo));
     ABSL_RETURN_IF_ERROR(partner.Trust(cards[job.leader], Replace::kNo));
-    Grant grant = {cards[job.leader].name, job.parties[i].dataset};
+    // The partner then notes what it would refuse by default, and runs it.
+    Grant grant = {
+        .peer = cards[job.leader].name, .dataset = job.parties[i].dataset, .allow_exposure = true};
     if (const auto& weights = job.parties[i].weights) grant.weights = {*weights};
     ABSL_RETURN_IF_ERROR(partner.AddGrant(grant).status());
   }

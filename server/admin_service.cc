@@ -11,6 +11,7 @@
 
 #include "core/base/status.h"
 #include "core/base/unicode.h"
+#include "server/doctor.h"
 #include "server/leader.h"
 
 namespace cleave {
@@ -107,6 +108,47 @@ grpc::Status AdminService::CancelJob(grpc::ServerContext* context,
     }
     ABSL_ASSIGN_OR_RETURN(*response->mutable_job(), board_.Get(request->job_id()));
     return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::DecideJob(grpc::ServerContext* /*context*/,
+                                     const v1::DecideJobRequest* request,
+                                     v1::DecideJobResponse* /*response*/) {
+  return Handle("decide", [&] {
+    const std::string& reason = request->reason();
+    const absl::Status rejection =
+        Shareable(Error(absl::StatusCode::kPermissionDenied, "the owner rejected this job",
+                        reason.empty() ? "." : ": ", reason));
+    return board_.Decide(request->job_id(), request->approve() ? absl::OkStatus() : rejection);
+  });
+}
+
+grpc::Status AdminService::DeleteJob(grpc::ServerContext* /*context*/,
+                                     const v1::DeleteJobRequest* request,
+                                     v1::DeleteJobResponse* /*response*/) {
+  return Handle("delete", [&] { return board_.Delete(request->job_id()); });
+}
+
+grpc::Status AdminService::DescribePeer(grpc::ServerContext* context,
+                                        const v1::DescribePeerRequest* request,
+                                        v1::DescribePeerResponse* response) {
+  return Handle("grants", [&] {
+    return WhileWanted(*context, board_, [&](const std::stop_token& stop) -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(*response->mutable_offer(), FetchOffer(party_, request->peer(), stop));
+      return absl::OkStatus();
+    });
+  });
+}
+
+grpc::Status AdminService::DiagnosePeer(grpc::ServerContext* context,
+                                        const v1::DiagnosePeerRequest* request,
+                                        v1::DiagnosePeerResponse* response) {
+  return Handle("doctor", [&] {
+    return WhileWanted(*context, board_, [&](const std::stop_token& stop) -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(const Card peer, party_.registry().Peer(request->peer()));
+      *response->mutable_diagnosis() = Diagnose(party_, peer, stop);
+      return absl::OkStatus();
+    });
   });
 }
 

@@ -22,6 +22,14 @@ class AdminService final : public v1::AdminService::Service {
                         v1::ListJobsResponse* response) override;
   grpc::Status CancelJob(grpc::ServerContext* context, const v1::CancelJobRequest* request,
                          v1::CancelJobResponse* response) override;
+  grpc::Status DecideJob(grpc::ServerContext* context, const v1::DecideJobRequest* request,
+                         v1::DecideJobResponse* response) override;
+  grpc::Status DeleteJob(grpc::ServerContext* context, const v1::DeleteJobRequest* request,
+                         v1::DeleteJobResponse* response) override;
+  grpc::Status DescribePeer(grpc::ServerContext* context, const v1::DescribePeerRequest* request,
+                            v1::DescribePeerResponse* response) override;
+  grpc::Status DiagnosePeer(grpc::ServerContext* context, const v1::DiagnosePeerRequest* request,
+                            v1::DiagnosePeerResponse* response) override;
   grpc::Status Predict(grpc::ServerContext* context, const v1::PredictRequest* request,
                        grpc::ServerWriter<v1::PredictResponse>* writer) override;
   grpc::Status ExportPart(grpc::ServerContext* context, const v1::ExportPartRequest* request,

@@ -3,17 +3,33 @@
 #include <chrono>
 #include <memory>
 
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
 #include "spdlog/spdlog.h"
 
+#include "core/base/cpus.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "server/admin_service.h"
+#include "server/log.h"
+#include "server/monitor.h"
 #include "server/peer_service.h"
 #include "server/tls.h"
 
 namespace cleave {
 namespace {
+
+// Reflection is added to every server of a process, and only the owner's should have it.
+class WithoutReflection final : public grpc::ServerBuilderOption {
+ public:
+  void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
+  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
+    std::erase_if(*plugins,
+                  [](const auto& plugin) { return plugin->name() == "proto_server_reflection"; });
+  }
+};
 
 // Null if the party does not listen.
 absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForPeers(const Party& party,
@@ -28,6 +44,7 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForPeers(const Party& party,
   ABSL_ASSIGN_OR_RETURN(const auto credentials, PinnedServerCredentials(party.identity(), check));
   std::unique_ptr<grpc::Server> server = grpc::ServerBuilder()
                                              .AddListeningPort(address, credentials)
+                                             .SetOption(std::make_unique<WithoutReflection>())
                                              // By default, two daemons would silently share a port.
                                              .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
                                              .RegisterService(&service)
@@ -59,10 +76,19 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   // First, because a second server would silently take over the socket.
   ABSL_ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
   ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(folder));
+  UseLog(party.config().log);
   ABSL_ASSIGN_OR_RETURN(const c10::Device device, At((folder / "party.yaml").string() + ": device",
                                                      FindDevice(party.config().device)));
-  JobBoard board(party, device);
+  const int threads = party.config().threads.value_or(CpuQuota().value_or(1));
+  JobBoard board(party, device, threads);
   ABSL_RETURN_IF_ERROR(board.FailInterruptedJobs());
+
+  std::shared_ptr<void> metrics;
+  if (!party.config().metrics.empty()) {
+    ABSL_ASSIGN_OR_RETURN(metrics, At(folder.string(), ServeMetrics(party.config().metrics)));
+  }
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
   // Two servers, so that no peer can reach the admin service. The owner's starts last: once it
   // answers, the daemon is ready.
@@ -73,11 +99,17 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   if (party.config().rehearsal) {
     spdlog::warn("this folder is a rehearsal: its secret follows from a job's seed");
   }
-  spdlog::info("{} is ready on {}, {}", party.name(), device.str(),
+  for (const std::string& file : party.ExposedFiles()) {
+    spdlog::warn("others than the owner can read {}. Run: chmod 600 {}", file,
+                 ShellWord((folder / file).string()));
+  }
+  spdlog::info("{} is ready on {} with {} a job, {}", party.name(), device.str(),
+               Counted(threads, "thread"),
                peers ? "listening on " + party.config().listen : "with no port open");
 
   wait_for_stop();
   spdlog::info("stopping");
+  owner->GetHealthCheckService()->Shutdown();
   board.Shutdown();
   // Calls get a moment to tell their callers why they end. Without a deadline, this would wait for
   // every open stream.

@@ -12,6 +12,7 @@
 #include "core/base/status.h"
 #include "core/base/unicode.h"
 #include "server/grpc_link.h"
+#include "server/monitor.h"
 #include "server/tls.h"
 
 namespace cleave {
@@ -61,7 +62,8 @@ absl::StatusOr<Attempt> StartDialling(const Party& party, const Card& card) {
   };
   ABSL_ASSIGN_OR_RETURN(const auto credentials, PinnedChannelCredentials(party.identity(), check));
   grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, card.proxy.empty() ? 0 : 1);
+  if (!card.proxy.empty()) arguments.SetString(GRPC_ARG_HTTP_PROXY, "http://" + card.proxy);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
@@ -85,7 +87,9 @@ std::string ConnectionFailure(const std::shared_ptr<grpc::Channel>& channel) {
 }
 
 absl::Status WhyNotConnected(const Party& party, const Attempt& attempt) {
-  const std::string who = absl::StrCat(attempt.card.name, " at ", attempt.card.address);
+  const std::string who =
+      absl::StrCat(attempt.card.name, " at ", attempt.card.address,
+                   attempt.card.proxy.empty() ? "" : " through " + attempt.card.proxy);
   constexpr absl::StatusCode kUntrusted = absl::StatusCode::kUnauthenticated;
   switch (attempt.shown->load()) {
     case Shown::kOther:
@@ -97,15 +101,17 @@ absl::Status WhyNotConnected(const Party& party, const Attempt& attempt) {
                    "clocks, or ask its owner for a new card.");
     case Shown::kPinned:
       // A server that refuses our certificate just hangs up, so the hint has to come from here.
-      return Error(kUntrusted, who, " hung up, so it does not trust this party's certificate. ",
-                   "Send its owner ", party.name(),
+      return Error(absl::StatusCode::kPermissionDenied, who,
+                   " hung up, so it does not trust this party's certificate. ", "Send its owner ",
+                   party.name(),
                    "'s card.yaml, and have them run: ", "cleave -C DIR trust card.yaml");
     case Shown::kNothing:
       break;
   }
   return Error(absl::StatusCode::kUnavailable, who, " is unreachable (",
                ConnectionFailure(attempt.channel),
-               "). Check that its cleaved is running, and that the address is open from here.");
+               "). Check that its cleaved is running, and that the address is open from here. "
+               "`cleave doctor` says more.");
 }
 
 absl::Status AwaitConnection(const Party& party, const Attempt& attempt,
@@ -146,11 +152,11 @@ absl::Status WithPartners(const Party& party, std::span<const Card> partners,
     ABSL_RETURN_IF_ERROR(AwaitConnection(party, attempt, deadline, stop));
   }
 
-  std::vector<std::unique_ptr<GrpcLink>> owned;
+  std::vector<std::unique_ptr<Link>> owned;
   std::vector<Link*> links;
   for (const Attempt& attempt : attempts) {
-    owned.push_back(std::make_unique<GrpcLink>(attempt.card.name,
-                                               std::make_unique<CallerStream>(attempt.channel)));
+    owned.push_back(Metered(std::make_unique<GrpcLink>(
+        attempt.card.name, std::make_unique<CallerStream>(attempt.channel))));
     links.push_back(owned.back().get());
   }
   const std::stop_callback on_stop(stop, [&] {

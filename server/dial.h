@@ -17,7 +17,8 @@ absl::StatusOr<Card> PartnerCard(const Party& party, const std::string& name);
 
 // Dials all `partners` at once, runs `protocol` over the links, and closes them with its result.
 // A stop cancels the links. Within seconds, an error names a partner that is unreachable
-// (UNAVAILABLE) or where trust is missing on either side (UNAUTHENTICATED).
+// (UNAVAILABLE), whose certificate is not trusted here (UNAUTHENTICATED), or that does not trust
+// this party's (PERMISSION_DENIED).
 absl::Status WithPartners(const Party& party, std::span<const Card> partners,
                           const std::stop_token& stop,
                           const std::function<absl::Status(Links)>& protocol);

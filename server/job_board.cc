@@ -8,6 +8,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
+#include "server/monitor.h"
 
 namespace cleave {
 namespace {
@@ -20,7 +21,7 @@ absl::Status DaemonStopped() {
 }  // namespace
 
 DeviceScope JobBoard::Compute() const {
-  UseComputeThreads(party_.config().threads);
+  UseComputeThreads(compute_threads_);
   return DeviceScope(device_);
 }
 
@@ -41,6 +42,7 @@ absl::StatusOr<std::shared_ptr<LiveJob>> JobBoard::Open(v1::Job record) {
   if (shutdown_.stop_requested()) return DaemonStopped();
   ABSL_RETURN_IF_ERROR(party_.jobs().Add(record));
   spdlog::info("{}: started {}, led by {}", record.id(), Quoted(record.name()), record.leader());
+  CountJobStarted(record);
   auto job = std::make_shared<LiveJob>(party_, std::move(record));
   live_[job->id()] = job;
   return job;
@@ -96,6 +98,21 @@ absl::StatusOr<std::vector<v1::Job>> JobBoard::List() const {
 bool JobBoard::AwaitEnd(const std::string& id, std::chrono::milliseconds time) const {
   const std::shared_ptr<LiveJob> live = Find(id);
   return !live || live->AwaitEnd(time);
+}
+
+absl::Status JobBoard::Decide(const std::string& id, const absl::Status& verdict) {
+  const std::shared_ptr<LiveJob> live = Find(id);
+  if (live && live->Decide(verdict)) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(party_.jobs().Get(id).status());
+  return Refused(id, " is not waiting for this party's approval. See: cleave -C DIR status ", id);
+}
+
+absl::Status JobBoard::Delete(const std::string& id) {
+  ABSL_ASSIGN_OR_RETURN(const v1::Job job, party_.jobs().Get(id));
+  if (!job.has_ended())
+    return Refused(id, " is still running. Stop it first: cleave -C DIR cancel ", id);
+  ABSL_RETURN_IF_ERROR(party_.jobs().DeletePart(id));
+  return party_.audit().RecordOwner("delete", "", id, "");
 }
 
 void JobBoard::Cancel(const std::string& id) {

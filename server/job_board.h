@@ -18,7 +18,8 @@ namespace cleave {
 
 class JobBoard {
  public:
-  JobBoard(const Party& party, c10::Device device) : party_(party), device_(device) {}
+  JobBoard(const Party& party, c10::Device device, int threads)
+      : party_(party), device_(device), compute_threads_(threads) {}
 
   // Gives the calling thread the party's compute threads, and its device while the result lives.
   DeviceScope Compute() const;
@@ -41,6 +42,12 @@ class JobBoard {
   // Whether the job is not running, or ends within `time`.
   bool AwaitEnd(const std::string& id, std::chrono::milliseconds time) const;
 
+  // Gives the owner's verdict. FAILED_PRECONDITION: the job is not waiting for one from here.
+  absl::Status Decide(const std::string& id, const absl::Status& verdict);
+
+  // Removes this party's part. FAILED_PRECONDITION: the job is running.
+  absl::Status Delete(const std::string& id);
+
   // Asks a job to stop, if it is running.
   void Cancel(const std::string& id);
 
@@ -56,6 +63,7 @@ class JobBoard {
 
   const Party& party_;
   c10::Device device_;
+  int compute_threads_;
   std::stop_source shutdown_;
 
   mutable std::mutex mutex_;

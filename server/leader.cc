@@ -10,6 +10,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/protocol/check.h"
+#include "core/protocol/describe.h"
 #include "core/protocol/train.h"
 #include "server/dial.h"
 
@@ -125,16 +126,24 @@ absl::StatusOr<v1::CheckJobResponse> RunCheck(const Party& party, const JobBoard
                                               const std::stop_token& stop) {
   ABSL_ASSIGN_OR_RETURN(const Submission checked,
                         At(request.file_name(), CheckSubmission(party, request.job(), {})));
-  absl::StatusOr<std::vector<int64_t>> widths;
+  absl::StatusOr<v1::CheckJobResponse> response;
   const absl::Status outcome = WithPartners(party, checked.partners, stop, [&](Links links) {
-    widths = LeadCheck(links, checked.job, checked.data, checked.start);
-    return board.Explain(widths.status());
+    response = LeadCheck(links, checked.job, checked.data, checked.start);
+    return board.Explain(response.status());
   });
   ABSL_RETURN_IF_ERROR(IsBadInput(outcome) ? At(request.file_name(), outcome) : outcome);
-  v1::CheckJobResponse response;
-  response.mutable_input_widths()->Assign(widths->begin(), widths->end());
-  response.set_classes(std::ssize(checked.data.labels.classes));
   return response;
+}
+
+absl::StatusOr<v1::Offer> FetchOffer(const Party& party, const std::string& peer,
+                                     const std::stop_token& stop) {
+  ABSL_ASSIGN_OR_RETURN(const Card card, PartnerCard(party, peer));
+  v1::Offer offer;
+  ABSL_RETURN_IF_ERROR(WithPartners(party, {&card, 1}, stop, [&](Links links) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(offer, AskOffer(party.name(), *links[0]));
+    return EndEchoes(*links[0]);
+  }));
+  return offer;
 }
 
 absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
@@ -143,6 +152,7 @@ absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
   if (!job.has_ended()) {
     return Refused(job_id, " is still running. Wait for it with: cleave -C DIR wait ", job_id);
   }
+  if (job.deleted()) return Refused("This party's part of ", job_id, " has been deleted.");
   if (job.has_failure()) return Refused(job_id, " has no model: ", job.failure().message());
   return party.jobs().LoadPart(job_id);
 }

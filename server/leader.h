@@ -20,6 +20,10 @@ absl::StatusOr<v1::CheckJobResponse> RunCheck(const Party& party, const JobBoard
                                               const v1::CheckJobRequest& request,
                                               const std::stop_token& stop);
 
+// What `peer` has granted to this party.
+absl::StatusOr<v1::Offer> FetchOffer(const Party& party, const std::string& peer,
+                                     const std::stop_token& stop);
+
 // The part of a job that is done. FAILED_PRECONDITION: it is not.
 absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
                                   const std::string& job_id);

@@ -7,6 +7,7 @@
 
 #include "core/base/status.h"
 #include "core/base/unicode.h"
+#include "server/monitor.h"
 
 namespace cleave {
 
@@ -24,11 +25,33 @@ void LiveJob::Describe(const PartyData& data) {
   for (const std::string& note : data.notes) record_.add_notes(note);
 }
 
+void LiveJob::DescribeBottom(const Assignment& assignment, int64_t width) {
+  const std::scoped_lock lock(mutex_);
+  record_.set_assignment(EncodeAssignment(assignment));
+  record_.set_input_width(width);
+}
+
+bool LiveJob::Decide(const absl::Status& verdict) {
+  const std::scoped_lock lock(mutex_);
+  if (record_.role() != v1::ROLE_PARTNER || record_.state() != v1::JOB_STATE_WAITING) return false;
+  record_.set_state(v1::JOB_STATE_STARTING);
+  verdict_ = verdict;
+  decided_.notify_all();
+  return true;
+}
+
+std::optional<absl::Status> LiveJob::AwaitVerdict(std::chrono::milliseconds time) {
+  std::unique_lock lock(mutex_);
+  decided_.wait_for(lock, time, [&] { return verdict_.has_value(); });
+  return verdict_;
+}
+
 absl::Status LiveJob::End(const absl::Status& outcome) {
   v1::Job ended = Snapshot();
   MarkEnded(outcome, ended);
   absl::Status stored = party_.jobs().Update(ended);
   if (outcome.ok() && !stored.ok()) MarkEnded(stored, ended);
+  CountJobEnded(ended);
   const std::scoped_lock lock(mutex_);
   record_ = std::move(ended);
   ended_.notify_all();
@@ -55,6 +78,7 @@ void LiveJob::Advance(v1::JobState state, const v1::Progress& progress) {
   const auto now = std::chrono::steady_clock::now();
   const std::scoped_lock lock(mutex_);
   if (record_.state() != state) state_began_ = now;
+  if (state == v1::JOB_STATE_TRAINING) CountStep(record_);
   record_.set_state(state);
   *record_.mutable_progress() = progress;
   record_.mutable_progress()->set_seconds(

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -23,6 +24,14 @@ class LiveJob final : public Reporter, public Checkpoints {
 
   // Records this party's features, classes and notes.
   void Describe(const PartyData& data);
+
+  // Records what a partner is asked to train. `width` counts its inputs.
+  void DescribeBottom(const Assignment& assignment, int64_t width);
+
+  // Takes the owner's verdict. False if this is not a partner's job that is waiting for one.
+  bool Decide(const absl::Status& verdict);
+  // Nothing if none has come within `time`.
+  std::optional<absl::Status> AwaitVerdict(std::chrono::milliseconds time);
 
   // Stores how the job ended. If that fails, Snapshot is the only true record.
   absl::Status End(const absl::Status& outcome);
@@ -52,6 +61,8 @@ class LiveJob final : public Reporter, public Checkpoints {
 
   mutable std::mutex mutex_;
   mutable std::condition_variable ended_;
+  std::condition_variable decided_;
+  std::optional<absl::Status> verdict_;
   v1::Job record_;
   std::chrono::steady_clock::time_point state_began_;
 };

@@ -7,6 +7,7 @@
 
 #include "core/base/status.h"
 #include "server/grpc_link.h"
+#include "server/monitor.h"
 #include "server/partner.h"
 
 namespace cleave {
@@ -40,8 +41,9 @@ grpc::Status PeerService::Exchange(grpc::ServerContext* context, Stream* stream)
     // Checked again here, because a connection outlives the pin that let it in.
     ABSL_ASSIGN_OR_RETURN(std::string peer,
                           party_.registry().Authenticate(CallerCertificate(*context)));
-    GrpcLink link(std::move(peer), std::make_unique<CalleeStream>(*context, *stream));
-    ServeLeader(party_, board_, link);
+    const std::unique_ptr<Link> link = Metered(std::make_unique<GrpcLink>(
+        std::move(peer), std::make_unique<CalleeStream>(*context, *stream)));
+    ServeLeader(party_, board_, *link);
     return absl::OkStatus();
   });
   if (status.ok()) return grpc::Status::OK;

@@ -3,17 +3,18 @@
 #include <sys/stat.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <string>
 
 #include "CLI/CLI.hpp"
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
-#include "spdlog/sinks/stdout_sinks.h"
 #include "spdlog/spdlog.h"
 
 #include "core/base/status.h"
 #include "core/base/unicode.h"
 #include "server/daemon.h"
+#include "server/log.h"
 
 namespace cleave {
 namespace {
@@ -22,6 +23,10 @@ absl::Status Serve(const std::string& folder) {
   // Everything that the daemon makes, the admin socket above all, is the owner's alone.
   umask(0077);
   std::signal(SIGPIPE, SIG_IGN);
+  // gRPC would let these add or bypass a proxy, which only `trust --proxy` chooses.
+  for (const char* name : {"no_proxy", "no_grpc_proxy", "GRPC_ADDRESS_HTTP_PROXY"}) {
+    unsetenv(name);  // NOLINT(concurrency-mt-unsafe): no other thread has started.
+  }
   // Blocked before any thread starts, so that only sigwait sees them.
   sigset_t stops;
   sigemptyset(&stops);
@@ -39,6 +44,7 @@ absl::StatusOr<int> ParseAndRun(int argc, char** argv) {
                "cleaved");
   std::string folder;
   app.add_option("DIR", folder, "The party's folder, made by `cleave init`")->required();
+  app.footer("Example:\n  cleaved bank 2>bank.log &");
   app.set_version_flag("--version", "cleaved " CLEAVE_VERSION);
   try {
     app.parse(argc, argv);
@@ -56,8 +62,7 @@ int DaemonMain(int argc, char** argv) {
   absl::InitializeLog();
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
   const absl::StatusOr<int> code = Guard([&] {
-    spdlog::set_default_logger(spdlog::stderr_logger_mt("cleaved"));
-    spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
+    UseLog(LogFormat::kText);
     return ParseAndRun(argc, argv);
   });
   if (code.ok()) return *code;

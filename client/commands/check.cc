@@ -1,10 +1,27 @@
 #include <memory>
 
 #include "client/commands/inspection.h"
+#include "client/job_view.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "core/graph/job_table.h"
+#include "core/nn/summary.h"
 
 namespace cleave {
+namespace {
+
+absl::Status PrintShare(const Globals& globals, const OwnShare& share) {
+  ABSL_ASSIGN_OR_RETURN(const Network bottom, share.bottom.Plan());
+  const Assignment& assignment = share.assignment;
+  globals.Print(absl::StrCat(share.job.leader(), " trains on ", assignment.block.dataset, " for ",
+                             Counted(assignment.train.epochs, "epoch"), ".\n",
+                             InputsText(share.job), "\nOptimizer: ",
+                             assignment.block.optimizer.dict.dump(), "\n\n", Summary(bottom)),
+                Json::parse(share.job.assignment()));
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 Command CheckCommand(CLI::App& parent, const Globals& globals) {
   const auto inspection = std::make_shared<Inspection>();
@@ -13,6 +30,9 @@ Command CheckCommand(CLI::App& parent, const Globals& globals) {
       "Check a job, and list its layers and what crosses. With -C, against the real peers");
   inspection->AddTo(*app);
   return {app, [&globals, inspection]() -> absl::Status {
+            ABSL_ASSIGN_OR_RETURN(const std::optional<OwnShare> share,
+                                  inspection->FindOwnShare(globals));
+            if (share) return PrintShare(globals, *share);
             ABSL_ASSIGN_OR_RETURN(const InspectedJob found, inspection->Run(globals));
             globals.Print(JobTable(found.job, found.plan), JobTableJson(found.job, found.plan));
             return absl::OkStatus();

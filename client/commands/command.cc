@@ -94,6 +94,22 @@ absl::StatusOr<PartyTables> TableOptions::Parse() const {
   return tables;
 }
 
+void IdentityOptions::AddTo(CLI::App& app) {
+  CLI::Option* first =
+      app.add_option("--key", key, "A private key in PEM, to copy in (default: a fresh one)")
+          ->type_name("FILE");
+  CLI::Option* second = app.add_option("--certificate", certificate,
+                                       "Its certificate in PEM, such as one from your own CA")
+                            ->type_name("FILE");
+  first->needs(second);
+  second->needs(first);
+}
+
+absl::StatusOr<std::optional<Identity>> IdentityOptions::Read() const {
+  if (key.empty() && certificate.empty()) return std::nullopt;
+  return ReadIdentity(key, certificate);
+}
+
 absl::StatusOr<v1::Job> FollowUntilInterrupted(const Globals& globals, const Admin& admin,
                                                const std::string& job_id) {
   const std::string cleave = absl::StrCat("cleave -C ", ShellWord(globals.folder));

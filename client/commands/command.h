@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "client/admin.h"
 #include "client/party_tables.h"
 #include "core/base/document.h"
+#include "core/party/certificate.h"
 
 namespace cleave {
 
@@ -38,22 +40,34 @@ struct Command {
 // Adds a command and its options to `parent`.
 using CommandFactory = Command (*)(CLI::App& parent, const Globals& globals);
 
+Command ApproveCommand(CLI::App& parent, const Globals& globals);
+Command AuditCommand(CLI::App& parent, const Globals& globals);
 Command CancelCommand(CLI::App& parent, const Globals& globals);
+Command CertificateCommand(CLI::App& parent, const Globals& globals);
 Command CheckCommand(CLI::App& parent, const Globals& globals);
+Command CompletionCommand(CLI::App& parent, const Globals& globals);
 Command DatasetCommand(CLI::App& parent, const Globals& globals);
+Command DatasetMockCommand(CLI::App& parent, const Globals& globals);
+Command DeleteCommand(CLI::App& parent, const Globals& globals);
 Command DemoCommand(CLI::App& parent, const Globals& globals);
+Command DoctorCommand(CLI::App& parent, const Globals& globals);
 Command ExportCommand(CLI::App& parent, const Globals& globals);
 Command GrantCommand(CLI::App& parent, const Globals& globals);
+Command GrantsCommand(CLI::App& parent, const Globals& globals);
 Command GraphCommand(CLI::App& parent, const Globals& globals);
+Command HealthCommand(CLI::App& parent, const Globals& globals);
 Command ImportCommand(CLI::App& parent, const Globals& globals);
 Command InitCommand(CLI::App& parent, const Globals& globals);
 Command JobsCommand(CLI::App& parent, const Globals& globals);
 Command PredictCommand(CLI::App& parent, const Globals& globals);
 Command ReferenceCommand(CLI::App& parent, const Globals& globals);
+Command RejectCommand(CLI::App& parent, const Globals& globals);
+Command RevokeCommand(CLI::App& parent, const Globals& globals);
 Command SimulateCommand(CLI::App& parent, const Globals& globals);
 Command StatusCommand(CLI::App& parent, const Globals& globals);
 Command TrainCommand(CLI::App& parent, const Globals& globals);
 Command TrustCommand(CLI::App& parent, const Globals& globals);
+Command UntrustCommand(CLI::App& parent, const Globals& globals);
 Command WaitCommand(CLI::App& parent, const Globals& globals);
 Command WeightsCommand(CLI::App& parent, const Globals& globals);
 
@@ -74,6 +88,16 @@ struct TableOptions {
 
   std::vector<std::string> data;
   std::vector<std::string> ids;
+};
+
+// --key and --certificate.
+struct IdentityOptions {
+  void AddTo(CLI::App& app);
+  // Nothing if they were left out.
+  absl::StatusOr<std::optional<Identity>> Read() const;
+
+  std::string key;
+  std::string certificate;
 };
 
 // FollowJob, after which Ctrl-C says that the job goes on.

@@ -4,6 +4,7 @@
 #include "client/console.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/base/unicode.h"
 #include "core/party/party.h"
 
 namespace cleave {
@@ -21,6 +22,8 @@ absl::Status RunDatasetAdd(const Globals& globals, const DatasetOptions& options
   ABSL_ASSIGN_OR_RETURN(const Dataset dataset, party.registry().AddDataset(
                                                    options.name, options.file, options.id_column,
                                                    options.replace ? Replace::kYes : Replace::kNo));
+  ABSL_RETURN_IF_ERROR(
+      party.audit().RecordOwner("dataset add", options.name, "", Printable(options.file)));
   for (const std::string& note : dataset.notes()) PrintMessage("Note: " + note);
   const Table& table = dataset.table();
   globals.Print(absl::StrCat("Added ", options.name, ": ", Counted(table.rows(), "row"), ", with ",
@@ -38,7 +41,7 @@ absl::Status RunDatasetAdd(const Globals& globals, const DatasetOptions& options
 Command DatasetCommand(CLI::App& parent, const Globals& globals) {
   const auto options = std::make_shared<DatasetOptions>();
   CLI::App* app =
-      parent.add_subcommand("dataset", "Register tables")
+      parent.add_subcommand("dataset", "Register a table, or make a stand-in for a peer's")
           ->require_subcommand(1)
           ->add_subcommand("add", "Check a CSV file and name it. The file stays where it is");
   app->add_option("NAME", options->name, "What jobs and grants call it")->required();

@@ -1,56 +1,117 @@
+#include <algorithm>
 #include <memory>
 
-#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
 
 #include "client/commands/command.h"
+#include "client/grant_view.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/nn/optimizer.h"
 #include "core/party/party.h"
 
 namespace cleave {
 namespace {
 
-absl::Status RunGrant(const Globals& globals, const Grant& asked) {
+struct GrantOptions {
+  Grant asked;
+  std::string expires;
+  std::string bottom_file;
+  std::string optimizer_file;
+  bool amend = false;
+  // Each option's name is its term's, with dashes.
+  const CLI::App* app = nullptr;
+};
+
+absl::Status ReadTerms(const GrantOptions& options, Grant& grant) {
+  if (options.app->count("--expires") > 0) {
+    grant.expires = ParseTime(options.expires);
+    if (!grant.expires || grant.ExpiredAt(absl::Now())) {
+      return Invalid(
+          "--expires: expected a time to come, as in 2031-01-31 or 2031-01-31T17:00:00+01:00, but "
+          "found ",
+          Quoted(options.expires), ".");
+    }
+  }
+  if (options.app->count("--bottom") > 0) {
+    ABSL_ASSIGN_OR_RETURN(grant.bottom, ReadDocument(options.bottom_file));
+    if (!grant.bottom.is_structured())
+      return Invalid(options.bottom_file, ": expected a list of layers.");
+    // The input is a job's to give, so only the names can be checked here.
+    ABSL_RETURN_IF_ERROR(PlanLayer(grant.bottom, {}, options.bottom_file).status());
+  }
+  if (options.app->count("--optimizer") > 0) {
+    ABSL_ASSIGN_OR_RETURN(grant.optimizer, ReadDocument(options.optimizer_file));
+    ABSL_RETURN_IF_ERROR(At(options.optimizer_file, ParseOptimizer(grant.optimizer, "").status()));
+  }
+  return absl::OkStatus();
+}
+
+// `earlier`, with those of the terms of `asked` that were given as options.
+Grant Amended(const Grant& earlier, const Grant& asked, const CLI::App& app) {
+  Json terms = asked.Terms();
+  const Json kept = earlier.Terms();
+  for (const auto& [term, value] : kept.items()) {
+    std::string option = "--" + term;
+    std::ranges::replace(option, '_', '-');
+    if (app.count(option) == 0) terms[term] = value;
+  }
+  return Grant::FromTerms(asked.peer, asked.dataset, terms);
+}
+
+absl::Status RunGrant(const Globals& globals, const GrantOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(globals.folder));
-  ABSL_ASSIGN_OR_RETURN(const Grant grant, party.registry().AddGrant(asked));
-  const auto text = [](const std::vector<std::string>& names) {
-    return names.empty() ? "all" : absl::StrJoin(names, ", ");
-  };
-  const auto json = [](const std::vector<std::string>& names) {
-    return names.empty() ? Json() : Json(names);
-  };
-  globals.Print(absl::StrCat(grant.peer, " may use ", grant.dataset,
-                             ". Columns: ", text(grant.columns), ". Uses: ", text(grant.uses), ".",
-                             grant.weights.empty() ? "" : " Weights: " + text(grant.weights) + "."),
-                {{"peer", grant.peer},
-                 {"dataset", grant.dataset},
-                 {"columns", json(grant.columns)},
-                 {"uses", json(grant.uses)},
-                 {"weights", grant.weights}});
+  Grant grant = options.asked;
+  ABSL_RETURN_IF_ERROR(ReadTerms(options, grant));
+  if (options.amend) {
+    ABSL_ASSIGN_OR_RETURN(const std::optional<Grant> earlier,
+                          party.registry().FindGrant(grant.peer, grant.dataset));
+    if (!earlier) return Invalid("--amend: there is no such grant. Leave --amend out to make one.");
+    grant = Amended(*earlier, grant, *options.app);
+  }
+  ABSL_ASSIGN_OR_RETURN(grant, party.registry().AddGrant(grant));
+  ABSL_RETURN_IF_ERROR(party.audit().RecordOwner("grant", grant.dataset, "", GrantText(grant)));
+  globals.Print(GrantText(grant), GrantJson(grant));
   return absl::OkStatus();
 }
 
 }  // namespace
 
 Command GrantCommand(CLI::App& parent, const Globals& globals) {
-  const auto grant = std::make_shared<Grant>();
+  const auto options = std::make_shared<GrantOptions>();
+  Grant& grant = options->asked;
   CLI::App* app = parent.add_subcommand(
       "grant", "Let a trusted peer lead jobs on a dataset. It replaces any earlier such grant");
-  app->add_option("PEER", grant->peer, "The name on its card")->required();
-  app->add_option("DATASET", grant->dataset, "A name from `dataset add`")->required();
-  app->add_option("--columns", grant->columns, "Only these columns (default: all)")
-      ->type_name("A,B")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  app->add_option("--uses", grant->uses, "Only these of train and predict (default: all)")
-      ->type_name("A,B")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  app->add_option("--weights", grant->weights,
-                  "Registered weights that its jobs may start from (default: none)")
-      ->type_name("A,B")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  return {app, [&globals, grant] { return RunGrant(globals, *grant); }};
+  options->app = app;
+  const auto add_list = [&](const char* name, std::vector<std::string>& list, const char* help) {
+    app->add_option(name, list, help)->type_name("A,B")->delimiter(',')->allow_extra_args(false);
+  };
+  const auto add_limit = [&](const char* name, int64_t& limit, const char* help) {
+    app->add_option(name, limit, help)
+        ->type_name("N")
+        ->check(CLI::NonNegativeNumber.description(""));
+  };
+  app->add_option("PEER", grant.peer, "The name on its card")->required();
+  app->add_option("DATASET", grant.dataset, "A name from `dataset add`")->required();
+  add_list("--columns", grant.columns, "Only these columns (default: all)");
+  add_list("--uses", grant.uses, "Only these of train, predict and score (default: all)");
+  add_list("--weights", grant.weights,
+           "Registered weights that its jobs may start from (default: none)");
+  app->add_option("--expires", options->expires, "When it ends: a date in UTC, or a time")
+      ->type_name("TIME");
+  add_limit("--min-overlap", grant.min_overlap, "The fewest shared rows to train on");
+  add_limit("--max-cut", grant.max_cut, "The widest cut");
+  add_limit("--max-parameters", grant.max_parameters, "The largest bottom model");
+  app->add_option("--bottom", options->bottom_file, "Your own layers, in place of a job's")
+      ->type_name("FILE");
+  app->add_option("--optimizer", options->optimizer_file, "Your own optimizer, in place of a job's")
+      ->type_name("FILE");
+  app->add_flag("--approval", grant.approval, "Make each job wait for `approve` or `reject`");
+  app->add_flag("--allow-exposure", grant.allow_exposure,
+                "Accept a bottom model that hands the columns over");
+  app->add_flag("--amend", options->amend,
+                "Keep the earlier grant's terms, other than those given");
+  return {app, [&globals, options] { return RunGrant(globals, *options); }};
 }
 
 }  // namespace cleave

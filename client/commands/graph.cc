@@ -21,6 +21,14 @@ struct GraphRequest {
   GraphOptions options;
 };
 
+absl::StatusOr<std::string> DotOf(const Globals& globals, const Inspection& inspection,
+                                  const GraphOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(const std::optional<OwnShare> share, inspection.FindOwnShare(globals));
+  if (share) return ModelDot(share->bottom, options);
+  ABSL_ASSIGN_OR_RETURN(const InspectedJob found, inspection.Run(globals));
+  return JobDot(found.job, found.plan, options);
+}
+
 absl::Status RunGraph(const Globals& globals, const GraphRequest& request) {
   const std::string format =
       absl::AsciiStrToLower(absl::StripPrefix(Path(request.output).extension().string(), "."));
@@ -33,8 +41,7 @@ absl::Status RunGraph(const Globals& globals, const GraphRequest& request) {
   options.mode = request.mode == "train" ? Mode::kTrain : Mode::kEval;
   options.direction =
       static_cast<Direction>(std::ranges::find(kDirections, request.direction) - kDirections);
-  ABSL_ASSIGN_OR_RETURN(const InspectedJob found, request.inspection.Run(globals));
-  ABSL_ASSIGN_OR_RETURN(const std::string dot, JobDot(found.job, found.plan, options));
+  ABSL_ASSIGN_OR_RETURN(const std::string dot, DotOf(globals, request.inspection, options));
   ABSL_ASSIGN_OR_RETURN(const std::string picture, Render(dot, format));
   ABSL_RETURN_IF_ERROR(WriteFile(request.output, picture, Readers::kAnyone));
   globals.PrintWritten(absl::StrCat("Wrote ", request.output, "."),

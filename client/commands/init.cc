@@ -14,6 +14,8 @@ namespace {
 struct InitOptions {
   std::string folder;
   Config config;
+  std::string log = "text";
+  IdentityOptions identity;
 };
 
 // Nobody can dial 0.0.0.0, so a party that listens everywhere goes by this machine's name.
@@ -32,7 +34,11 @@ absl::Status RunInit(const Globals& globals, const InitOptions& options) {
     if (config.advertise.empty()) config.advertise = DefaultAdvertised(config.listen);
     ABSL_RETURN_IF_ERROR(At("--advertise", CheckAddress(config.advertise)));
   }
-  ABSL_ASSIGN_OR_RETURN(const Party party, Party::Create(options.folder, config, Key::Fresh()));
+  if (!config.metrics.empty()) ABSL_RETURN_IF_ERROR(At("--metrics", CheckAddress(config.metrics)));
+  if (options.log == "json") config.log = LogFormat::kJson;
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Identity> identity, options.identity.Read());
+  ABSL_ASSIGN_OR_RETURN(const Party party,
+                        Party::Create(options.folder, config, Key::Fresh(), identity));
   ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(party.identity().certificate));
   const std::string card = party.card_file();
   globals.Print(absl::StrCat("Made the party ", config.name, " in ", options.folder, ". ",
@@ -64,6 +70,12 @@ Command InitCommand(CLI::App& parent, const Globals& globals) {
                   "What leaders dial, if it differs from --listen")
       ->type_name("HOST:PORT")
       ->needs(listen);
+  app->add_option("--metrics", options->config.metrics,
+                  "Where to serve Prometheus metrics, over plain HTTP")
+      ->type_name("HOST:PORT");
+  app->add_option("--log", options->log, "The daemon's log format (default: text)")
+      ->check(CLI::IsMember({"text", "json"}));
+  options->identity.AddTo(*app);
   return {app, [&globals, options] { return RunInit(globals, *options); }};
 }
 

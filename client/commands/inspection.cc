@@ -10,7 +10,7 @@
 #include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/protocol/start.h"
+#include "core/protocol/check.h"
 #include "core/tensor/dtype.h"
 
 namespace cleave {
@@ -58,9 +58,14 @@ absl::Status ReadTables(const Job& job, const PartyTables& tables, KnownInputs& 
 }
 
 absl::Status AskDaemon(const std::string& folder, const std::string& job_text,
-                       const std::string& file_name, const Job& job, KnownInputs& known) {
+                       const std::string& file_name, Job& job, KnownInputs& known) {
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(folder));
   ABSL_ASSIGN_OR_RETURN(const v1::CheckJobResponse response, admin.CheckJob(job_text, file_name));
+  HideOwnBottoms(response, job);
+  for (const std::string& name : response.own_bottoms()) {
+    PrintMessage(
+        absl::StrCat("Note: ", name, " uses its own bottom model, and is shown from its cut on."));
+  }
   known = {InputsOf(job, response.input_widths()), response.classes()};
   return absl::OkStatus();
 }
@@ -80,11 +85,30 @@ absl::Status ApplyShapes(const Job& job, const ByPartyName& shapes, const PartyT
 }  // namespace
 
 void Inspection::AddTo(CLI::App& app) {
-  app.add_option("JOB", job_file, "A job file, in YAML or JSON")->required();
+  app.add_option("JOB", job_file, "A job file or, with -C at a partner, a job's id")->required();
   tables.AddTo(app, "A party's table, for the size of its input");
   app.add_option("--input", inputs,
                  "In place of a table, the shape of one row: 20, 1x28x28, Tx3 or T:int64")
       ->type_name("PARTY=SHAPE[:DTYPE]");
+}
+
+absl::StatusOr<std::optional<OwnShare>> Inspection::FindOwnShare(const Globals& globals) const {
+  if (std::error_code error; !globals.folder_given || exists(Path(job_file), error))
+    return std::nullopt;
+  ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
+  const absl::StatusOr<v1::Job> job = admin.GetJob(job_file);
+  if (absl::IsNotFound(job.status())) return std::nullopt;
+  ABSL_RETURN_IF_ERROR(job.status());
+  if (job->assignment().empty()) {
+    return Invalid(
+        job_file,
+        ": only a partner that has admitted a job keeps its layers. Give the job's file.");
+  }
+  ABSL_ASSIGN_OR_RETURN(const Assignment assignment, DecodeAssignment(job->assignment()));
+  const PartyBlock& block = assignment.block;
+  return OwnShare{
+      *job, assignment,
+      BottomDefinition(block, assignment.train, block.form.SpecFor(job->input_width()))};
 }
 
 absl::StatusOr<InspectedJob> Inspection::Run(const Globals& globals) const {

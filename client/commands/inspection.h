@@ -1,6 +1,7 @@
 // What `check` and `graph` share: a job, planned for the inputs that the command line gives.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,13 @@ struct InspectedJob {
   JobPlan plan;
 };
 
+// What a partner is asked to train.
+struct OwnShare {
+  v1::Job job;
+  Assignment assignment;
+  ModelDefinition bottom;
+};
+
 struct Inspection {
   // Adds JOB, --data, --id and --input.
   void AddTo(CLI::App& app);
@@ -21,6 +29,9 @@ struct Inspection {
   // With -C, the inputs are those of the party's own table and its peers'. Sizes that nothing gives
   // stay unknown, and a line on stderr says so.
   absl::StatusOr<InspectedJob> Run(const Globals& globals) const;
+
+  // With -C, JOB may be the id of a job in which that party is a partner. Nothing if it is not.
+  absl::StatusOr<std::optional<OwnShare>> FindOwnShare(const Globals& globals) const;
 
   std::string job_file;
   TableOptions tables;

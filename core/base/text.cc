@@ -109,6 +109,17 @@ std::optional<double> ParseNumber(std::string_view text) {
   return value;
 }
 
+std::string TimeText(absl::Time time) {
+  return absl::FormatTime("%E4Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
+}
+
+std::optional<absl::Time> ParseTime(std::string_view text) {
+  for (const char* format : {"%E4Y-%m-%d", "%E4Y-%m-%d%ET%H:%M:%E*S%Ez"}) {
+    if (absl::Time time; absl::ParseTime(format, text, &time, nullptr)) return time;
+  }
+  return std::nullopt;
+}
+
 std::optional<bool> ParseTruth(std::string_view text) {
   if (absl::EqualsIgnoreCase(text, "true") || absl::EqualsIgnoreCase(text, "yes")) return true;
   if (absl::EqualsIgnoreCase(text, "false") || absl::EqualsIgnoreCase(text, "no")) return false;

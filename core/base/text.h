@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/time/time.h"
 
 namespace cleave {
 
@@ -38,6 +39,12 @@ std::string Suggestion(std::string_view wrong, std::span<const std::string> vali
 
 // A finite decimal number such as -1.5e3, with nothing around it.
 std::optional<double> ParseNumber(std::string_view text);
+
+// "2031-01-31T09:30:00Z".
+std::string TimeText(absl::Time time);
+
+// That, with any offset from UTC, or a date, which stands for its start in UTC.
+std::optional<absl::Time> ParseTime(std::string_view text);
 
 // true/false or yes/no, in any letter case.
 std::optional<bool> ParseTruth(std::string_view text);

@@ -112,6 +112,13 @@ absl::StatusOr<Preprocessing::Feature> Preprocessing::FitFeature(const Table& ta
   return feature;
 }
 
+bool Preprocessing::IsText(const Dataset& dataset, size_t column) {
+  std::vector<std::string> notes;
+  const absl::StatusOr<Feature> feature =
+      FitFeature(dataset.table(), column, dataset.rows_by_id(), notes);
+  return feature.ok() && !feature->categories.empty();
+}
+
 absl::Status Preprocessing::FitShaped(const Table& table, std::span<const size_t> columns,
                                       const Rows& rows) {
   const auto step = static_cast<size_t>(KnownElements(form_.shape));

@@ -50,6 +50,9 @@ class Preprocessing {
                                            std::span<const size_t> columns, const Rows& rows,
                                            std::vector<std::string>& notes);
 
+  // Whether `preprocess: auto` takes this column of dataset.table() for text.
+  static bool IsText(const Dataset& dataset, size_t column);
+
   // Throws on JSON that ToJson did not write.
   static Preprocessing FromJson(const Json& json);
   Json ToJson() const;

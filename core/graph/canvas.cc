@@ -23,7 +23,7 @@ std::string Escaped(std::string_view text) {
                                                                     {"\n", " "}});
 }
 
-std::string Label(const std::vector<std::string>& lines) {
+std::string Label(const std::vector<std::string>& lines, std::string_view ground = "transparent") {
   std::string rows;
   for (const std::string& line : lines) {
     if (line.empty()) continue;
@@ -31,8 +31,8 @@ std::string Label(const std::vector<std::string>& lines) {
                     Escaped(line), rows.empty() ? "</B>" : "</FONT>", "</TD></TR>");
   }
   if (rows.empty()) return R"(label="")";
-  return absl::StrCat(R"(label=<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1">)", rows,
-                      "</TABLE>>");
+  return absl::StrCat(R"(label=<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="1" BGCOLOR=")",
+                      ground, R"(">)", rows, "</TABLE>>");
 }
 
 }  // namespace
@@ -74,7 +74,7 @@ void Canvas::Connect(Node from, Node to, EdgeStyle style, const std::vector<std:
   if (style == EdgeStyle::kError) std::swap(from, to);
   absl::StrAppend(&edges_, "n", from, " -> n", to);
   if (style != EdgeStyle::kWithin) {
-    absl::StrAppend(&edges_, " [", kStyles[static_cast<size_t>(style)], Label(lines), "]");
+    absl::StrAppend(&edges_, " [", kStyles[static_cast<size_t>(style)], Label(lines, "white"), "]");
   }
   edges_ += ";\n";
 }

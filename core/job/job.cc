@@ -180,20 +180,25 @@ absl::StatusOr<Job> ParseJob(const Json& document) {
   return job;
 }
 
-std::string EncodeAssignment(const Job& job, size_t party) {
-  const PartyBlock& block = job.parties[party];
+Assignment AssignmentOf(const Job& job, size_t party) {
+  return {job.name, job.seed, job.train, party, job.parties[party]};
+}
+
+std::string EncodeAssignment(const Assignment& assignment) {
+  const PartyBlock& block = assignment.block;
+  const TrainSettings& train = assignment.train;
   Shape shape = block.form.shape;
   std::ranges::replace(shape, kSteps, -1);
-  const Json assignment = {
-      {"name", job.name},
-      {"seed", job.seed},
+  const Json document = {
+      {"name", assignment.job_name},
+      {"seed", assignment.seed},
       {"train",
-       {{"epochs", job.train.epochs},
-        {"batch_size", job.train.batch_size},
-        {"shuffle", job.train.shuffle},
-        {"validation", job.train.validation},
-        {"precision", job.train.precision.name}}},
-      {"position", party},
+       {{"epochs", train.epochs},
+        {"batch_size", train.batch_size},
+        {"shuffle", train.shuffle},
+        {"validation", train.validation},
+        {"precision", train.precision.name}}},
+      {"position", assignment.position},
       {"optimizer", block.optimizer.dict},
       {"party",
        {{"name", block.name},
@@ -205,7 +210,7 @@ std::string EncodeAssignment(const Job& job, size_t party) {
         {"weights", block.weights ? Json(*block.weights) : Json()},
         {"bottom", block.bottom}}},
   };
-  return assignment.dump();
+  return document.dump();
 }
 
 absl::StatusOr<Assignment> DecodeAssignment(std::string text) {
@@ -213,7 +218,8 @@ absl::StatusOr<Assignment> DecodeAssignment(std::string text) {
   Fields fields(document, "");
   Assignment assignment = {.job_name = ReadJobName(fields), .seed = fields.Int("seed", {})};
   const Json& train = fields.Optional("train");
-  const std::string place = Indexed("parties", fields.Int("position", {.min = 0}));
+  assignment.position = fields.Int("position", {.min = 0});
+  const std::string place = Indexed("parties", assignment.position);
   const Json& optimizer_dict = fields.Optional("optimizer");
   const Json& party = fields.Optional("party");
   ABSL_RETURN_IF_ERROR(fields.Finish());

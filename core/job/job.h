@@ -73,10 +73,14 @@ struct Assignment {
   std::string job_name;
   int64_t seed = 0;
   TrainSettings train;
+  // Among the job's parties.
+  size_t position = 0;
   PartyBlock block;
 };
 
-std::string EncodeAssignment(const Job& job, size_t party);
+Assignment AssignmentOf(const Job& job, size_t party);
+
+std::string EncodeAssignment(const Assignment& assignment);
 
 // `text` is untrusted.
 absl::StatusOr<Assignment> DecodeAssignment(std::string text);

@@ -140,6 +140,13 @@ constexpr InitializerKind kInitializerKinds[] = {
     {"sparse", ReadSparse, {2, 2}},
 };
 
+bool Draws(std::string_view function, const Json& param) {
+  if (function == "uniform") return param["a"] != param["b"];
+  if (function.starts_with("kaiming")) return true;
+  // All the others that draw have one of these.
+  return param.value("std", param.value("gain", 0.0)) > 0 && param.value("sparsity", 0.0) < 1;
+}
+
 // `role` is "weight" or "bias".
 absl::Status ApplyInitializer(const Json& dict, const std::string& place, std::string_view role,
                               std::vector<VariableSpec>& variables) {
@@ -160,6 +167,7 @@ absl::Status ApplyInitializer(const Json& dict, const std::string& place, std::s
       misfit = &variable;
     } else {
       variable.initialize = initialize;
+      variable.fixed = !Draws(kind.name, Settled(param));
       applied = true;
     }
   }

@@ -38,6 +38,8 @@ struct VariableSpec {
   Role role = Role::kParameter;
   // Whether it holds int64 values, where others have the model's dtype.
   bool whole = false;
+  // Whether its dict sets its first values, so that whoever wrote the dict knows them.
+  bool fixed = false;
 };
 
 // State of a wrapped module that is not in its variables.
@@ -100,6 +102,8 @@ struct Layer {
   double scratch = 0;
   // Whether it only moves, picks or averages values, so that probabilities stay probabilities.
   bool keeps_range = false;
+  // Whether its input reaches its output beside its matrices of weights, as in a residual block.
+  bool passes_input = false;
   // Whether it does nothing in eval mode.
   bool training_only = false;
   // For a wrapped torch::nn::Module: the class of each module in it by name, with its own at "".

@@ -15,6 +15,9 @@ struct Card {
   std::string address;
   // In PEM.
   std::string certificate;
+  // HOST:PORT of an HTTP proxy to dial it through, or empty. It is the choice of whoever trusts the
+  // card, and never in the file.
+  std::string proxy;
 };
 
 // The file is from another organisation, and untrusted.

@@ -12,6 +12,7 @@
 #include "openssl/x509v3.h"
 
 #include "core/base/hash.h"
+#include "core/base/limits.h"
 #include "core/base/status.h"
 
 namespace cleave {
@@ -47,6 +48,17 @@ std::string Contents(const OwnedBio& bio) {
   return {bytes, size};
 }
 
+absl::StatusOr<Identity> ToPem(const EVP_PKEY* key, const X509* certificate) {
+  const OwnedBio key_pem(BIO_new(BIO_s_secmem()));
+  const OwnedBio certificate_pem(BIO_new(BIO_s_mem()));
+  if (!key_pem || !certificate_pem ||
+      PEM_write_bio_PrivateKey(key_pem.get(), key, nullptr, nullptr, 0, nullptr, nullptr) != 1 ||
+      PEM_write_bio_X509(certificate_pem.get(), certificate) != 1) {
+    return absl::InternalError("OpenSSL could not write a key and a certificate.");
+  }
+  return Identity{Contents(key_pem), Contents(certificate_pem)};
+}
+
 bool AddExtension(X509* certificate, int nid, const char* value) {
   const Owned<X509_EXTENSION, &X509_EXTENSION_free> extension(
       X509V3_EXT_conf_nid(nullptr, nullptr, nid, value));
@@ -76,16 +88,44 @@ bool FillCertificate(X509* certificate, EVP_PKEY* key, std::string_view name, in
 absl::StatusOr<Identity> MakeIdentity(std::string_view name, std::chrono::days lifetime) {
   const OwnedKey key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
   const OwnedCertificate certificate(X509_new());
-  const OwnedBio key_pem(BIO_new(BIO_s_secmem()));
-  const OwnedBio certificate_pem(BIO_new(BIO_s_mem()));
-  if (!key || !certificate || !key_pem || !certificate_pem ||
-      !FillCertificate(certificate.get(), key.get(), name, static_cast<int>(lifetime.count())) ||
-      PEM_write_bio_PrivateKey(key_pem.get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr) !=
-          1 ||
-      PEM_write_bio_X509(certificate_pem.get(), certificate.get()) != 1) {
+  if (!key || !certificate ||
+      !FillCertificate(certificate.get(), key.get(), name, static_cast<int>(lifetime.count()))) {
     return absl::InternalError("OpenSSL could not make a key and a certificate.");
   }
-  return Identity{Contents(key_pem), Contents(certificate_pem)};
+  return ToPem(key.get(), certificate.get());
+}
+
+absl::StatusOr<Identity> ReadIdentity(const Path& key_file, const Path& certificate_file) {
+  ABSL_ASSIGN_OR_RETURN(const std::string key_text, ReadFile(key_file, kMaxDocumentBytes));
+  ABSL_ASSIGN_OR_RETURN(const std::string certificate_text,
+                        ReadFile(certificate_file, kMaxDocumentBytes));
+  const OwnedKey key(ReadPem(key_text, PEM_read_bio_PrivateKey));
+  if (!key)
+    return Invalid(
+        key_file.string(),
+        ": expected a private key in PEM, without a passphrase. Convert it with `openssl pkey`.");
+  const OwnedCertificate certificate(ReadPem(certificate_text, PEM_read_bio_X509));
+  if (!certificate)
+    return Invalid(certificate_file.string(),
+                   ": expected a certificate in PEM. Convert it with `openssl x509`.");
+  // Written anew, because the certificate goes to peers and its file may hold the key too.
+  ABSL_ASSIGN_OR_RETURN(Identity identity, ToPem(key.get(), certificate.get()));
+  if (!CheckIdentity(identity).ok()) {
+    return Invalid(certificate_file.string(), ": its first certificate is not for the key in ",
+                   key_file.string(), ".");
+  }
+  if (const absl::Status valid = CheckValidNow(identity.certificate); !valid.ok()) {
+    return Invalid(certificate_file.string(), ": ", valid.message());
+  }
+  return identity;
+}
+
+absl::StatusOr<absl::Time> Expiry(std::string_view certificate) {
+  ABSL_ASSIGN_OR_RETURN(const OwnedCertificate parsed, ParseCertificate(certificate));
+  std::tm end = {};
+  if (ASN1_TIME_to_tm(X509_get0_notAfter(parsed.get()), &end) != 1)
+    return Invalid("its dates cannot be read.");
+  return absl::FromTM(end, absl::UTCTimeZone());
 }
 
 absl::Status CheckIdentity(const Identity& identity) {

@@ -7,6 +7,9 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
+
+#include "core/base/files.h"
 
 namespace cleave {
 
@@ -20,12 +23,18 @@ struct Identity {
 absl::StatusOr<Identity> MakeIdentity(std::string_view name,
                                       std::chrono::days lifetime = std::chrono::days(3650));
 
+// From PEM files, such as those that an organisation's own authority issued. Of a chain, only the
+// first certificate is kept. INVALID_ARGUMENT: they are not a pair that is valid now.
+absl::StatusOr<Identity> ReadIdentity(const Path& key_file, const Path& certificate_file);
+
 // DATA_LOSS: the key or the certificate cannot be read, or they do not belong together.
 absl::Status CheckIdentity(const Identity& identity);
 
 // The SHA-256 of a PEM certificate, as `openssl x509 -fingerprint -sha256` prints it.
 // INVALID_ARGUMENT: it is not a certificate.
 absl::StatusOr<std::string> Fingerprint(std::string_view certificate);
+
+absl::StatusOr<absl::Time> Expiry(std::string_view certificate);
 
 // FAILED_PRECONDITION: the certificate has expired, or is not valid yet.
 absl::Status CheckValidNow(std::string_view certificate);

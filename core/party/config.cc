@@ -18,7 +18,10 @@ absl::StatusOr<Config> ReadConfig(const Path& file) {
   config.name = fields.Name("name", "party's name");
   config.listen = ReadAddress(fields, "listen");
   config.advertise = ReadAddress(fields, "advertise");
-  config.threads = static_cast<int>(fields.Int("threads", {1, 1024}, config.threads));
+  if (fields.Text("threads", "auto") != "auto")
+    config.threads = static_cast<int>(fields.Int("threads", {1, 1024}));
+  config.metrics = ReadAddress(fields, "metrics");
+  if (fields.Word("log", {"text", "json"}) == "json") config.log = LogFormat::kJson;
   config.device = fields.Text("device", config.device);
   config.rehearsal = fields.Bool("rehearsal", config.rehearsal);
   ABSL_RETURN_IF_ERROR(At(file.string(), fields.Finish()));
@@ -29,7 +32,9 @@ std::string FormatConfig(const Config& config) {
   Json document = {{"name", config.name}};
   if (!config.listen.empty()) document["listen"] = config.listen;
   if (!config.advertise.empty()) document["advertise"] = config.advertise;
-  document["threads"] = config.threads;
+  document["threads"] = config.threads ? Json(*config.threads) : Json("auto");
+  if (!config.metrics.empty()) document["metrics"] = config.metrics;
+  document["log"] = config.log == LogFormat::kJson ? "json" : "text";
   document["device"] = config.device;
   if (config.rehearsal) document["rehearsal"] = true;
   return ToYaml(document);

@@ -1,6 +1,8 @@
 // party.yaml: a party's own settings.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,14 +13,19 @@
 
 namespace cleave {
 
+enum class LogFormat : uint8_t { kText, kJson };
+
 struct Config {
   std::string name;
   // HOST:PORT to accept leaders on. Empty: no port opens.
   std::string listen;
   // HOST:PORT that leaders dial, as the card gives it.
   std::string advertise;
-  // Compute threads for each job.
-  int threads = 1;
+  // Compute threads for each job. Left out, it is the CPU quota, or 1 where there is none.
+  std::optional<int> threads;
+  // HOST:PORT to serve Prometheus metrics on. Empty: no port opens.
+  std::string metrics;
+  LogFormat log = LogFormat::kText;
   // Where its models compute, as FindDevice takes it.
   std::string device = "cpu";
   // Made by `simulate`: its secret follows from the job's seed, so it protects nothing.

@@ -16,7 +16,7 @@ constexpr char kSchema[] = R"sql(
   BEGIN;
   CREATE TABLE peers (
     name TEXT PRIMARY KEY, address TEXT NOT NULL, certificate TEXT NOT NULL,
-    fingerprint TEXT NOT NULL UNIQUE);
+    fingerprint TEXT NOT NULL UNIQUE, proxy TEXT NOT NULL);
   CREATE TABLE datasets (name TEXT PRIMARY KEY, file TEXT NOT NULL, id_column TEXT NOT NULL);
   CREATE TABLE weights (name TEXT PRIMARY KEY, file BLOB NOT NULL);
   CREATE TABLE grants (
@@ -26,6 +26,10 @@ constexpr char kSchema[] = R"sql(
     part_step INTEGER);
   CREATE TABLE epochs (
     job TEXT NOT NULL, epoch INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (job, epoch));
+  CREATE TABLE audit (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, who TEXT NOT NULL,
+    action TEXT NOT NULL, dataset TEXT NOT NULL, job TEXT NOT NULL, decision TEXT NOT NULL,
+    detail TEXT NOT NULL, rows INTEGER NOT NULL, bytes INTEGER NOT NULL);
   PRAGMA user_version = 1;
   COMMIT;
 )sql";

@@ -84,6 +84,21 @@ absl::StatusOr<Part> JobStore::LoadPart(std::string_view job_id) const {
   return At(PartFile(entry).string(), DecodePart(blob, job_id));
 }
 
+absl::Status JobStore::DeletePart(std::string_view job_id) const {
+  ABSL_ASSIGN_OR_RETURN(const Entry entry, Find(job_id));
+  ABSL_ASSIGN_OR_RETURN(v1::Job job, ParseStored<v1::Job>(entry.record));
+  for (const Path& file : {PartFile(entry), SplitFile(entry)}) {
+    if (std::error_code error; !remove(file, error) && error) {
+      return Refused(file.string(), ": it cannot be removed: ", error.message());
+    }
+  }
+  job.set_deleted(true);
+  return database_
+      .Run("UPDATE jobs SET record = ?, part_step = NULL WHERE id = ?",
+           {Database::Bytes{job.SerializeAsString()}, job_id})
+      .status();
+}
+
 absl::Status JobStore::SaveSplit(std::string_view job_id, const v1::SplitIds& ids) const {
   ABSL_ASSIGN_OR_RETURN(const Entry entry, Find(job_id));
   return WriteFile(SplitFile(entry), ids.SerializeAsString(), Readers::kOwner);

@@ -35,6 +35,9 @@ class JobStore {
   // FAILED_PRECONDITION: the job saved none. DATA_LOSS: its file is gone or damaged.
   absl::StatusOr<Part> LoadPart(std::string_view job_id) const;
 
+  // Removes the part and the split, and marks the record.
+  absl::Status DeletePart(std::string_view job_id) const;
+
   absl::Status SaveSplit(std::string_view job_id, const v1::SplitIds& ids) const;
   absl::StatusOr<v1::SplitIds> LoadSplit(std::string_view job_id) const;
 

@@ -28,6 +28,17 @@ absl::Status CheckHoldsParty(const Path& folder) {
                ShellWord(folder.string()), " --name NAME");
 }
 
+absl::Status WriteIdentity(const Path& folder, const Config& config,
+                           const std::optional<Identity>& given) {
+  ABSL_ASSIGN_OR_RETURN(const Identity identity, given ? *given : MakeIdentity(config.name));
+  ABSL_RETURN_IF_ERROR(WriteFile(folder / kKeyFile, identity.private_key, Readers::kOwner));
+  ABSL_RETURN_IF_ERROR(
+      WriteFile(folder / kCertificateFile, identity.certificate, Readers::kAnyone));
+  return WriteFile(folder / kCardFile,
+                   FormatCard({config.name, config.advertise, identity.certificate}),
+                   Readers::kAnyone);
+}
+
 }  // namespace
 
 Party::Party(Path folder, Config config, Identity identity, Key secret,
@@ -38,24 +49,29 @@ Party::Party(Path folder, Config config, Identity identity, Key secret,
       secret_(secret),
       database_(std::move(database)) {}
 
-absl::StatusOr<Party> Party::Create(const Path& folder, const Config& config, const Key& secret) {
+absl::StatusOr<Party> Party::Create(const Path& folder, const Config& config, const Key& secret,
+                                    const std::optional<Identity>& identity) {
   for (const char* file : {kConfigFile, kCardFile, kKeyFile, kCertificateFile, kSecretFile,
                            kDatabaseFile, kBlobFolder}) {
     if (std::error_code error; !exists(folder / file, error)) continue;
     return Error(absl::StatusCode::kAlreadyExists, folder.string(), ": it has a ", file,
                  " already, and a party's files are never overwritten. Choose another folder.");
   }
-  ABSL_ASSIGN_OR_RETURN(const Identity identity, MakeIdentity(config.name));
-  const Card card = {config.name, config.advertise, identity.certificate};
   ABSL_RETURN_IF_ERROR(MakeFolder(folder, Readers::kOwner));
   ABSL_RETURN_IF_ERROR(Database::Create(folder / kDatabaseFile));
   ABSL_RETURN_IF_ERROR(MakeFolder(folder / kBlobFolder, Readers::kOwner));
-  ABSL_RETURN_IF_ERROR(WriteFile(folder / kKeyFile, identity.private_key, Readers::kOwner));
   ABSL_RETURN_IF_ERROR(WriteFile(folder / kSecretFile, AsChars(secret.bytes()), Readers::kOwner));
-  ABSL_RETURN_IF_ERROR(WriteFile(folder / kCertificateFile, card.certificate, Readers::kAnyone));
-  ABSL_RETURN_IF_ERROR(WriteFile(folder / kCardFile, FormatCard(card), Readers::kAnyone));
+  ABSL_RETURN_IF_ERROR(WriteIdentity(folder, config, identity));
   // Last, because it is what makes the folder a party's.
   ABSL_RETURN_IF_ERROR(WriteFile(folder / kConfigFile, FormatConfig(config), Readers::kAnyone));
+  return Open(folder);
+}
+
+absl::StatusOr<Party> Party::ReplaceIdentity(const Path& folder,
+                                             const std::optional<Identity>& identity) {
+  ABSL_RETURN_IF_ERROR(CheckHoldsParty(folder));
+  ABSL_ASSIGN_OR_RETURN(const Config config, ReadConfig(folder / kConfigFile));
+  ABSL_RETURN_IF_ERROR(WriteIdentity(folder, config, identity));
   return Open(folder);
 }
 
@@ -78,6 +94,17 @@ absl::StatusOr<Party> Party::Open(const Path& folder) {
 }
 
 Path Party::card_file() const { return folder_ / kCardFile; }
+
+std::vector<std::string> Party::ExposedFiles() const {
+  using std::filesystem::perms;
+  std::vector<std::string> exposed;
+  for (const char* file : {kKeyFile, kSecretFile, kDatabaseFile}) {
+    if ((status(folder_ / file).permissions() & (perms::group_read | perms::others_read)) !=
+        perms::none)
+      exposed.emplace_back(file);
+  }
+  return exposed;
+}
 
 JobStore Party::jobs() const { return {*database_, folder_ / kBlobFolder}; }
 

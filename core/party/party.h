@@ -2,8 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "core/party/audit.h"
 #include "core/party/certificate.h"
 #include "core/party/config.h"
 #include "core/party/job_store.h"
@@ -14,9 +17,15 @@ namespace cleave {
 
 class Party {
  public:
-  // Makes a party in `folder`, with a fresh key. `secret` is mixed into its initial weights.
-  // ALREADY_EXISTS: the folder holds a party, which is left as it is.
-  static absl::StatusOr<Party> Create(const Path& folder, const Config& config, const Key& secret);
+  // Makes a party in `folder`, with a fresh key unless it is given one. `secret` is mixed into its
+  // initial weights. ALREADY_EXISTS: the folder holds a party, which is left as it is.
+  static absl::StatusOr<Party> Create(const Path& folder, const Config& config, const Key& secret,
+                                      const std::optional<Identity>& identity = {});
+
+  // Gives the party this identity or a fresh one, whatever the state of its old one, and writes its
+  // card anew. All else stays.
+  static absl::StatusOr<Party> ReplaceIdentity(const Path& folder,
+                                               const std::optional<Identity>& identity);
 
   // NOT_FOUND: the folder holds no party.
   static absl::StatusOr<Party> Open(const Path& folder);
@@ -29,7 +38,11 @@ class Party {
   Path card_file() const;
 
   Registry registry() const { return Registry(*database_); }
+  AuditLog audit() const { return AuditLog(*database_); }
   JobStore jobs() const;
+
+  // The files with secrets in them that others than the owner can read.
+  std::vector<std::string> ExposedFiles() const;
 
  private:
   Party(Path folder, Config config, Identity identity, Key secret,

@@ -1,6 +1,7 @@
 #include "core/party/policy.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_join.h"
 
@@ -8,42 +9,121 @@
 #include "core/base/text.h"
 #include "core/base/unicode.h"
 #include "core/data/table.h"
+#include "core/nn/exposure.h"
+#include "core/nn/task.h"
 
 namespace cleave {
 namespace {
 
-absl::Status Denied(const Grant& needed) {
-  std::string command = absl::StrCat("cleave -C DIR grant ", needed.peer, " ", needed.dataset);
-  if (!needed.columns.empty()) {
-    absl::StrAppend(&command,
-                    " --columns=", ShellWord(Printable(absl::StrJoin(needed.columns, ","))));
-  }
-  if (!needed.uses.empty()) absl::StrAppend(&command, " --uses=", absl::StrJoin(needed.uses, ","));
-  if (!needed.weights.empty()) {
-    absl::StrAppend(&command, " --weights=", absl::StrJoin(needed.weights, ","));
-  }
-  return Shareable(Error(absl::StatusCode::kPermissionDenied,
-                         "no grant allows this. The owner would have to run: ", command));
+absl::Status Denied(std::string_view why, const Grant& grant, std::string_view options) {
+  return Shareable(Error(absl::StatusCode::kPermissionDenied, why, " The owner would have to run: ",
+                         "cleave -C DIR grant ", grant.peer, " ", grant.dataset, options));
+}
+
+// The option that changes a list, if it does change.
+std::string ListOption(std::string_view name, const std::vector<std::string>& had,
+                       const std::vector<std::string>& needed) {
+  if (needed == had) return "";
+  return absl::StrCat(" --", name, "=", ShellWord(Printable(absl::StrJoin(needed, ","))));
 }
 
 }  // namespace
 
-absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& request) {
-  Grant needed = grant.value_or(Grant{request.peer, request.dataset});
-  if (request.weights && std::ranges::count(needed.weights, *request.weights) == 0) {
+Json Grant::Terms() const {
+  return {{"columns", columns},
+          {"uses", uses},
+          {"weights", weights},
+          {"expires", expires ? Json(TimeText(*expires)) : Json()},
+          {"min_overlap", min_overlap},
+          {"max_cut", max_cut},
+          {"max_parameters", max_parameters},
+          {"bottom", bottom},
+          {"optimizer", optimizer},
+          {"approval", approval},
+          {"allow_exposure", allow_exposure}};
+}
+
+Grant Grant::FromTerms(std::string peer, std::string dataset, const Json& terms) {
+  Grant grant = {.peer = std::move(peer),
+                 .dataset = std::move(dataset),
+                 .columns = terms.at("columns"),
+                 .uses = terms.at("uses"),
+                 .weights = terms.at("weights"),
+                 .min_overlap = terms.at("min_overlap"),
+                 .max_cut = terms.at("max_cut"),
+                 .max_parameters = terms.at("max_parameters"),
+                 .bottom = terms.at("bottom"),
+                 .optimizer = terms.at("optimizer"),
+                 .approval = terms.at("approval"),
+                 .allow_exposure = terms.at("allow_exposure")};
+  if (const Json& expires = terms.at("expires"); !expires.is_null()) {
+    grant.expires = ParseTime(expires.get<std::string>()).value();
+  }
+  return grant;
+}
+
+absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& request,
+                       absl::Time now) {
+  const Grant had = grant.value_or(Grant{request.peer, request.dataset});
+  if (had.ExpiredAt(now)) return Denied("its grant has expired.", had, " --expires=DATE --amend");
+  Grant needed = had;
+  if (request.weights && std::ranges::count(had.weights, *request.weights) == 0) {
     needed.weights.push_back(*request.weights);
   }
-  if (!grant) return Denied(needed);
-  if (!grant->uses.empty() && std::ranges::find(grant->uses, request.use) == grant->uses.end()) {
+  if (!had.uses.empty() && std::ranges::count(had.uses, request.use) == 0) {
     needed.uses.emplace_back(request.use);
   }
   for (const std::string& column : request.columns) {
-    if (!grant->columns.empty() && !FindName(grant->columns, column))
-      needed.columns.push_back(column);
+    if (!had.columns.empty() && !FindName(had.columns, column)) needed.columns.push_back(column);
   }
-  const bool covered = needed.uses == grant->uses && needed.columns == grant->columns &&
-                       needed.weights == grant->weights;
-  return covered ? absl::OkStatus() : Denied(needed);
+  const std::string options = ListOption("columns", had.columns, needed.columns) +
+                              ListOption("uses", had.uses, needed.uses) +
+                              ListOption("weights", had.weights, needed.weights);
+  if (grant && options.empty()) return absl::OkStatus();
+  return Denied("no grant allows this.", had, grant ? options + " --amend" : options);
+}
+
+absl::Status AdmitOverlap(const Grant& grant, int64_t rows) {
+  if (rows >= grant.min_overlap) return absl::OkStatus();
+  return Denied(absl::StrCat("its grant needs ", Counted(grant.min_overlap, "shared row"),
+                             " to train on, but there are ", WithCommas(rows), "."),
+                grant, absl::StrCat(" --min-overlap=", rows, " --amend"));
+}
+
+absl::Status AdmitBottom(const Grant& grant, const Network& bottom) {
+  ABSL_ASSIGN_OR_RETURN(const int64_t width, OutputWidth(bottom));
+  if (grant.max_cut > 0 && width > grant.max_cut) {
+    return Denied(absl::StrCat("its grant allows a cut of ", Counted(grant.max_cut, "value"),
+                               ", but this one has ", WithCommas(width), "."),
+                  grant, absl::StrCat(" --max-cut=", width, " --amend"));
+  }
+  const int64_t count = bottom.root().Parameters();
+  if (grant.max_parameters > 0 && count > grant.max_parameters) {
+    return Denied(absl::StrCat("its grant allows ", Counted(grant.max_parameters, "parameter"),
+                               ", but this bottom model has ", WithCommas(count), "."),
+                  grant, absl::StrCat(" --max-parameters=", count, " --amend"));
+  }
+  const std::optional<std::string> path = ExposedPath(bottom);
+  if (!path || grant.allow_exposure) return absl::OkStatus();
+  return Denied(
+      absl::StrCat(
+          "this bottom model would hand its columns over: a path to the cut (", *path,
+          ") meets no secret weights. Start it with a Linear layer, or ask for an exception."),
+      grant, " --allow-exposure --amend");
+}
+
+std::vector<std::string> BottomWarnings(const Network& bottom, int64_t width) {
+  std::vector<std::string> warnings;
+  if (const std::optional<std::string> path = ExposedPath(bottom)) {
+    warnings.push_back(
+        absl::StrCat("A partner refuses this bottom model by default: a path to the cut (", *path,
+                     ") meets no secret weights, and so hands its columns over."));
+  }
+  if (const int64_t cut = OutputWidth(bottom).value_or(0); cut >= width) {
+    warnings.push_back(absl::StrCat("The cut has ", Counted(cut, "value"), " for ",
+                                    Counted(width, "input"), ", so it can carry all of them."));
+  }
+  return warnings;
 }
 
 }  // namespace cleave

@@ -1,18 +1,23 @@
-// What a peer may do with a dataset. The decision is a pure function of the grant and the request.
+// What a peer may do with a dataset. Each decision is a pure function of the grant and the request.
+// A refusal is PERMISSION_DENIED, and the peer may hear it.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/time/time.h"
+
+#include "core/nn/network.h"
 
 namespace cleave {
 
 inline constexpr std::string_view kUseTrain = "train";
 inline constexpr std::string_view kUsePredict = "predict";
-inline constexpr std::string_view kUses[] = {kUseTrain, kUsePredict};
+inline constexpr std::string_view kUses[] = {kUseTrain, kUsePredict, "score"};
 
 struct Grant {
   std::string peer;
@@ -22,6 +27,24 @@ struct Grant {
   std::vector<std::string> uses;
   // The registered weights that a job may start from. Empty: none.
   std::vector<std::string> weights;
+  std::optional<absl::Time> expires;
+  // Limits on training. 0: none.
+  int64_t min_overlap = 0;
+  int64_t max_cut = 0;
+  int64_t max_parameters = 0;
+  // The owner's own dicts, which take the place of a job's. Null: none.
+  Json bottom;
+  Json optimizer;
+  // Whether each job waits for the owner.
+  bool approval = false;
+  // Whether a bottom model may hand the columns over.
+  bool allow_exposure = false;
+
+  bool ExpiredAt(absl::Time now) const { return expires && *expires <= now; }
+
+  // All but the peer and the dataset. FromTerms throws on JSON that Terms did not write.
+  Json Terms() const;
+  static Grant FromTerms(std::string peer, std::string dataset, const Json& terms);
 };
 
 struct AccessRequest {
@@ -33,8 +56,17 @@ struct AccessRequest {
   std::optional<std::string> weights;
 };
 
-// PERMISSION_DENIED, with the command that the owner would have to run. The peer may hear it: it
-// is the same whether or not the dataset or the columns exist.
-absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& request);
+// A refusal has the command that the owner would have to run, and is the same whether or not the
+// dataset or the columns exist.
+absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& request,
+                       absl::Time now);
+
+absl::Status AdmitOverlap(const Grant& grant, int64_t rows);
+
+// `bottom` gives a cut.
+absl::Status AdmitBottom(const Grant& grant, const Network& bottom);
+
+// What the owner should know about a bottom model that was admitted. `width` counts its inputs.
+std::vector<std::string> BottomWarnings(const Network& bottom, int64_t width);
 
 }  // namespace cleave

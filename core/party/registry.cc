@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/time/clock.h"
+
 #include "core/base/document.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -11,6 +13,15 @@
 #include "core/party/certificate.h"
 
 namespace cleave {
+namespace {
+
+std::vector<std::string> FirstColumn(const std::vector<Database::Row>& rows) {
+  std::vector<std::string> values(rows.size());
+  std::ranges::transform(rows, values.begin(), [](const Database::Row& row) { return row[0]; });
+  return values;
+}
+
+}  // namespace
 
 absl::Status Registry::Trust(const Card& card, Replace replace) const {
   ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(card.certificate));
@@ -30,17 +41,29 @@ absl::Status Registry::Trust(const Card& card, Replace replace) const {
     }
   }
   return database_
-      .Run("INSERT OR REPLACE INTO peers VALUES (?, ?, ?, ?)",
-           {card.name, card.address, card.certificate, fingerprint})
+      .Run("INSERT OR REPLACE INTO peers VALUES (?, ?, ?, ?, ?)",
+           {card.name, card.address, card.certificate, fingerprint, card.proxy})
       .status();
 }
 
 absl::StatusOr<Card> Registry::Peer(std::string_view name) const {
   ABSL_ASSIGN_OR_RETURN(
       const auto rows,
-      database_.Run("SELECT address, certificate FROM peers WHERE name = ?", {name}));
+      database_.Run("SELECT address, certificate, proxy FROM peers WHERE name = ?", {name}));
   if (rows.empty()) return Unknown("trusted peer", name, "SELECT name FROM peers", "trust CARD");
-  return Card{std::string(name), rows[0][0], rows[0][1]};
+  return Card{std::string(name), rows[0][0], rows[0][1], rows[0][2]};
+}
+
+absl::StatusOr<std::vector<std::string>> Registry::PeerNames() const {
+  ABSL_ASSIGN_OR_RETURN(const auto rows, database_.Run("SELECT name FROM peers ORDER BY name"));
+  return FirstColumn(rows);
+}
+
+absl::Status Registry::Untrust(std::string_view name) const {
+  ABSL_RETURN_IF_ERROR(Peer(name).status());
+  // The grants go first, so that none is left for a later peer of this name.
+  ABSL_RETURN_IF_ERROR(database_.Run("DELETE FROM grants WHERE peer = ?", {name}).status());
+  return database_.Run("DELETE FROM peers WHERE name = ?", {name}).status();
 }
 
 absl::StatusOr<std::string> Registry::Authenticate(std::string_view certificate) const {
@@ -138,8 +161,7 @@ absl::StatusOr<Grant> Registry::AddGrant(Grant grant) const {
   for (const std::string& name : grant.weights) {
     ABSL_RETURN_IF_ERROR(At("--weights", ReadWeights(name).status()));
   }
-  const std::string terms =
-      Json{{"columns", grant.columns}, {"uses", grant.uses}, {"weights", grant.weights}}.dump();
+  const std::string terms = grant.Terms().dump();
   ABSL_RETURN_IF_ERROR(
       database_
           .Run("INSERT OR REPLACE INTO grants VALUES (?, ?, ?)", {grant.peer, grant.dataset, terms})
@@ -147,12 +169,35 @@ absl::StatusOr<Grant> Registry::AddGrant(Grant grant) const {
   return grant;
 }
 
-absl::StatusOr<Dataset> Registry::ReadGranted(const AccessRequest& request) const {
-  ABSL_ASSIGN_OR_RETURN(const std::optional<Grant> grant, FindGrant(request.peer, request.dataset));
-  ABSL_RETURN_IF_ERROR(Authorize(grant, request));
-  ABSL_ASSIGN_OR_RETURN(Dataset dataset, ReadDataset(request.dataset));
-  if (grant && !grant->columns.empty()) return dataset.Restrict(grant->columns);
-  return dataset;
+absl::StatusOr<std::vector<Grant>> Registry::Grants() const {
+  ABSL_ASSIGN_OR_RETURN(
+      const auto rows,
+      database_.Run("SELECT peer, dataset, terms FROM grants ORDER BY peer, dataset"));
+  std::vector<Grant> grants;
+  for (const Database::Row& row : rows)
+    grants.push_back(Grant::FromTerms(row[0], row[1], Json::parse(row[2])));
+  return grants;
+}
+
+absl::Status Registry::Revoke(const std::string& peer, const std::string& dataset) const {
+  ABSL_ASSIGN_OR_RETURN(
+      const auto removed,
+      database_.Run("DELETE FROM grants WHERE peer = ? AND dataset = ? RETURNING peer",
+                    {peer, dataset}));
+  if (!removed.empty()) return absl::OkStatus();
+  return Error(absl::StatusCode::kNotFound, Quoted(peer), " has no grant of ", Quoted(dataset),
+               ". `cleave -C DIR grants` lists them.");
+}
+
+absl::StatusOr<Grant> Registry::Allow(const AccessRequest& request) const {
+  ABSL_ASSIGN_OR_RETURN(std::optional<Grant> grant, FindGrant(request.peer, request.dataset));
+  ABSL_RETURN_IF_ERROR(Authorize(grant, request, absl::Now()));
+  return std::move(grant).value();
+}
+
+absl::StatusOr<Dataset> Registry::ReadGranted(const Grant& grant) const {
+  ABSL_ASSIGN_OR_RETURN(Dataset dataset, ReadDataset(grant.dataset));
+  return grant.columns.empty() ? dataset : dataset.Restrict(grant.columns);
 }
 
 absl::StatusOr<std::optional<Grant>> Registry::FindGrant(const std::string& peer,
@@ -161,15 +206,13 @@ absl::StatusOr<std::optional<Grant>> Registry::FindGrant(const std::string& peer
       const auto rows,
       database_.Run("SELECT terms FROM grants WHERE peer = ? AND dataset = ?", {peer, dataset}));
   if (rows.empty()) return std::nullopt;
-  const Json terms = Json::parse(rows[0][0]);
-  return Grant{peer, dataset, terms.at("columns"), terms.at("uses"), terms.at("weights")};
+  return Grant::FromTerms(peer, dataset, Json::parse(rows[0][0]));
 }
 
 absl::Status Registry::Unknown(std::string_view what, std::string_view name, const char* sql,
                                std::string_view command) const {
   ABSL_ASSIGN_OR_RETURN(const auto rows, database_.Run(sql));
-  std::vector<std::string> names(rows.size());
-  std::ranges::transform(rows, names.begin(), [](const Database::Row& row) { return row[0]; });
+  const std::vector<std::string> names = FirstColumn(rows);
   return Error(absl::StatusCode::kNotFound, "there is no ", what, " ", Quoted(name), ". ",
                names.empty() ? "" : Suggestion(name, names) + " ", "To add it, run: cleave -C DIR ",
                command);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/data/dataset.h"
 #include "core/party/card.h"
@@ -20,12 +21,18 @@ class Registry {
  public:
   explicit Registry(Database& database) : database_(database) {}
 
-  // Pins the card's certificate and address. ALREADY_EXISTS: the name is pinned to another
+  // Pins the card's certificate, address and proxy. ALREADY_EXISTS: the name is pinned to another
   // certificate and is not to be replaced, or the certificate is another peer's.
   absl::Status Trust(const Card& card, Replace replace) const;
 
   // NOT_FOUND, with the command that would add it.
   absl::StatusOr<Card> Peer(std::string_view name) const;
+
+  // In order of name.
+  absl::StatusOr<std::vector<std::string>> PeerNames() const;
+
+  // Removes a peer's pin and its grants. NOT_FOUND: it has none.
+  absl::Status Untrust(std::string_view name) const;
 
   // The name of the peer that this PEM certificate is pinned for.
   // UNAUTHENTICATED: it is not pinned, or is out of date.
@@ -51,12 +58,20 @@ class Registry {
   // spelled as in the file. NOT_FOUND or INVALID_ARGUMENT: it names something that is not there.
   absl::StatusOr<Grant> AddGrant(Grant grant) const;
 
-  // The dataset with only the granted columns. PERMISSION_DENIED: as from Authorize.
-  absl::StatusOr<Dataset> ReadGranted(const AccessRequest& request) const;
-
- private:
+  absl::StatusOr<std::vector<Grant>> Grants() const;
   absl::StatusOr<std::optional<Grant>> FindGrant(const std::string& peer,
                                                  const std::string& dataset) const;
+
+  // NOT_FOUND: there is no such grant.
+  absl::Status Revoke(const std::string& peer, const std::string& dataset) const;
+
+  // The grant that allows `request` now. PERMISSION_DENIED: as from Authorize.
+  absl::StatusOr<Grant> Allow(const AccessRequest& request) const;
+
+  // The grant's dataset, with only its columns.
+  absl::StatusOr<Dataset> ReadGranted(const Grant& grant) const;
+
+ private:
   // NOT_FOUND for `name`, among the names that `sql` lists.
   absl::Status Unknown(std::string_view what, std::string_view name, const char* sql,
                        std::string_view command) const;

@@ -2,20 +2,20 @@
 // Neither function closes its links.
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
+#include "cleave/v1/admin.pb.h"
 #include "core/protocol/link.h"
 #include "core/protocol/start.h"
 
 namespace cleave {
 
-// Returns the number of each party's inputs, in the job's order; 0 without a bottom model.
-absl::StatusOr<std::vector<int64_t>> LeadCheck(Links partners, const Job& job,
-                                               const PartyData& data, const Start& start);
+absl::StatusOr<v1::CheckJobResponse> LeadCheck(Links partners, Job job, const PartyData& data,
+                                               const Start& start);
+
+// Makes `job` show each partner that has a bottom model of its own from its cut on.
+void HideOwnBottoms(const v1::CheckJobResponse& response, Job& job);
 
 // Call it once AwaitInvitation has returned and the owner's grant allows the assignment.
 absl::Status PartnerCheck(Link& leader, const Assignment& assignment, const PartyData& data,
-                          const Start& start);
+                          const Start& start, const v1::Admission& admission);
 
 }  // namespace cleave

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include "cleave/v1/job.pb.h"
 #include "core/metrics/quality.h"
+#include "core/protocol/schedule.h"
 #include "core/protocol/start.h"
 #include "core/random/key.h"
 
@@ -51,6 +53,8 @@ struct TrainContext {
   // Checked at every step. Whoever requests a stop also cancels the links.
   std::stop_token stop;
   const Start& start;
+  // A partner's last word, once the rows are aligned and before any cut leaves. May be empty.
+  std::function<absl::Status(const Split& split, const Network& bottom)> admit;
 };
 
 void AddMetrics(const Metrics& metrics, google::protobuf::RepeatedPtrField<v1::Metric>& out);

@@ -1,5 +1,7 @@
 #include "core/protocol/opening.h"
 
+#include <algorithm>
+
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/protocol/frames.h"
@@ -46,10 +48,33 @@ absl::StatusOr<v1::Invitation> AwaitInvitation(std::string_view self, Link& lead
   const std::string& from = invitation.train().from_job_id();
   const bool purposeful =
       invitation.has_train() ? from.empty() || named(from) : named(invitation.predict().dataset());
-  if (!invitation.has_check() && (!purposeful || !named(invitation.job_id()))) {
+  if (!invitation.has_check() && !invitation.has_describe() &&
+      (!purposeful || !named(invitation.job_id()))) {
     return Violation(leader, "a malformed invitation");
   }
   return invitation;
+}
+
+absl::Status SendAdmission(Link& leader, const v1::Admission& admission) {
+  Frame frame;
+  *frame.mutable_admission() = admission;
+  return leader.Send(frame);
+}
+
+absl::StatusOr<std::vector<v1::Admission>> AwaitAdmissions(
+    Links partners, const std::function<void(const std::string& partner)>& pending) {
+  std::vector<v1::Admission> admissions(partners.size());
+  // In turns, so that one partner's refusal is heard while another is still pending.
+  for (bool first = true; first || std::ranges::any_of(admissions, &v1::Admission::pending);
+       first = false) {
+    for (size_t i = 0; i < partners.size(); ++i) {
+      if (!first && !admissions[i].pending()) continue;
+      ABSL_ASSIGN_OR_RETURN(const Frame frame, Await(*partners[i], Frame::kAdmission));
+      admissions[i] = frame.admission();
+      if (first && admissions[i].pending()) pending(partners[i]->peer());
+    }
+  }
+  return admissions;
 }
 
 }  // namespace cleave

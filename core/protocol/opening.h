@@ -1,10 +1,12 @@
 // How every conversation starts: each side's first frame is its protocol version, and the leader's
-// second says what it wants. The partner answers that with a refusal, or by starting to align.
+// second says what it wants. The partner answers that with a refusal, or by going on.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "core/protocol/link.h"
 
@@ -19,5 +21,12 @@ absl::Status Invite(std::string_view self, Links partners,
 
 // The invitation has a purpose and well-formed job ids; the rest is untrusted.
 absl::StatusOr<v1::Invitation> AwaitInvitation(std::string_view self, Link& leader);
+
+// A partner's answer to an invitation to train or to check.
+absl::Status SendAdmission(Link& leader, const v1::Admission& admission);
+
+// Returns each partner's once none is pending. `pending` hears once of each partner that is.
+absl::StatusOr<std::vector<v1::Admission>> AwaitAdmissions(
+    Links partners, const std::function<void(const std::string& partner)>& pending);
 
 }  // namespace cleave

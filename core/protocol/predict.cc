@@ -42,11 +42,13 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part,
   return Predictions{std::move(alignment.rows), Scores(top.task, top.model, output)};
 }
 
-absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset& dataset) {
+absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset& dataset,
+                               const std::function<absl::Status(int64_t rows)>& aligned) {
   ABSL_RETURN_IF_ERROR(bottom.preprocessing.CheckColumns(dataset));
   ABSL_ASSIGN_OR_RETURN(const Rows rows,
                         PartnerAlignment(leader, dataset, dataset.rows_by_id(), IgnoreProgress));
   ABSL_ASSIGN_OR_RETURN(const Value input, bottom.preprocessing.Apply(dataset, rows));
+  ABSL_RETURN_IF_ERROR(aligned(std::ssize(rows)));
   return PartnerScoring(leader, bottom.model, input);
 }
 

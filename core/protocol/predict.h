@@ -2,6 +2,8 @@
 // Neither function closes its links.
 #pragma once
 
+#include <functional>
+
 #include "core/protocol/link.h"
 #include "core/protocol/part.h"
 
@@ -18,7 +20,9 @@ struct Predictions {
 absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part,
                                            const Dataset& dataset);
 
-// Call it once AwaitInvitation has returned and the owner's grant allows it.
-absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset& dataset);
+// Call it once AwaitInvitation has returned and the owner's grant allows it. `aligned` hears the
+// number of rows before any cut leaves.
+absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset& dataset,
+                               const std::function<absl::Status(int64_t rows)>& aligned);
 
 }  // namespace cleave

@@ -112,11 +112,25 @@ absl::Status InviteToTrain(Links partners, const Job& job, const TrainContext& c
     if (i == job.leader) continue;
     v1::Invitation& invitation = invitations.emplace_back();
     invitation.set_job_id(context.job_id);
-    invitation.mutable_train()->set_assignment(EncodeAssignment(job, i));
+    invitation.mutable_train()->set_assignment(EncodeAssignment(AssignmentOf(job, i)));
     if (context.start.earlier)
       invitation.mutable_train()->set_from_job_id(context.start.earlier->job_id);
   }
-  return Invite(context.self, partners, invitations);
+  ABSL_RETURN_IF_ERROR(Invite(context.self, partners, invitations));
+  ABSL_ASSIGN_OR_RETURN(
+      const std::vector<v1::Admission> admissions,
+      AwaitAdmissions(partners, [&](const std::string& partner) {
+        context.reporter.Note(absl::StrCat("The owner of ", partner, " has to approve this job."));
+        context.reporter.Advance(v1::JOB_STATE_WAITING, {});
+      }));
+  for (size_t i = 0; i < partners.size(); ++i) {
+    const std::string& name = partners[i]->peer();
+    if (admissions[i].own_bottom())
+      context.reporter.Note(name + " uses its own bottom model, not the job's.");
+    if (admissions[i].own_optimizer())
+      context.reporter.Note(name + " uses its own optimizer, not the job's.");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -155,6 +169,8 @@ absl::StatusOr<Prepared> PartnerSetup(Link& leader, const Assignment& assignment
   ABSL_ASSIGN_OR_RETURN(Prepared own,
                         PrepareBottom(assignment.seed, assignment.train, assignment.block, data,
                                       std::move(split), context));
+  if (context.admit)
+    ABSL_RETURN_IF_ERROR(context.admit(own.split, own.part.bottom.value().model.network()));
   ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kCutWidth, CutWidth(own.part)));
   return own;
 }

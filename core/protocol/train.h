@@ -15,7 +15,7 @@ namespace cleave {
 absl::Status LeadTraining(Links partners, const Job& job, const PartyData& data,
                           const TrainContext& context);
 
-// Call it once AwaitInvitation has returned and the owner's grant allows the assignment.
+// Call it once the invitation has been answered with an admission that is not pending.
 absl::Status PartnerTraining(Link& leader, const Assignment& assignment, const PartyData& data,
                              const TrainContext& context);
 

@@ -51,7 +51,7 @@ def test_going_on_from_a_job_equals_one_longer_job(pair):
     afresh = train(bank, plain_job(0, optimizer={"optimizer": "SGD"}), "--from", first)
     for party in pair:
         torch.testing.assert_close(load_file(party.export(afresh)), load_file(party.export(first)))
-        assert "optimizer starts afresh" in party.json("status", afresh)["notes"][0]
+        assert "optimizer starts afresh" in party.json("status", afresh)["notes"][-1]
         assert "optimizer starts afresh" in party.log.read_text()
 
 

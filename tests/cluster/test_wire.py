@@ -17,9 +17,8 @@ EXCHANGE = "/cleave.v1.PeerService/Exchange"
 @pytest.fixture(scope="module")
 def peer_pb2(tmp_path_factory):
     out = tmp_path_factory.mktemp("proto")
-    assert (
-        protoc.main(["", f"-I{ROOT / 'proto'}", f"--python_out={out}", "cleave/v1/peer.proto"]) == 0
-    )
+    files = ["cleave/v1/peer.proto", "cleave/v1/offer.proto"]
+    assert protoc.main(["", f"-I{ROOT / 'proto'}", f"--python_out={out}", *files]) == 0
     sys.path.append(str(out))
     return importlib.import_module("cleave.v1.peer_pb2")
 
@@ -79,27 +78,44 @@ def test_there_is_no_way_in_without_a_certificate_or_without_tls(peer_pb2, pair)
         assert refused.value.code() == grpc.StatusCode.UNAVAILABLE
 
 
-def test_the_admin_api_is_not_on_the_peers_port(pair):
+@pytest.mark.parametrize(
+    "method",
+    ["cleave.v1.AdminService/ListJobs", "grpc.reflection.v1.ServerReflection/ServerReflectionInfo"],
+)
+def test_the_admin_api_is_not_on_the_peers_port(pair, method):
     bank, bureau = pair
     with dial(bureau, bank) as channel, pytest.raises(grpc.RpcError) as refused:
-        channel.unary_unary("/cleave.v1.AdminService/ListJobs")(b"", timeout=PATIENCE)
+        channel.unary_unary(f"/{method}")(b"", timeout=PATIENCE)
     assert refused.value.code() == grpc.StatusCode.UNIMPLEMENTED
 
 
 def test_a_peer_cannot_use_another_leaders_model(peer_pb2, pair, cluster):
     bank, bureau = pair
     job_id = bank.train(loan_job(epochs=0)).stdout.strip()
+    assignment = bureau.run("--json", "check", job_id).stdout
     rival = cluster.init("rival")
     bureau.run("trust", rival.card)
     bureau.run("grant", "rival", "histories")
     with dial(bureau, rival) as channel:
         for asked in (job_id, "job-none"):
-            invitation = peer_pb2.Frame(
-                invitation={"job_id": asked, "predict": {"dataset": "histories"}}
-            )
-            frames, farewell = converse(peer_pb2, channel, hello(peer_pb2), invitation)
-            assert frames == [hello(peer_pb2)]
-            assert farewell.message == f"it holds no part of {asked} for rival."
+            for invitation in (
+                {"job_id": asked, "predict": {"dataset": "histories"}},
+                {
+                    "job_id": f"from-{asked}",
+                    "train": {"assignment": assignment, "from_job_id": asked},
+                },
+            ):
+                frame = peer_pb2.Frame(invitation=invitation)
+                frames, farewell = converse(peer_pb2, channel, hello(peer_pb2), frame)
+                assert frames == [hello(peer_pb2)]
+                assert farewell.message == f"it holds no part of {asked} for rival."
+
+        bureau.run("revoke", "rival", "histories")
+        describe = peer_pb2.Frame(invitation={"describe": {}})
+        frames, _ = converse(
+            peer_pb2, channel, hello(peer_pb2), describe, peer_pb2.Frame(finished=0)
+        )
+        assert frames[1] == peer_pb2.Frame(offer={})
 
 
 def test_a_connection_does_not_outlive_its_pin(peer_pb2, pair, cluster):

@@ -143,6 +143,7 @@ Layer MakeEncoderLayer(Fields& args, const Site& site) {
 
   Layer layer = encoder.attention.Plan(site, bias);
   layer.forward = encoder;
+  layer.passes_input = true;
   layer.scratch =
       std::max(layer.scratch, KnownElements({site.input.shape[0], site.input.shape[1], hidden}));
   AddLinear("linear1.", width, hidden, bias, layer);

@@ -144,6 +144,7 @@ Layer MakeLayerNorm(Fields& args, const Site& site) {
                    return at::layer_norm(x, shape, call["weight"], call["bias"], eps);
                  }),
                  Padding::kHandled};
+  layer.passes_input = true;
   if (args.Bool("elementwise_affine", true)) AddAffine(shape, layer);
   if (!args.Bool("bias", true) && !layer.variables.empty()) layer.variables.pop_back();
   return layer;
@@ -160,6 +161,7 @@ Layer MakeRmsNorm(Fields& args, const Site& site) {
                    return at::rms_norm(x.to(dtype), shape, weight, eps);
                  }),
                  Padding::kHandled};
+  layer.passes_input = true;
   if (args.Bool("elementwise_affine", true)) layer.variables = {{"weight", shape, Filled(1)}};
   return layer;
 }

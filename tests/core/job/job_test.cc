@@ -109,10 +109,10 @@ TEST(ParseJob, GivesThePlaceAndTheFix) {
 }
 
 TEST(Assignment, HoldsThePartnersOwnBlockAndNothingOfTheLeaders) {
-  const std::string text = EncodeAssignment(
+  const std::string text = EncodeAssignment(AssignmentOf(
       Must(JobWith("dataset: histories",
                    "dataset: histories\n    columns: [007]\n    optimizer: {optimizer: SGD}")),
-      1);
+      1));
   for (const char* hidden : {"Status", "bad", "loans", "bank", "top", "Adam"}) {
     EXPECT_THAT(text, Not(HasSubstr(hidden)));
   }

@@ -71,6 +71,7 @@ struct TwoParties {
     ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation, AwaitInvitation("bureau", leader));
     ABSL_ASSIGN_OR_RETURN(const Assignment assignment,
                           DecodeAssignment(invitation.train().assignment()));
+    ABSL_RETURN_IF_ERROR(SendAdmission(leader, {}));
     return PartnerTraining(leader, assignment,
                            Must(BindPartner(assignment.block, Must(DatasetOf(csv)))),
                            {"bureau", invitation.job_id(), bureau_secret, bureau, bureau, {}, {}});

@@ -1,0 +1,44 @@
+#include "core/base/cpus.h"
+
+#include <algorithm>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_split.h"
+
+namespace cleave {
+namespace {
+
+// Version 2 has both numbers in one file, with "max" for none. Version 1 has -1 for none.
+std::optional<int> QuotaOfGroup(const Path& group) {
+  std::string text;
+  for (const char* file : {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
+    text += ReadFile(group / file).value_or("") + " ";
+  }
+  int64_t quota = 0;
+  int64_t period = 0;
+  std::istringstream(text) >> quota >> period;
+  if (quota <= 0 || period <= 0) return std::nullopt;
+  return static_cast<int>(std::clamp<int64_t>(quota / period, 1, 1024));
+}
+
+}  // namespace
+
+std::optional<int> CpuQuota(const Path& root) {
+  std::optional<int> least;
+  const std::string groups = ReadFile(root / "proc/self/cgroup").value_or("");
+  for (const std::string_view line : absl::StrSplit(groups, '\n')) {
+    const std::vector<std::string> fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
+    if (fields.size() != 3) continue;
+    // A container sees its own group as the mount's root, where the longer paths do not exist.
+    for (Path group = Path(fields[2]).relative_path();; group = group.parent_path()) {
+      const std::optional<int> quota = QuotaOfGroup(root / "sys/fs/cgroup" / fields[1] / group);
+      if (quota) least = std::min(*quota, least.value_or(*quota));
+      if (group.empty()) break;
+    }
+  }
+  return least;
+}
+
+}  // namespace cleave

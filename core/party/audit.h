@@ -1,0 +1,50 @@
+// Who asked this party for what, the decision, and what left. Entries are never removed.
+// Safe from any thread.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/party/database.h"
+
+namespace cleave {
+
+struct AuditEntry {
+  // Both are set by Record.
+  int64_t number = 0;
+  std::string time;
+  // A peer's name. Empty for the owner.
+  std::string who;
+  // A peer's train, predict, check or describe, or the owner's command.
+  std::string action;
+  std::string dataset;
+  std::string job;
+  // Of a peer's request: waiting, allowed, approved, refused or rejected.
+  std::string decision;
+  // What was asked for, and how it ended unless that was well.
+  std::string detail;
+  // The rows that cuts were sent for, and the bytes of all frames sent.
+  int64_t rows = 0;
+  int64_t bytes = 0;
+};
+
+class AuditLog {
+ public:
+  explicit AuditLog(Database& database) : database_(database) {}
+
+  // Adds `entry`, durably, or brings it up to date if it has been recorded before.
+  absl::Status Record(AuditEntry& entry) const;
+
+  // For something that the owner did.
+  absl::Status RecordOwner(std::string action, std::string dataset, std::string job,
+                           std::string detail) const;
+
+  // Oldest first.
+  absl::StatusOr<std::vector<AuditEntry>> List() const;
+
+ private:
+  Database& database_;
+};
+
+}  // namespace cleave

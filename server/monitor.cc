@@ -1,0 +1,123 @@
+#include "server/monitor.h"
+
+#include <chrono>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "prometheus/counter.h"
+#include "prometheus/exposer.h"
+#include "prometheus/gauge.h"
+#include "prometheus/registry.h"
+
+#include "core/base/status.h"
+
+namespace cleave {
+namespace {
+
+struct MetricFamilies {
+  using Counters = prometheus::Family<prometheus::Counter>;
+
+  static MetricFamilies& Get() {
+    static MetricFamilies families;
+    return families;
+  }
+
+  Counters& Count(const char* name, const char* help) const {
+    return prometheus::BuildCounter().Name(name).Help(help).Register(*registry);
+  }
+
+  std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
+  prometheus::Family<prometheus::Gauge>& running = prometheus::BuildGauge()
+                                                       .Name("cleave_jobs_running")
+                                                       .Help("Jobs that have not ended")
+                                                       .Register(*registry);
+  Counters& jobs = Count("cleave_jobs_total", "Jobs that have ended");
+  Counters& steps = Count("cleave_steps_total", "Training steps");
+  Counters& bytes =
+      Count("cleave_peer_bytes_total", "Bytes of frames, without TLS and gRPC framing");
+  Counters& waits =
+      Count("cleave_peer_wait_seconds_total", "Time spent waiting for a peer's frames");
+};
+
+prometheus::Labels RoleLabel(const v1::Job& job) {
+  return {{"role", job.role() == v1::ROLE_LEADER ? "leader" : "partner"}};
+}
+
+class MeteredLink final : public Link {
+ public:
+  explicit MeteredLink(std::unique_ptr<Link> link)
+      : link_(std::move(link)),
+        sent_(MetricFamilies::Get().bytes.Add({{"peer", link_->peer()}, {"direction", "sent"}})),
+        received_(
+            MetricFamilies::Get().bytes.Add({{"peer", link_->peer()}, {"direction", "received"}})),
+        waited_(MetricFamilies::Get().waits.Add({{"peer", link_->peer()}})) {}
+
+  absl::Status Send(const Frame& frame) override {
+    const int64_t before = traffic().sent;
+    absl::Status status = link_->Send(frame);
+    sent_.Increment(static_cast<double>(traffic().sent - before));
+    return status;
+  }
+
+  absl::StatusOr<Frame> Receive() override {
+    const int64_t before = traffic().received;
+    const auto start = std::chrono::steady_clock::now();
+    absl::StatusOr<Frame> frame = link_->Receive();
+    waited_.Increment(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    received_.Increment(static_cast<double>(traffic().received - before));
+    return frame;
+  }
+
+  void Close(const v1::Farewell& farewell) override { link_->Close(farewell); }
+  void Cancel() override { link_->Cancel(); }
+  const std::string& peer() const override { return link_->peer(); }
+  Traffic traffic() const override { return link_->traffic(); }
+
+ private:
+  std::unique_ptr<Link> link_;
+  prometheus::Counter& sent_;
+  prometheus::Counter& received_;
+  prometheus::Counter& waited_;
+};
+
+}  // namespace
+
+void CountJobStarted(const v1::Job& job) {
+  MetricFamilies::Get().running.Add(RoleLabel(job)).Increment();
+}
+
+void CountJobEnded(const v1::Job& job) {
+  prometheus::Labels labels = RoleLabel(job);
+  MetricFamilies::Get().running.Add(labels).Decrement();
+  labels["state"] =
+      absl::AsciiStrToLower(absl::StripPrefix(v1::JobState_Name(job.state()), "JOB_STATE_"));
+  MetricFamilies::Get().jobs.Add(labels).Increment();
+}
+
+void CountStep(const v1::Job& job) { MetricFamilies::Get().steps.Add(RoleLabel(job)).Increment(); }
+
+std::unique_ptr<Link> Metered(std::unique_ptr<Link> link) {
+  return std::make_unique<MeteredLink>(std::move(link));
+}
+
+absl::StatusOr<std::shared_ptr<void>> ServeMetrics(const std::string& address) {
+  for (const char* role : {"leader", "partner"}) {
+    MetricFamilies::Get().running.Add({{"role", role}});
+    MetricFamilies::Get().steps.Add({{"role", role}});
+  }
+  absl::StatusOr<std::shared_ptr<void>> served =
+      Guard([&]() -> absl::StatusOr<std::shared_ptr<void>> {
+        const auto exposer = std::make_shared<prometheus::Exposer>(address, /*num_threads=*/1);
+        exposer->RegisterCollectable(MetricFamilies::Get().registry);
+        return exposer;
+      });
+  if (served.ok()) return served;
+  return Error(
+      absl::StatusCode::kUnavailable, "cannot serve metrics on ", address,
+      ". Another program has that port, or the address is not this machine's. Free it, or ",
+      "change `metrics` in party.yaml.");
+}
+
+}  // namespace cleave
