@@ -80,6 +80,8 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   ABSL_ASSIGN_OR_RETURN(const c10::Device device, At((folder / "party.yaml").string() + ": device",
                                                      FindDevice(party.config().device)));
   const int threads = party.config().threads.value_or(CpuQuota().value_or(1));
+  // Also the default of every other thread, which LibTorch would size to the host.
+  UseComputeThreads(threads);
   JobBoard board(party, device, threads);
   ABSL_RETURN_IF_ERROR(board.FailInterruptedJobs());
 

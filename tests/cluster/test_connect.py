@@ -193,7 +193,7 @@ def test_a_proxy_is_used_only_where_trust_names_it(proxy, cluster, monkeypatch):
 
 def test_a_daemon_says_why_it_cannot_start(cluster):
     address = cluster.reserve_address()
-    first, second = cluster.init("first", address), cluster.init("second", address)
+    first, second = cluster.init("first", address), cluster.init("second")
     cluster.start(first)
 
     def start(party):
