@@ -66,7 +66,8 @@ def test_the_admin_socket_has_grpcs_health_and_reflection_services(cluster, monk
 
 
 def complete(script, *words):
-    ask = f"COMP_WORDS=({shlex.join(['cleave', *words])}); COMP_CWORD={len(words)}; _cleave; echo ${{COMPREPLY[@]}}"
+    ask = f"COMP_WORDS=({shlex.join(['cleave', *words])}); COMP_CWORD={len(words)}"
+    ask += "; _cleave; echo ${COMPREPLY[@]}"
     return subprocess.run(
         ["bash", "-c", f"{script}\n{ask}"], check=True, capture_output=True, text=True
     ).stdout.split()
