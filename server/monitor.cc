@@ -109,7 +109,7 @@ absl::StatusOr<std::shared_ptr<void>> ServeMetrics(const std::string& address) {
   }
   absl::StatusOr<std::shared_ptr<void>> served =
       Guard([&]() -> absl::StatusOr<std::shared_ptr<void>> {
-        const auto exposer = std::make_shared<prometheus::Exposer>(address, /*num_threads=*/1);
+        auto exposer = std::make_shared<prometheus::Exposer>(address, /*num_threads=*/1);
         exposer->RegisterCollectable(MetricFamilies::Get().registry);
         return exposer;
       });

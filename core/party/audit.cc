@@ -33,6 +33,7 @@ absl::Status AuditLog::RecordOwner(std::string action, std::string dataset, std:
 absl::StatusOr<std::vector<AuditEntry>> AuditLog::List() const {
   ABSL_ASSIGN_OR_RETURN(const auto rows, database_.Run("SELECT * FROM audit ORDER BY number"));
   std::vector<AuditEntry> entries;
+  entries.reserve(rows.size());
   for (const Database::Row& row : rows) {
     entries.push_back({std::stoll(row[0]), row[1], row[2], row[3], row[4], row[5], row[6], row[7],
                        std::stoll(row[8]), std::stoll(row[9])});

@@ -174,6 +174,7 @@ absl::StatusOr<std::vector<Grant>> Registry::Grants() const {
       const auto rows,
       database_.Run("SELECT peer, dataset, terms FROM grants ORDER BY peer, dataset"));
   std::vector<Grant> grants;
+  grants.reserve(rows.size());
   for (const Database::Row& row : rows)
     grants.push_back(Grant::FromTerms(row[0], row[1], Json::parse(row[2])));
   return grants;
@@ -196,7 +197,7 @@ absl::StatusOr<Grant> Registry::Allow(const AccessRequest& request) const {
 }
 
 absl::StatusOr<Dataset> Registry::ReadGranted(const Grant& grant) const {
-  ABSL_ASSIGN_OR_RETURN(Dataset dataset, ReadDataset(grant.dataset));
+  ABSL_ASSIGN_OR_RETURN(const Dataset dataset, ReadDataset(grant.dataset));
   return grant.columns.empty() ? dataset : dataset.Restrict(grant.columns);
 }
 
