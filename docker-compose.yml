@@ -1,0 +1,45 @@
+# A bank and a credit bureau, in a container each. See docs/deploy.md.
+name: cleave
+
+x-party: &party
+  build:
+    context: .
+    dockerfile: deploy/Dockerfile
+    args:
+      BASE: ${CLEAVE_BASE:-debian:bookworm-slim}
+      BUILDER: ${CLEAVE_BUILDER:-mambaorg/micromamba:2}
+      PROGRAMS: ${CLEAVE_PROGRAMS:-source}
+  init: true
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges]
+
+services:
+  bank:
+    <<: *party
+    command: [bash, /scripts/bank.sh]
+    volumes:
+      - bank:/data
+      - cards:/cards
+      - ./deploy/compose:/scripts:ro
+      - ./examples/credit/bank.csv:/tables/bank.csv:ro
+      - ./examples/credit/job.yaml:/jobs/credit.yaml:ro
+
+  bureau:
+    <<: *party
+    command: [bash, /scripts/bureau.sh]
+    volumes:
+      - bureau:/data
+      - cards:/cards
+      - ./deploy/compose:/scripts:ro
+      - ./examples/credit/bureau.csv:/tables/bureau.csv:ro
+
+volumes:
+  bank:
+  bureau:
+  # Stands in for the mail between the two. Cards hold nothing secret.
+  cards:
+
+networks:
+  default:
+    internal: true
