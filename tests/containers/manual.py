@@ -1,0 +1,14 @@
+"""The commands of docs/deploy.md."""
+
+import re
+
+from tests.support.cluster import ROOT
+
+
+def commands(heading):
+    """The shell blocks of one section, as a script."""
+    page = (ROOT / "docs" / "deploy.md").read_text()
+    [section] = [part for part in page.split("\n## ") if part.startswith(heading + "\n")]
+    blocks = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
+    assert blocks
+    return "".join(blocks)
