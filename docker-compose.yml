@@ -5,10 +5,10 @@ x-party: &party
   build:
     context: .
     dockerfile: deploy/Dockerfile
+    target: ${CLEAVE_TARGET:-from-source}
     args:
       BASE: ${CLEAVE_BASE:-debian:bookworm-slim}
       BUILDER: ${CLEAVE_BUILDER:-mambaorg/micromamba:2}
-      PROGRAMS: ${CLEAVE_PROGRAMS:-source}
   init: true
   read_only: true
   cap_drop: [ALL]

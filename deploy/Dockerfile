@@ -1,26 +1,12 @@
-# One party: cleaved, and cleave to drive it. Build from the root of the checkout.
+# One party: cleaved, and cleave to drive it. Build from the root of the checkout. The default
+# target compiles them, and `--target from-archive` takes what `./run package` left in dist/.
 
-# Any image with glibc and a shell.
+# Any image with a shell and glibc 2.34 or later.
 ARG BASE=debian:bookworm-slim
 # Any image with bash and micromamba.
 ARG BUILDER=mambaorg/micromamba:2
-# Where the programs come from: `source`, or `archive` for what `./run package` left in dist/.
-ARG PROGRAMS=source
 
-FROM ${BUILDER} AS source
-USER root
-ENV CLEAVE_CACHE=/root/.cache/cleave MAMBA_ROOT_PREFIX=/root/.cache/cleave/mamba
-COPY . /src
-RUN --mount=type=cache,target=/root/.cache/cleave /src/run install /opt/cleave
-
-FROM scratch AS archive
-ARG ARCHIVE=dist/cleave-linux-x86_64.tar.zst
-ADD ${ARCHIVE} /opt/
-
-FROM ${PROGRAMS} AS programs
-
-FROM ${BASE}
-COPY --from=programs /opt/cleave /opt/cleave
+FROM ${BASE} AS runtime
 # A new volume takes the owner of the folder that it is mounted on. /cards is for Compose.
 RUN echo 'cleave:x:10001:10001::/data:/bin/sh' >>/etc/passwd && \
     echo 'cleave:x:10001:' >>/etc/group && \
@@ -34,3 +20,15 @@ HEALTHCHECK --interval=15s --timeout=10s --start-period=30s \
     CMD ["cleave", "-C", "/data/party", "health"]
 STOPSIGNAL SIGTERM
 CMD ["cleaved", "/data/party"]
+
+FROM runtime AS from-archive
+ADD dist/cleave-linux-x86_64.tar.zst /opt/
+
+FROM ${BUILDER} AS build
+USER root
+ENV CLEAVE_CACHE=/root/.cache/cleave MAMBA_ROOT_PREFIX=/root/.cache/cleave/mamba
+COPY . /src
+RUN --mount=type=cache,target=/root/.cache/cleave /src/run install /opt/cleave
+
+FROM runtime AS from-source
+COPY --from=build /opt/cleave /opt/cleave

@@ -19,6 +19,6 @@ def engine():
 
 @pytest.fixture(scope="session")
 def image(engine):
-    arguments = ["--build-arg=PROGRAMS=archive", f"--build-arg=BASE={BASE}"]
+    arguments = ["--target=from-archive", f"--build-arg=BASE={BASE}"]
     engine.build("--file=deploy/Dockerfile", "--tag=cleave", *arguments)
     return "cleave"

@@ -15,7 +15,7 @@ class Project:
     def __init__(self, engine):
         self.engine = engine
         # Podman has no BuildKit.
-        settings = {"CLEAVE_PROGRAMS": "archive", "CLEAVE_BASE": BASE, "DOCKER_BUILDKIT": "0"}
+        settings = {"CLEAVE_TARGET": "from-archive", "CLEAVE_BASE": BASE, "DOCKER_BUILDKIT": "0"}
         self.env = engine.env | settings
 
     def compose(self, *args):
