@@ -10,6 +10,7 @@ x-party: &party
       BASE: ${CLEAVE_BASE:-debian:bookworm-slim}
       BUILDER: ${CLEAVE_BUILDER:-mambaorg/micromamba:2}
   init: true
+  stop_grace_period: 20s
   read_only: true
   cap_drop: [ALL]
   security_opt: [no-new-privileges]
