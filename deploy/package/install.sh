@@ -65,6 +65,11 @@ copy_licences() {
   done >"$share/licenses/packages.txt"
 }
 
+if [[ $prefix -ef $build ]]; then
+  echo "run: $prefix is the build folder. Install somewhere else." >&2
+  exit 2
+fi
+
 umask 022
 rm -rf "$lib" "$share"
 mkdir -p "$lib" "$share"
