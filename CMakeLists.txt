@@ -27,6 +27,8 @@ add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 include(core/cleave-dependencies.cmake)
 
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise CMake leaves an empty entry in the path, which loads libraries from the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(cleave_headers include/cleave)
 set(cleave_package lib/cmake/cleave)
 

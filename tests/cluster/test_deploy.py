@@ -19,19 +19,32 @@ GLIBC = re.compile(r"ld-linux.*|lib(c|m|dl|rt|pthread|resolv)\.so\.\d")
 CREDIT = "cleave/share/cleave/credit"
 
 
+def mount_namespace():
+    """The command that makes one. Empty where that is not allowed, as in many containers."""
+    for command in (["unshare", "--mount"], ["unshare", "--map-root-user", "--mount"]):
+        trial = [*command, "mount", "-t", "tmpfs", "none", ROOT]
+        if subprocess.run(trial, capture_output=True).returncode == 0:
+            return command
+    return []
+
+
 def isolated(script, folder, path):
-    """Runs a script in a mount namespace that hides the checkout, the environment and all fonts."""
+    """Runs a script with the checkout, the environment and all fonts hidden, where they can be.
+
+    Elsewhere, the test of what is loaded still shows that nothing comes from those.
+    """
+    namespace = mount_namespace()
     configured = (ROOT / "build" / ".configured").read_text()
     hidden = [configured.removeprefix(f"{ROOT} ").strip(), ROOT, "/usr/share/fonts"]
     hide = "".join(
         f"mount -t tmpfs none {shlex.quote(str(place))}\n"
         for place in hidden
-        if Path(place).exists()
+        if namespace and Path(place).exists()
     )
     output = folder / "stdout.txt"
     script = f"exec >{output.name}\n{hide}{script}"
     with subprocess.Popen(
-        ["unshare", "--map-root-user", "--mount", "bash", "-ec", script],
+        [*namespace, "bash", "-ec", script],
         cwd=folder,
         env={"PATH": f"{path}:{os.defpath}", "HOME": str(folder)},
         start_new_session=True,

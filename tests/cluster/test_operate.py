@@ -9,7 +9,7 @@ import subprocess
 import grpc
 import pytest
 
-from tests.support.cluster import PATIENCE, cleave
+from tests.support.cluster import BIN, PATIENCE, cleave
 from tests.support.loans import loan_job, loan_tables
 
 
@@ -63,6 +63,13 @@ def test_the_admin_socket_has_grpcs_health_and_reflection_services(cluster, monk
         [services] = reflect(iter([b"\x3a\x00"]), timeout=PATIENCE)
     assert b"cleave.v1.AdminService" in services
     assert b"PeerService" not in services
+
+
+@pytest.mark.parametrize("program", ["cleave", "cleaved"])
+def test_a_program_loads_no_library_from_the_current_folder(program, tmp_path):
+    (tmp_path / "libtorch_cpu.so").write_text("not a library")
+    shown = subprocess.check_output([BIN / program, "--version"], cwd=tmp_path, text=True)
+    assert re.fullmatch(rf"{program} \d+\.\d+\.\d+\n", shown)
 
 
 def complete(script, *words):
