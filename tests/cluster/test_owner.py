@@ -54,6 +54,12 @@ def last_request(bureau):
         (["--max-cut", 7], loan_job(epochs=1), "allows a cut of 7 values, but this one has 8"),
         (["--max-parameters", 55], loan_job(epochs=1), "but this bottom model has 56"),
         ([], with_bottom([{"layer": "Identity"}]), "would hand its columns over"),
+        ([], with_bottom([{"layer": "Residual", "layers": [linear(4)]}]), "(Residual)"),
+        (
+            [],
+            with_bottom([linear(4) | {"initializer": {"weight": {"init_func": "eye"}}}]),
+            "fixed initializer",
+        ),
     ],
 )
 def test_a_limit_refuses_before_any_cut_leaves_and_gives_the_command(pair, terms, job, message):
