@@ -10,6 +10,8 @@ dependencies:
   - grpcio=1
   - grpcio-tools=1
   - numpy=2
+  - pyarrow-core=24
+  - libparquet=24
   - scipy=1
   - scikit-learn=1
   - safetensors=0.8

@@ -16,6 +16,7 @@ dependencies:
   - libprotobuf=7.35
   - libabseil=20260526
   - libarrow=25
+  - libparquet=25
   - libsodium=1.0.22
   - libsqlite=3
   - openssl=3

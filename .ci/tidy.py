@@ -16,7 +16,9 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCE_FOLDERS = [ROOT / name for name in ("core", "server", "client", "tests", "examples")]
+SOURCE_FOLDERS = [
+    ROOT / name for name in ("core", "server", "client", "tests", "bench", "examples")
+]
 
 
 @dataclass(frozen=True)

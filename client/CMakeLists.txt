@@ -1,9 +1,10 @@
-set(support admin.cc child.cc console.cc follow.cc grant_view.cc job_view.cc party_tables.cc
-            predictions_csv.cc rehearsal.cc rehearsal_output.cc)
+set(support admin.cc child.cc console.cc findings_view.cc follow.cc grant_view.cc job_view.cc
+            party_tables.cc predictions_csv.cc rehearsal.cc rehearsal_output.cc rows_view.cc)
 # Only these need CLI11, whose header is slow to compile, so they go together.
-set(commands audit cancel certificate check command completion dataset decide delete demo doctor
-             export grant grants graph health import init inspection jobs mock predict reference
-             revoke simulate status train trust untrust wait weights)
+set(commands align audit cancel certificate check command completion dataset decide delete demo
+             doctor evaluate export grant grants graph health import init inspection jobs mock
+             predict reference revoke show simulate status table_flags train trust untrust wait
+             weights)
 list(TRANSFORM commands REPLACE "(.+)" "commands/\\1.cc")
 list(APPEND commands program.cc)
 

@@ -85,9 +85,7 @@ absl::StatusOr<Admin> Admin::Connect(const Path& folder, std::chrono::millisecon
 }
 
 absl::StatusOr<std::string> Admin::Train(const std::string& job, const std::string& file_name,
-                                         const std::string& from) const {
-  v1::TrainRequest request;
-  request.set_from_job_id(Printable(from));
+                                         v1::TrainRequest request) const {
   request.set_job(job);
   request.set_file_name(Printable(file_name));
   ABSL_ASSIGN_OR_RETURN(const auto response, connection_->Call(&Connection::Stub::Train, request));
@@ -196,6 +194,10 @@ absl::StatusOr<v1::PredictResponse> Admin::Predict(const v1::PredictRequest& req
                                              all.MergeFrom(response);
                                            }));
   return all;
+}
+
+absl::StatusOr<v1::EvaluateResponse> Admin::Evaluate(const v1::EvaluateRequest& request) const {
+  return connection_->Call(&Connection::Stub::Evaluate, request);
 }
 
 absl::Status FailureOf(const v1::Job& job) {

@@ -21,9 +21,9 @@ class Admin {
   static absl::StatusOr<Admin> Connect(
       const Path& folder, std::chrono::milliseconds patience = std::chrono::seconds(3));
 
-  // Returns the job's id. `file_name` is for messages, and `from` is an earlier job's id, if any.
+  // Returns the job's id. `file_name` is for messages, and `request` has any other settings.
   absl::StatusOr<std::string> Train(const std::string& job, const std::string& file_name,
-                                    const std::string& from = "") const;
+                                    v1::TrainRequest request = {}) const;
   absl::StatusOr<v1::CheckJobResponse> CheckJob(const std::string& job,
                                                 const std::string& file_name) const;
   absl::StatusOr<v1::Job> GetJob(const std::string& id) const;
@@ -43,6 +43,7 @@ class Admin {
 
   // All the responses, as one.
   absl::StatusOr<v1::PredictResponse> Predict(const v1::PredictRequest& request) const;
+  absl::StatusOr<v1::EvaluateResponse> Evaluate(const v1::EvaluateRequest& request) const;
 
  private:
   struct Connection;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 
 #include "client/console.h"
+#include "client/findings_view.h"
 #include "client/job_view.h"
 
 namespace cleave {
@@ -19,11 +20,17 @@ std::string ClockText(double seconds) {
   return absl::StrFormat("%d:%02d:%02d", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
+std::string TimeLeft(const v1::Progress& progress) {
+  const auto left = static_cast<double>(progress.total() - progress.done());
+  return ClockText(progress.seconds() * left / static_cast<double>(progress.done())) + " left";
+}
+
 std::string EpochLine(const v1::Epoch& epoch, int64_t epochs) {
   std::string line = absl::StrCat("Epoch ", epoch.epoch(), "/", epochs, ": ");
   if (epoch.has_train_loss()) absl::StrAppendFormat(&line, "loss %.4f; ", epoch.train_loss());
-  if (!epoch.validation().empty()) {
-    absl::StrAppend(&line, "validation ", MetricsText(epoch.validation()), "; ");
+  if (epoch.validation_size() > 1) {
+    absl::StrAppend(&line, "validation ", MetricText(epoch.validation(0)), ", ",
+                    MetricText(epoch.validation(1)), "; ");
   }
   return absl::StrFormat("%s%.2f s", line, epoch.seconds());
 }
@@ -38,14 +45,12 @@ std::string BarLine(const v1::Job& job, int width) {
                                  : absl::StrCat("Epoch ", progress.epoch(), "/", progress.epochs());
   std::string after = absl::StrFormat("%3.0f%%", 100 * share);
   if (progress.has_loss()) absl::StrAppendFormat(&after, "  loss %.4f", progress.loss());
-  if (!job.epochs().empty()) {
+  if (!job.epochs().empty() && progress.trial().empty()) {
     if (const v1::Metric* metric = HeadlineMetric(job.epochs().rbegin()->validation())) {
       absl::StrAppend(&after, "  ", MetricText(*metric));
     }
   }
-  if (share > 0) {
-    absl::StrAppend(&after, "  ", ClockText(progress.seconds() * (1 - share) / share), " left");
-  }
+  if (share > 0) absl::StrAppend(&after, "  ", TimeLeft(progress));
   // A line that wraps cannot be redrawn.
   const int cells = std::clamp(width - 60, 5, 30);
   std::string bar(static_cast<size_t>(share * cells), '#');
@@ -56,25 +61,33 @@ std::string BarLine(const v1::Job& job, int width) {
 class Follower {
  public:
   void Show(const v1::Job& job) {
+    // `align` prints the overlap as its result.
+    if (job.align_only()) inputs_shown_ = overlap_shown_ = true;
     if (!inputs_shown_ && (job.role() == v1::ROLE_LEADER || !job.features().empty())) {
       Line(InputsText(job));
       inputs_shown_ = true;
     }
     if (!overlap_shown_ && job.has_rows()) {
-      Line(OverlapText(job));
+      Line(RowsText(job));
       overlap_shown_ = true;
     }
     while (notes_shown_ < job.notes_size()) Line("Note: " + job.notes(notes_shown_++));
 
-    if (const int width = TerminalWidth(); width > 0) {
+    const int width = TerminalWidth();
+    const v1::Progress& progress = job.progress();
+    while (width == 0 && epochs_shown_ < job.epochs_size()) {
+      Line(EpochLine(job.epochs(epochs_shown_++), progress.epochs()));
+    }
+    if (progress.trial() != trial_shown_ && !job.has_ended()) {
+      trial_shown_ = progress.trial();
+      Line(absl::StrCat("Training again, to judge the model: ", trial_shown_));
+    }
+    if (width == 0) {
+      if (job.state() == v1::JOB_STATE_ALIGNING) ShowAligning(progress);
+    } else if (!job.has_ended() || (!job.has_failure() && !job.epochs().empty())) {
       // An ended job's state no longer says which bar it had.
-      if (job.has_ended() && (job.has_failure() || job.epochs().empty())) return;
       Redraw(BarLine(job, width));
       bar_drawn_ = true;
-      return;
-    }
-    while (epochs_shown_ < job.epochs_size()) {
-      Line(EpochLine(job.epochs(epochs_shown_++), job.progress().epochs()));
     }
   }
 
@@ -88,6 +101,15 @@ class Follower {
   }
 
  private:
+  // A line for each tenth, once it has taken long enough to wonder.
+  void ShowAligning(const v1::Progress& progress) {
+    if (progress.seconds() < 2 || progress.done() == 0) return;
+    const int64_t tenths = 10 * progress.done() / progress.total();
+    if (std::exchange(tenths_shown_, tenths) == tenths) return;
+    Line(absl::StrCat("Aligning: ", 100 * progress.done() / progress.total(), "%, ",
+                      TimeLeft(progress)));
+  }
+
   void Line(std::string_view text) {
     if (std::exchange(bar_drawn_, false)) Redraw("");
     PrintMessage(text);
@@ -98,6 +120,8 @@ class Follower {
   bool bar_drawn_ = false;
   int notes_shown_ = 0;
   int epochs_shown_ = 0;
+  int64_t tenths_shown_ = -1;
+  std::string trial_shown_;
 };
 
 }  // namespace
@@ -105,7 +129,8 @@ class Follower {
 absl::StatusOr<v1::Job> FollowJob(const Admin& admin, const std::string& id) {
   Follower follower;
   absl::StatusOr<v1::Job> job = admin.WatchJob(id, [&](const v1::Job& now) { follower.Show(now); });
-  follower.Finish(job.ok() && !job->has_failure() && !job->epochs().empty());
+  follower.Finish(job.ok() && !job->has_failure() && !job->epochs().empty() &&
+                  job->progress().trial().empty());
   return job;
 }
 

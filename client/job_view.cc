@@ -4,18 +4,15 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 
+#include "client/findings_view.h"
+#include "client/rows_view.h"
 #include "core/base/text.h"
 
 namespace cleave {
 namespace {
-
-std::vector<std::string> Strings(const google::protobuf::RepeatedPtrField<std::string>& field) {
-  return {field.begin(), field.end()};
-}
 
 std::string StampText(const google::protobuf::Timestamp& time) {
   return TimeText(absl::FromUnixSeconds(time.seconds()));
@@ -23,16 +20,6 @@ std::string StampText(const google::protobuf::Timestamp& time) {
 
 bool HasPositiveClass(const v1::Job& job) {
   return job.task() == "binary" && job.classes_size() == 2;
-}
-
-Json MetricsJson(const MetricList& metrics) {
-  Json json = Json::object();
-  for (const v1::Metric& metric : metrics) json[metric.name()] = metric.value();
-  return json;
-}
-
-Json RowsJson(const v1::Rows& rows) {
-  return {{"matched", rows.matched()}, {"train", rows.train()}, {"validation", rows.validation()}};
 }
 
 Json EpochJson(const v1::Epoch& epoch) {
@@ -45,36 +32,10 @@ Json EpochJson(const v1::Epoch& epoch) {
           {"bytes_received", epoch.bytes_received()}};
 }
 
-Json OverlapJson(const v1::Rows& rows) {
-  Json partners = Json::array();
-  for (const v1::Overlap& overlap : rows.overlaps()) {
-    partners.push_back(
-        {{"party", overlap.party()}, {"ids", overlap.ids()}, {"shared", overlap.shared()}});
-  }
-  return {{"own_rows", rows.own()}, {"partners", partners}};
-}
-
 }  // namespace
 
 std::string StateName(const v1::Job& job) {
   return absl::AsciiStrToLower(absl::StripPrefix(v1::JobState_Name(job.state()), "JOB_STATE_"));
-}
-
-std::string MetricText(const v1::Metric& metric) {
-  return absl::StrFormat("%s %.4f", metric.name(), metric.value());
-}
-
-std::string MetricsText(const MetricList& metrics) {
-  return absl::StrJoin(metrics, ", ", [](std::string* out, const v1::Metric& metric) {
-    *out += MetricText(metric);
-  });
-}
-
-const v1::Metric* HeadlineMetric(const MetricList& metrics) {
-  for (const v1::Metric& metric : metrics) {
-    if (metric.name() != "loss") return &metric;
-  }
-  return nullptr;
 }
 
 std::string InputsText(const v1::Job& job) {
@@ -91,19 +52,8 @@ std::string InputsText(const v1::Job& job) {
   return text;
 }
 
-std::string OverlapText(const v1::Job& job) {
-  const v1::Rows& rows = job.rows();
-  const bool alone = job.role() == v1::ROLE_LEADER && rows.overlaps().empty();
-  std::string text =
-      absl::StrFormat("%s: %s of this party's %s (%.1f%%)", alone ? "Rows" : "Overlap",
-                      WithCommas(rows.matched()), Counted(rows.own(), "row"),
-                      100 * static_cast<double>(rows.matched()) / static_cast<double>(rows.own()));
-  for (const v1::Overlap& overlap : rows.overlaps()) {
-    absl::StrAppend(&text, "; ", overlap.party(), " shares ", WithCommas(overlap.shared()),
-                    " of its ", WithCommas(overlap.ids()));
-  }
-  return absl::StrCat(text, "\nSplit: ", WithCommas(rows.train()), " to train on, ",
-                      WithCommas(rows.validation()), " to validate on");
+std::string RowsText(const v1::Job& job) {
+  return OverlapText(job.rows()) + (job.align_only() ? "" : "\n" + SplitText(job.rows()));
 }
 
 std::string JobText(const v1::Job& job) {
@@ -114,20 +64,29 @@ std::string JobText(const v1::Job& job) {
   };
   if (job.state() == v1::JOB_STATE_TRAINING) {
     absl::StrAppend(&lines[1], ", epoch ", job.progress().epoch(), " of ", job.progress().epochs());
+    if (!job.progress().trial().empty())
+      absl::StrAppend(&lines[1], " (", job.progress().trial(), ")");
   }
   if (!job.from_job_id().empty()) lines.push_back("From: " + job.from_job_id());
   if (job.has_ended()) lines.push_back(absl::StrCat("Ended: ", StampText(job.ended())));
   if (!job.features().empty() || !job.classes().empty()) lines.push_back(InputsText(job));
-  if (job.has_rows()) lines.push_back(OverlapText(job));
+  if (job.has_rows()) lines.push_back(RowsText(job));
   for (const std::string& note : job.notes()) lines.push_back("Note: " + note);
-  const MetricList& latest =
-      job.epochs().empty() ? job.validation() : job.epochs().rbegin()->validation();
-  if (!latest.empty()) lines.push_back("Validation: " + MetricsText(latest));
+  if (job.has_findings()) {
+    lines.push_back(ResultsText(job));
+    lines.push_back(ConfusionText(job.findings().confusion(), job.classes()));
+    std::erase(lines, "");
+  } else if (!job.epochs().empty() && !job.epochs().rbegin()->validation().empty()) {
+    lines.push_back("Validation: " + MetricsText(job.epochs().rbegin()->validation()));
+  }
+  if (job.align_only()) lines.emplace_back("It only aligns ids, and trains nothing.");
   if (job.deleted()) lines.emplace_back("This party's part has been deleted.");
   if (job.state() == v1::JOB_STATE_WAITING && job.role() == v1::ROLE_PARTNER) {
-    lines.push_back(absl::StrCat(
-        "To see what it asks for: cleave -C DIR check ", job.id(), ", or graph ", job.id(),
-        " -o FILE.svg\nTo decide: cleave -C DIR approve ", job.id(), ", or reject"));
+    if (!job.align_only()) {
+      lines.push_back(absl::StrCat("To see what it asks for: cleave -C DIR check ", job.id(),
+                                   ", or graph ", job.id(), " -o FILE.svg"));
+    }
+    lines.push_back(absl::StrCat("To decide: cleave -C DIR approve ", job.id(), ", or reject"));
   }
   if (job.has_failure()) lines.push_back("Reason: " + job.failure().message());
   return absl::StrJoin(lines, "\n");
@@ -141,6 +100,7 @@ Json JobJson(const v1::Job& job) {
   if (!job.from_job_id().empty()) json["from"] = job.from_job_id();
   if (job.has_ended()) json["ended"] = StampText(job.ended());
   if (job.has_failure()) json["error"] = job.failure().message();
+  if (job.align_only()) json["align_only"] = true;
   if (job.deleted()) json["deleted"] = true;
   if (!job.task().empty()) json["task"] = job.task();
   json["features"] = Strings(job.features());
@@ -148,10 +108,10 @@ Json JobJson(const v1::Job& job) {
   if (HasPositiveClass(job)) json["positive"] = job.classes(1);
   json["notes"] = Strings(job.notes());
   if (job.has_rows()) {
-    json["rows"] = RowsJson(job.rows());
+    json["rows"] = SplitJson(job.rows());
     json["overlap"] = OverlapJson(job.rows());
   }
-  json["validation"] = MetricsJson(job.validation());
+  AddResults(job, json);
   json["epochs"] = Json::array();
   for (const v1::Epoch& epoch : job.epochs()) json["epochs"].push_back(EpochJson(epoch));
   return json;

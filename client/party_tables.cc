@@ -22,7 +22,28 @@ absl::Status CheckPartyNames(std::string_view option, const ByPartyName& given, 
 
 absl::Status PartyTables::CheckParties(const Job& job, std::string_view job_file) const {
   ABSL_RETURN_IF_ERROR(CheckPartyNames("--data", files, job, job_file));
-  return CheckPartyNames("--id", id_columns, job, job_file);
+  ABSL_RETURN_IF_ERROR(CheckPartyNames("--validation-data", validation_files, job, job_file));
+  for (const auto& [party, own] : own_options) {
+    ABSL_RETURN_IF_ERROR(CheckPartyNames(own.flag, {{party, ""}}, job, job_file));
+  }
+  for (const PartyBlock& block : job.parties) {
+    const bool wanted = block.validation_dataset.value_or(block.dataset) != block.dataset;
+    if (!files.contains(block.name) || wanted == validation_files.contains(block.name)) continue;
+    return Invalid(
+        job_file, ": ", block.place, ": ", block.name,
+        wanted ? absl::StrCat(" has a validation_dataset. Add --validation-data ", block.name,
+                              "=FILE.")
+               : " would not use --validation-data. Add validation_dataset: NAME to its block.");
+  }
+  return absl::OkStatus();
+}
+
+std::map<std::string, std::string> PartyTables::FilesOf(const PartyBlock& block) const {
+  std::map<std::string, std::string> own = {{block.dataset, files.at(block.name)}};
+  if (validation_files.contains(block.name)) {
+    own.emplace(block.validation_dataset.value(), validation_files.at(block.name));
+  }
+  return own;
 }
 
 }  // namespace cleave

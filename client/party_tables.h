@@ -16,15 +16,24 @@ absl::Status CheckPartyNames(std::string_view option, const ByPartyName& given, 
                              std::string_view job_file);
 
 struct PartyTables {
-  absl::Status CheckParties(const Job& job, std::string_view job_file) const;
+  struct OwnOptions {
+    // One of those that named the party, for errors.
+    std::string flag;
+    TableOptions options;
+  };
 
-  const std::string& IdColumn(const std::string& party) const {
-    return id_columns.contains(party) ? id_columns.at(party) : default_id_column;
+  // INVALID_ARGUMENT: a party is not the job's, or its validation table is missing or unwanted.
+  absl::Status CheckParties(const Job& job, std::string_view job_file) const;
+  // By the names of the block's datasets. The party has a table.
+  std::map<std::string, std::string> FilesOf(const PartyBlock& block) const;
+  const TableOptions& OptionsOf(const std::string& party) const {
+    return own_options.contains(party) ? own_options.at(party).options : usual_options;
   }
 
   ByPartyName files;
-  ByPartyName id_columns;
-  std::string default_id_column = "id";
+  ByPartyName validation_files;
+  std::map<std::string, OwnOptions> own_options;
+  TableOptions usual_options;
 };
 
 }  // namespace cleave

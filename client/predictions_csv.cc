@@ -4,21 +4,25 @@
 #include <charconv>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+
 #include "core/base/text.h"
 #include "core/data/csv.h"
 
 namespace cleave {
 namespace {
 
-// The shortest text that reads back as the same float.
-std::string FloatText(float value) {
+// The shortest text that reads back as the same number.
+template <typename Number>
+std::string FloatText(Number value) {
   std::array<char, 32> text;
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
 }
 
-std::string SplitName(v1::Split split) {
-  if (split == v1::SPLIT_UNSPECIFIED) return "";
-  return split == v1::SPLIT_TRAIN ? "train" : "validation";
+// "train" for SPLIT_TRAIN, and nothing for the value that is unspecified.
+std::string CellOf(const std::string& enum_name) {
+  const std::string word = absl::AsciiStrToLower(enum_name.substr(enum_name.rfind('_') + 1));
+  return word == "unspecified" ? "" : word;
 }
 
 }  // namespace
@@ -37,8 +41,8 @@ std::string PredictionsCsv(const v1::PredictResponse& predictions, PredictionsFo
   AppendCsvLine(cells, csv);
 
   for (const v1::Prediction& row : predictions.rows()) {
-    cells = {text(row.id()), row.status() == v1::ROW_STATUS_OK ? "ok" : "unmatched"};
-    if (format.with_split) cells.push_back(SplitName(row.split()));
+    cells = {text(row.id()), CellOf(v1::RowStatus_Name(row.status()))};
+    if (format.with_split) cells.push_back(CellOf(v1::Split_Name(row.split())));
     cells.push_back(row.has_value() ? FloatText(row.value()) : text(row.label()));
     for (const float score : row.scores()) cells.push_back(FloatText(score));
     cells.resize(width);

@@ -68,10 +68,11 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
     const Key secret = Key(job.seed).Fold("rehearsal").Fold(block.name);
     ABSL_ASSIGN_OR_RETURN(Party party, Party::Create(folder / block.name, config, secret));
     const PartyTables& tables = rehearsal.tables;
-    ABSL_RETURN_IF_ERROR(party.registry()
-                             .AddDataset(block.dataset, tables.files.at(block.name),
-                                         tables.IdColumn(block.name), Replace::kNo)
-                             .status());
+    for (const auto& [name, file] : tables.FilesOf(block)) {
+      ABSL_RETURN_IF_ERROR(party.registry()
+                               .AddDataset(name, file, tables.OptionsOf(block.name), Replace::kNo)
+                               .status());
+    }
     if (block.weights) {
       ABSL_RETURN_IF_ERROR(
           party.registry()
@@ -87,10 +88,12 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
     ABSL_RETURN_IF_ERROR(parties[job.leader].registry().Trust(cards[i], Replace::kNo));
     ABSL_RETURN_IF_ERROR(partner.Trust(cards[job.leader], Replace::kNo));
     // The partner then notes what it would refuse by default, and runs it.
-    Grant grant = {
-        .peer = cards[job.leader].name, .dataset = job.parties[i].dataset, .allow_exposure = true};
+    Grant grant = {.peer = cards[job.leader].name, .allow_exposure = true};
     if (const auto& weights = job.parties[i].weights) grant.weights = {*weights};
-    ABSL_RETURN_IF_ERROR(partner.AddGrant(grant).status());
+    for (const auto& [name, file] : rehearsal.tables.FilesOf(job.parties[i])) {
+      grant.dataset = name;
+      ABSL_RETURN_IF_ERROR(partner.AddGrant(grant).status());
+    }
   }
   return ports;
 }

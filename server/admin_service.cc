@@ -165,6 +165,17 @@ grpc::Status AdminService::Predict(grpc::ServerContext* context, const v1::Predi
   });
 }
 
+grpc::Status AdminService::Evaluate(grpc::ServerContext* context,
+                                    const v1::EvaluateRequest* request,
+                                    v1::EvaluateResponse* response) {
+  return Handle("evaluate", [&] {
+    return WhileWanted(*context, board_, [&](const std::stop_token& stop) -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(*response, RunEvaluation(party_, board_, *request, stop));
+      return absl::OkStatus();
+    });
+  });
+}
+
 grpc::Status AdminService::ExportPart(grpc::ServerContext* /*context*/,
                                       const v1::ExportPartRequest* request,
                                       grpc::ServerWriter<v1::ExportPartResponse>* writer) {

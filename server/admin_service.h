@@ -32,6 +32,8 @@ class AdminService final : public v1::AdminService::Service {
                             v1::DiagnosePeerResponse* response) override;
   grpc::Status Predict(grpc::ServerContext* context, const v1::PredictRequest* request,
                        grpc::ServerWriter<v1::PredictResponse>* writer) override;
+  grpc::Status Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,
+                        v1::EvaluateResponse* response) override;
   grpc::Status ExportPart(grpc::ServerContext* context, const v1::ExportPartRequest* request,
                           grpc::ServerWriter<v1::ExportPartResponse>* writer) override;
 

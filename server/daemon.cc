@@ -9,7 +9,7 @@
 #include "grpcpp/server_builder.h"
 #include "spdlog/spdlog.h"
 
-#include "core/base/cpus.h"
+#include "core/base/quotas.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "server/admin_service.h"

@@ -1,4 +1,4 @@
-// Ends a conversation once its grant no longer allows it: revoked, narrowed or expired, or its peer
+// Ends a conversation once a grant no longer allows it: revoked, narrowed or expired, or its peer
 // removed. It looks at the database, because the owner's commands work without the daemon.
 #pragma once
 
@@ -13,7 +13,7 @@ namespace cleave {
 class GrantWatch {
  public:
   // Cancels `leader`, which must outlive this.
-  GrantWatch(const Party& party, AccessRequest request, Link& leader);
+  GrantWatch(const Party& party, std::vector<AccessRequest> requests, Link& leader);
 
   // The refusal, if that is why the conversation ended; else `outcome`.
   absl::Status Explain(const absl::Status& outcome);

@@ -1,4 +1,5 @@
-// What a daemon does when its owner asks it to lead: check a job, train a model, or score with one.
+// What a daemon does when its owner asks it to lead: check a job, train a model, score with one or
+// judge it.
 #pragma once
 
 #include <stop_token>
@@ -31,5 +32,9 @@ absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
 absl::StatusOr<PredictionRows> RunPrediction(const Party& party, const JobBoard& board,
                                              const v1::PredictRequest& request,
                                              const std::stop_token& stop);
+
+absl::StatusOr<v1::EvaluateResponse> RunEvaluation(const Party& party, const JobBoard& board,
+                                                   const v1::EvaluateRequest& request,
+                                                   const std::stop_token& stop);
 
 }  // namespace cleave

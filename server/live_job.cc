@@ -12,10 +12,13 @@
 namespace cleave {
 
 LiveJob::LiveJob(const Party& party, v1::Job record)
-    : party_(party), id_(record.id()), record_(std::move(record)) {}
+    : party_(party),
+      id_(record.id()),
+      alignments_(party.alignments()),
+      record_(std::move(record)) {}
 
 TrainContext LiveJob::Context(const Start& start) {
-  return {party_.name(), id_, party_.secret(), *this, *this, stop_token(), start};
+  return {party_.name(), id_, party_.secret(), *this, *this, alignments_, stop_token(), start};
 }
 
 void LiveJob::Describe(const PartyData& data) {
@@ -77,7 +80,7 @@ void LiveJob::Note(const std::string& note) {
 void LiveJob::Advance(v1::JobState state, const v1::Progress& progress) {
   const auto now = std::chrono::steady_clock::now();
   const std::scoped_lock lock(mutex_);
-  if (record_.state() != state) state_began_ = now;
+  if (record_.state() != state || progress.done() < record_.progress().done()) state_began_ = now;
   if (state == v1::JOB_STATE_TRAINING) CountStep(record_);
   record_.set_state(state);
   *record_.mutable_progress() = progress;
@@ -96,9 +99,10 @@ absl::Status LiveJob::EpochEnded(const v1::Epoch& epoch) {
   return party_.jobs().AddEpoch(id_, epoch);
 }
 
-void LiveJob::Validated(const Metrics& metrics) {
+void LiveJob::Judged(const Metrics& validation, const v1::Findings& findings) {
   const std::scoped_lock lock(mutex_);
-  AddMetrics(metrics, *record_.mutable_validation());
+  AddMetrics(validation, *record_.mutable_validation());
+  *record_.mutable_findings() = findings;
 }
 
 absl::Status LiveJob::SavePart(int64_t step, std::string_view blob) {

@@ -8,7 +8,7 @@
 #include <stop_token>
 #include <string>
 
-#include "core/job/columns.h"
+#include "core/job/assignment.h"
 #include "core/party/party.h"
 #include "core/protocol/context.h"
 
@@ -50,13 +50,14 @@ class LiveJob final : public Reporter, public Checkpoints {
   void Advance(v1::JobState state, const v1::Progress& progress) override;
   void Aligned(const v1::Rows& rows) override;
   absl::Status EpochEnded(const v1::Epoch& epoch) override;
-  void Validated(const Metrics& metrics) override;
+  void Judged(const Metrics& validation, const v1::Findings& findings) override;
   absl::Status SavePart(int64_t step, std::string_view blob) override;
   absl::Status SaveSplit(const v1::SplitIds& ids) override;
 
  private:
   const Party& party_;
   const std::string id_;
+  AlignmentStore alignments_;
   std::stop_source stop_;
 
   mutable std::mutex mutex_;

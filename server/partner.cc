@@ -22,25 +22,44 @@ namespace {
 
 // What a leader asks this party to train, as its grant allows it.
 struct Proposal {
+  const Grant& grant() const { return grants[0]; }
+
   Assignment assignment;
-  AccessRequest request;
-  Grant grant;
+  // For its dataset, then for any other that it validates on.
+  std::vector<AccessRequest> requests;
+  std::vector<Grant> grants;
 };
 
-// A proposal that has been found to fit this party's table and its grant's limits.
+// A proposal that has been found to fit this party's table and its grants' limits.
 struct Examined {
   PartyData data;
   Start start;
-  Network bottom;
-  int64_t width;
+  // None for a job that only aligns.
+  std::optional<Network> bottom;
+  int64_t width = 0;
 };
 
+absl::Status AdmitTo(std::span<const Grant> grants, const Network& bottom,
+                     const Preprocessing& preprocessing) {
+  for (const Grant& grant : grants) {
+    ABSL_RETURN_IF_ERROR(AdmitBottom(grant, bottom, EmbeddingWeights(preprocessing)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AdmitTo(std::span<const Grant> grants, const Bottom& bottom) {
+  return AdmitTo(grants, bottom.model.network(), bottom.preprocessing);
+}
+
 void DescribeColumns(const Dataset& dataset, v1::GrantedDataset& granted) {
+  constexpr v1::ColumnType kOffered[] = {v1::COLUMN_TYPE_NUMBER, v1::COLUMN_TYPE_TEXT,
+                                         v1::COLUMN_TYPE_DATE, v1::COLUMN_TYPE_LIST};
   for (size_t i = 0; i < dataset.table().names().size(); ++i) {
-    v1::GrantedColumn& column = *granted.add_columns();
-    column.set_name(dataset.table().names()[i]);
-    column.set_type(Preprocessing::IsText(dataset, i) ? v1::COLUMN_TYPE_TEXT
-                                                      : v1::COLUMN_TYPE_NUMBER);
+    const Column column = dataset.table().column(i);
+    v1::GrantedColumn& out = *granted.add_columns();
+    out.set_name(column.name());
+    out.set_type(kOffered[static_cast<size_t>(InferType(column))]);
+    out.set_length(column.facts().longest);
   }
 }
 
@@ -100,32 +119,46 @@ class Visit {
   }
 
   absl::StatusOr<Proposal> Receive(const v1::TrainInvitation& invitation) {
-    ABSL_ASSIGN_OR_RETURN(Assignment assignment,
+    Proposal proposal;
+    ABSL_ASSIGN_OR_RETURN(proposal.assignment,
                           Shareable(DecodeAssignment(invitation.assignment())));
-    PartyBlock& block = assignment.block;
-    entry_.dataset = block.dataset;
-    AccessRequest request = {leader_.peer(), block.dataset, kUseTrain, block.columns,
-                             block.weights};
-    ABSL_ASSIGN_OR_RETURN(Grant grant, party_.registry().Allow(request));
+    if (proposal.assignment.align_only) entry_.action = "align";
+    PartyBlock& block = proposal.assignment.block;
+    std::vector<std::string> datasets = {block.dataset};
+    if (block.validation_dataset.value_or(block.dataset) != block.dataset) {
+      datasets.push_back(block.validation_dataset.value());
+    }
+    entry_.dataset = Listed(datasets);
+    for (const std::string& dataset : datasets) {
+      proposal.requests.push_back({leader_.peer(), dataset, kUseTrain, block.columns,
+                                   dataset == block.dataset ? block.weights : std::nullopt});
+      ABSL_ASSIGN_OR_RETURN(proposal.grants.emplace_back(),
+                            party_.registry().Allow(proposal.requests.back()));
+    }
+    const Grant& grant = proposal.grant();
     if (!grant.bottom.is_null()) block.bottom = grant.bottom;
     if (!grant.optimizer.is_null()) {
       ABSL_ASSIGN_OR_RETURN(block.optimizer,
                             ParseOptimizer(grant.optimizer, "the grant's optimizer"));
     }
-    return Proposal{std::move(assignment), std::move(request), std::move(grant)};
+    return proposal;
   }
 
   // `from` is an earlier job's id, or empty.
   absl::StatusOr<Examined> Examine(const Proposal& proposal, const std::string& from) {
     const PartyBlock& block = proposal.assignment.block;
-    ABSL_ASSIGN_OR_RETURN(Dataset dataset, party_.registry().ReadGranted(proposal.grant));
-    ABSL_ASSIGN_OR_RETURN(PartyData data, BindPartner(block, std::move(dataset)));
+    const auto read = [&](const std::string& name) {
+      return party_.registry().ReadGranted(
+          *std::ranges::find(proposal.grants, name, &Grant::dataset));
+    };
+    ABSL_ASSIGN_OR_RETURN(PartyData data, BindPartner(block, read));
+    if (proposal.assignment.align_only) return Examined{std::move(data)};
     entry_.detail = "columns: " + Listed(data.FeatureNames(), 100);
     Start start;
     if (!from.empty()) {
       ABSL_ASSIGN_OR_RETURN(Part earlier, PartOf(from));
       // Its weights are only as secret as that job's were.
-      ABSL_RETURN_IF_ERROR(AdmitBottom(proposal.grant, earlier.bottom.value().model.network()));
+      ABSL_RETURN_IF_ERROR(AdmitTo(proposal.grants, earlier.bottom.value()));
       start.earlier = std::move(earlier);
     } else if (block.weights) {
       ABSL_ASSIGN_OR_RETURN(start.weights, party_.registry().ReadWeights(*block.weights));
@@ -136,7 +169,7 @@ class Visit {
     ABSL_ASSIGN_OR_RETURN(Network bottom,
                           Shareable(PlanBottom(block, proposal.assignment.train,
                                                block.form.SpecFor(fitted.width()))));
-    ABSL_RETURN_IF_ERROR(AdmitBottom(proposal.grant, bottom));
+    ABSL_RETURN_IF_ERROR(AdmitTo(proposal.grants, bottom, fitted));
     return Examined{std::move(data), std::move(start), std::move(bottom), fitted.width()};
   }
 
@@ -145,7 +178,7 @@ class Visit {
     ABSL_ASSIGN_OR_RETURN(const Examined examined, Examine(proposal, ""));
     ABSL_RETURN_IF_ERROR(Decide("allowed"));
     return PartnerCheck(leader_, proposal.assignment, examined.data, examined.start,
-                        AdmissionOf(proposal.grant));
+                        AdmissionOf(proposal.grant()));
   }
 
   static v1::Admission AdmissionOf(const Grant& grant) {
@@ -171,21 +204,37 @@ class Visit {
     return *verdict;
   }
 
+  // A row counts once, however often the leader lists it.
+  absl::Status Admit(const Proposal& proposal, const Split& split, const Bottom& bottom) {
+    std::vector<Rows> rows(proposal.grants.size());
+    rows[0] = split.train;
+    for (const Rows* held_out : {&split.validation, &split.test}) {
+      rows.back().insert(rows.back().end(), held_out->begin(), held_out->end());
+    }
+    int64_t total = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const int64_t distinct = CountDistinct(std::move(rows[i]));
+      ABSL_RETURN_IF_ERROR(AdmitOverlap(proposal.grants[i], distinct));
+      total += distinct;
+    }
+    ABSL_RETURN_IF_ERROR(AdmitTo(proposal.grants, bottom));
+    entry_.rows = std::max(entry_.rows, total);
+    return party_.audit().Record(entry_);
+  }
+
   absl::Status RunJob(const Proposal& proposal, const std::string& from, LiveJob& job) {
     ABSL_ASSIGN_OR_RETURN(const Examined examined, Examine(proposal, from));
     job.Describe(examined.data);
-    job.DescribeBottom(proposal.assignment, examined.width);
-    for (const std::string& warning : BottomWarnings(examined.bottom, examined.width))
-      job.Note(warning);
-    ABSL_RETURN_IF_ERROR(proposal.grant.approval ? AwaitOwner(job) : Decide("allowed"));
-    ABSL_RETURN_IF_ERROR(SendAdmission(leader_, AdmissionOf(proposal.grant)));
+    if (const std::optional<Network>& bottom = examined.bottom) {
+      job.DescribeBottom(proposal.assignment, examined.width);
+      for (const std::string& warning : BottomWarnings(*bottom, examined.width)) job.Note(warning);
+    }
+    const bool approval = std::ranges::any_of(proposal.grants, &Grant::approval);
+    ABSL_RETURN_IF_ERROR(approval ? AwaitOwner(job) : Decide("allowed"));
+    ABSL_RETURN_IF_ERROR(SendAdmission(leader_, AdmissionOf(proposal.grant())));
     TrainContext context = job.Context(examined.start);
-    context.admit = [&](const Split& split, const Network& bottom) -> absl::Status {
-      ABSL_RETURN_IF_ERROR(
-          AdmitOverlap(proposal.grant, std::ssize(split.train) + std::ssize(split.validation)));
-      ABSL_RETURN_IF_ERROR(AdmitBottom(proposal.grant, bottom));
-      entry_.rows = std::ssize(split.train) + std::ssize(split.validation);
-      return party_.audit().Record(entry_);
+    context.admit = [&](const Split& split, const Bottom& bottom) {
+      return Admit(proposal, split, bottom);
     };
     return PartnerTraining(leader_, proposal.assignment, examined.data, context);
   }
@@ -200,10 +249,11 @@ class Visit {
     record.set_leader(leader_.peer());
     record.set_role(v1::ROLE_PARTNER);
     record.set_from_job_id(invitation.from_job_id());
+    record.set_align_only(proposal.assignment.align_only);
     ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<LiveJob> job, board_.Open(std::move(record)));
     has_job_ = true;
     const std::stop_callback on_stop(job->stop_token(), [&] { leader_.Cancel(); });
-    GrantWatch watch(party_, proposal.request, leader_);
+    GrantWatch watch(party_, proposal.requests, leader_);
     return board_.Run(
         *job, [&] { return watch.Explain(RunJob(proposal, invitation.from_job_id(), *job)); });
   }
@@ -218,12 +268,16 @@ class Visit {
     entry_.detail = "columns: " + Listed(request.columns, 100);
     ABSL_ASSIGN_OR_RETURN(const Grant grant, party_.registry().Allow(request));
     // A model that another dataset's grant let in must suit this one's too.
-    ABSL_RETURN_IF_ERROR(AdmitBottom(grant, bottom.model.network()));
+    ABSL_RETURN_IF_ERROR(AdmitTo({&grant, 1}, bottom));
     ABSL_ASSIGN_OR_RETURN(const Dataset dataset, party_.registry().ReadGranted(grant));
     ABSL_RETURN_IF_ERROR(Decide("allowed"));
-    GrantWatch watch(party_, request, leader_);
+    GrantWatch watch(party_, {request}, leader_);
+    AlignmentStore alignments = party_.alignments();
+    const AlignContext context = {
+        alignments, [](int64_t, int64_t) {},
+        [&](const std::string& note) { spdlog::info("{}: {}", entry_.job, Printable(note)); }};
     ABSL_RETURN_IF_ERROR(
-        watch.Explain(PartnerPrediction(leader_, bottom, dataset, [&](int64_t rows) {
+        watch.Explain(PartnerPrediction(leader_, bottom, dataset, context, [&](int64_t rows) {
           entry_.rows = rows;
           return party_.audit().Record(entry_);
         })));

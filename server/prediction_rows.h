@@ -7,6 +7,7 @@
 
 #include "cleave/v1/admin.pb.h"
 #include "core/protocol/predict.h"
+#include "core/protocol/sides.h"
 
 namespace cleave {
 
@@ -14,7 +15,7 @@ class PredictionRows {
  public:
   // `split` may be empty.
   PredictionRows(Dataset dataset, const Top& top, const Predictions& predictions,
-                 v1::SplitIds split);
+                 const v1::SplitIds& split);
 
   bool done() const { return next_row_ == dataset_.table().rows(); }
 
@@ -23,14 +24,16 @@ class PredictionRows {
 
  private:
   static constexpr int64_t kUnmatched = -1;
+  static constexpr int64_t kRepeated = -2;
 
   void Fill(int64_t row, v1::Prediction& out) const;
 
   Dataset dataset_;
   std::vector<std::string> classes_;
   std::vector<std::string> score_names_;
-  v1::SplitIds split_;
-  // For each row of the table, its row in the two tensors, or kUnmatched.
+  std::vector<std::string> notes_;
+  EarlierSides sides_;
+  // For each row of the table, its row in the two tensors, or why it has none.
   std::vector<int64_t> positions_;
   at::Tensor scores_;
   at::Tensor predicted_classes_;

@@ -28,11 +28,11 @@ cleave_test(library_test
   LIBRARIES cleave_graph)
 
 cleave_test(core_test
-  SOURCES core/base/cpus_test.cc core/base/document_test.cc core/base/files_test.cc
-          core/base/text_test.cc core/data/csv_test.cc core/data/labels_test.cc
+  SOURCES core/base/quotas_test.cc core/base/document_test.cc core/base/files_test.cc
+          core/base/text_test.cc core/data/csv_test.cc core/data/ids_test.cc core/data/labels_test.cc
           core/data/preprocessing_test.cc core/metrics/quality_test.cc core/job/job_test.cc
-          core/protocol/align_test.cc core/protocol/train_test.cc core/party/party_test.cc
-          core/party/policy_test.cc support/memory_link.cc
+          core/protocol/align_test.cc core/protocol/split_test.cc core/protocol/train_test.cc
+          core/party/party_test.cc core/party/policy_test.cc support/memory_link.cc
   LIBRARIES cleave_party)
 
 cleave_test_program(oracle_runner SOURCES oracle/runner.cc LIBRARIES cleave_nn)

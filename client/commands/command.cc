@@ -72,26 +72,13 @@ absl::StatusOr<std::map<std::string, std::string>> ByParty(std::string_view opti
   return by_party;
 }
 
-void TableOptions::AddTo(CLI::App& app, const std::string& data_help) {
-  app.add_option("--data", data, data_help)->type_name("PARTY=FILE");
-  app.add_option("--id", ids, "The id column, of all parties or of one (default: id)")
-      ->type_name("[PARTY=]COLUMN");
-}
-
-absl::StatusOr<PartyTables> TableOptions::Parse() const {
-  PartyTables tables;
-  ABSL_ASSIGN_OR_RETURN(tables.files, ByParty("--data", "PARTY=FILE", data));
-  std::vector<std::string> own_ids;
-  std::vector<std::string> common_ids;
-  for (const std::string& id : ids) {
-    (id.find('=') == std::string::npos ? common_ids : own_ids).push_back(id);
-  }
-  if (common_ids.size() > 1) {
-    return Invalid("--id: two columns are named for all parties. Write PARTY=COLUMN for each.");
-  }
-  if (!common_ids.empty()) tables.default_id_column = common_ids[0];
-  ABSL_ASSIGN_OR_RETURN(tables.id_columns, ByParty("--id", "[PARTY=]COLUMN", own_ids));
-  return tables;
+void ScoringFlags::AddTo(CLI::App& app) {
+  app.add_option("--dataset", datasets,
+                 "The table for a party to use (default: the one that it trained on)")
+      ->type_name("PARTY=NAME");
+  app.add_option("--threshold", threshold,
+                 "The lowest score that counts as positive (default: the job's)")
+      ->type_name("SCORE");
 }
 
 void IdentityOptions::AddTo(CLI::App& app) {

@@ -13,8 +13,9 @@
 
 #include "cleave/v1/job.pb.h"
 #include "client/admin.h"
-#include "client/party_tables.h"
 #include "core/base/document.h"
+#include "core/base/status.h"
+#include "core/base/unicode.h"
 #include "core/party/certificate.h"
 
 namespace cleave {
@@ -40,6 +41,7 @@ struct Command {
 // Adds a command and its options to `parent`.
 using CommandFactory = Command (*)(CLI::App& parent, const Globals& globals);
 
+Command AlignCommand(CLI::App& parent, const Globals& globals);
 Command ApproveCommand(CLI::App& parent, const Globals& globals);
 Command AuditCommand(CLI::App& parent, const Globals& globals);
 Command CancelCommand(CLI::App& parent, const Globals& globals);
@@ -48,9 +50,11 @@ Command CheckCommand(CLI::App& parent, const Globals& globals);
 Command CompletionCommand(CLI::App& parent, const Globals& globals);
 Command DatasetCommand(CLI::App& parent, const Globals& globals);
 Command DatasetMockCommand(CLI::App& parent, const Globals& globals);
+Command DatasetShowCommand(CLI::App& parent, const Globals& globals);
 Command DeleteCommand(CLI::App& parent, const Globals& globals);
 Command DemoCommand(CLI::App& parent, const Globals& globals);
 Command DoctorCommand(CLI::App& parent, const Globals& globals);
+Command EvaluateCommand(CLI::App& parent, const Globals& globals);
 Command ExportCommand(CLI::App& parent, const Globals& globals);
 Command GrantCommand(CLI::App& parent, const Globals& globals);
 Command GrantsCommand(CLI::App& parent, const Globals& globals);
@@ -81,13 +85,23 @@ absl::StatusOr<std::map<std::string, std::string>> ByParty(std::string_view opti
                                                            std::string_view form,
                                                            const std::vector<std::string>& values);
 
-// --data and --id, for the commands that are handed each party's table.
-struct TableOptions {
-  void AddTo(CLI::App& app, const std::string& data_help);
-  absl::StatusOr<PartyTables> Parse() const;
+// --dataset and --threshold, for the commands that score a table.
+struct ScoringFlags {
+  void AddTo(CLI::App& app);
 
-  std::vector<std::string> data;
-  std::vector<std::string> ids;
+  // A PredictRequest or an EvaluateRequest.
+  template <typename Request>
+  absl::StatusOr<Request> For(const std::string& job_id) const {
+    Request request;
+    request.set_job_id(Printable(job_id));
+    if (threshold) request.set_threshold(*threshold);
+    ABSL_ASSIGN_OR_RETURN(const auto names, ByParty("--dataset", "PARTY=NAME", datasets));
+    for (const auto& [party, name] : names) (*request.mutable_datasets())[party] = Printable(name);
+    return request;
+  }
+
+  std::vector<std::string> datasets;
+  std::optional<double> threshold;
 };
 
 // --key and --certificate.

@@ -1,6 +1,9 @@
 #include <memory>
 
+#include "absl/strings/str_join.h"
+
 #include "client/commands/command.h"
+#include "client/commands/table_flags.h"
 #include "client/console.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -13,14 +16,15 @@ namespace {
 struct DatasetOptions {
   std::string name;
   std::string file;
-  std::string id_column = "id";
+  ReadingFlags reading;
   bool replace = false;
 };
 
 absl::Status RunDatasetAdd(const Globals& globals, const DatasetOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(globals.folder));
+  ABSL_ASSIGN_OR_RETURN(const TableOptions reading, options.reading.Over({}));
   ABSL_ASSIGN_OR_RETURN(const Dataset dataset, party.registry().AddDataset(
-                                                   options.name, options.file, options.id_column,
+                                                   options.name, options.file, reading,
                                                    options.replace ? Replace::kYes : Replace::kNo));
   ABSL_RETURN_IF_ERROR(
       party.audit().RecordOwner("dataset add", options.name, "", Printable(options.file)));
@@ -31,8 +35,9 @@ absl::Status RunDatasetAdd(const Globals& globals, const DatasetOptions& options
                              table.names().empty() ? "" : " (" + Listed(table.names()) + ")", "."),
                 {{"name", options.name},
                  {"rows", table.rows()},
-                 {"id", dataset.id_column()},
-                 {"columns", table.names()}});
+                 {"id", absl::StrJoin(dataset.ids().names(), ",")},
+                 {"columns", table.names()},
+                 {"notes", dataset.notes()}});
   return absl::OkStatus();
 }
 
@@ -41,12 +46,14 @@ absl::Status RunDatasetAdd(const Globals& globals, const DatasetOptions& options
 Command DatasetCommand(CLI::App& parent, const Globals& globals) {
   const auto options = std::make_shared<DatasetOptions>();
   CLI::App* app =
-      parent.add_subcommand("dataset", "Register a table, or make a stand-in for a peer's")
+      parent
+          .add_subcommand("dataset", "Register or profile a table, or make a stand-in for a peer's")
           ->require_subcommand(1)
-          ->add_subcommand("add", "Check a CSV file and name it. The file stays where it is");
+          ->add_subcommand("add", "Check a table and name it. The file stays where it is");
   app->add_option("NAME", options->name, "What jobs and grants call it")->required();
-  app->add_option("FILE", options->file, "A CSV file with a header line")->required();
-  app->add_option("--id", options->id_column, "The id column (default: id)")->type_name("COLUMN");
+  app->add_option("FILE", options->file, "A CSV, TSV, Parquet or Arrow file, or a folder of them")
+      ->required();
+  options->reading.AddTo(*app, false);
   app->add_flag("--replace", options->replace, "Point an existing name here, keeping its grants");
   return {app, [&globals, options] { return RunDatasetAdd(globals, *options); }};
 }

@@ -5,11 +5,11 @@
 #include "client/child.h"
 #include "client/commands/command.h"
 #include "client/console.h"
-#include "client/job_view.h"
 #include "client/rehearsal.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/data/csv.h"
+#include "core/data/reader.h"
 
 namespace cleave {
 namespace {
@@ -17,14 +17,14 @@ namespace {
 // The rows of `file` that the joint run matched, as CSV.
 absl::StatusOr<std::string> MatchedRows(const Path& file, const v1::PredictResponse& predictions) {
   std::vector<std::string> notes;
-  ABSL_ASSIGN_OR_RETURN(const Table table, ReadCsv(file, notes));
+  ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(file, {}, {}, notes));
   std::vector<std::string> cells = table.names();
   std::string csv;
   AppendCsvLine(cells, csv);
   for (int row = 0; row < predictions.rows_size(); ++row) {
     if (predictions.rows(row).status() != v1::ROW_STATUS_OK) continue;
     for (size_t column = 0; column < cells.size(); ++column)
-      cells[column] = table.Cell(column, row);
+      cells[column] = table.column(column)[row].Text();
     AppendCsvLine(cells, csv);
   }
   return csv;

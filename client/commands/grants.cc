@@ -1,6 +1,8 @@
 #include <memory>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 
 #include "client/commands/command.h"
 #include "client/grant_view.h"
@@ -35,9 +37,13 @@ absl::Status ListPeersGrants(const Globals& globals, const std::string& peer) {
     Json columns = Json::array();
     std::vector<std::vector<std::string>> lines;
     for (const v1::GrantedColumn& column : dataset.columns()) {
-      const char* const type = column.type() == v1::COLUMN_TYPE_TEXT ? "text" : "number";
+      const std::string type = absl::AsciiStrToLower(
+          absl::StripPrefix(v1::ColumnType_Name(column.type()), "COLUMN_TYPE_"));
       columns.push_back({{"name", column.name()}, {"type", type}});
       lines.push_back({"", column.name(), type});
+      if (column.type() != v1::COLUMN_TYPE_LIST) continue;
+      columns.back()["length"] = column.length();
+      absl::StrAppend(&lines.back().back(), " of up to ", WithCommas(column.length()));
     }
     texts.push_back(absl::StrCat(
         dataset.name(), " (", Listed(uses), ")\n",

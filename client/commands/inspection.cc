@@ -45,11 +45,11 @@ absl::Status ReadTables(const Job& job, const PartyTables& tables, KnownInputs& 
   for (size_t i = 0; i < job.parties.size(); ++i) {
     const PartyBlock& block = job.parties[i];
     if (!tables.files.contains(block.name)) continue;
-    ABSL_ASSIGN_OR_RETURN(Dataset dataset, Dataset::Read(block.dataset, tables.files.at(block.name),
-                                                         tables.IdColumn(block.name)));
-    ABSL_ASSIGN_OR_RETURN(const PartyData data, block.label
-                                                    ? BindLeader(job, std::move(dataset))
-                                                    : BindPartner(block, std::move(dataset)));
+    const auto read = [&](const std::string& name) {
+      return Dataset::Read(name, tables.FilesOf(block).at(name), tables.OptionsOf(block.name));
+    };
+    ABSL_ASSIGN_OR_RETURN(const PartyData data,
+                          block.label ? BindLeader(job, read) : BindPartner(block, read));
     ABSL_ASSIGN_OR_RETURN(const int64_t width, Start().CheckBottom(block, job.train, data));
     known.specs[i] = block.form.SpecFor(width);
     if (block.label) known.classes = std::ssize(data.labels.classes);
@@ -102,7 +102,7 @@ absl::StatusOr<std::optional<OwnShare>> Inspection::FindOwnShare(const Globals& 
   if (job->assignment().empty()) {
     return Invalid(
         job_file,
-        ": only a partner that has admitted a job keeps its layers. Give the job's file.");
+        ": only a partner that has admitted a job to train keeps its layers. Give the job's file.");
   }
   ABSL_ASSIGN_OR_RETURN(const Assignment assignment, DecodeAssignment(job->assignment()));
   const PartyBlock& block = assignment.block;

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "client/commands/command.h"
+#include "client/commands/table_flags.h"
+#include "core/job/assignment.h"
 #include "core/job/plan.h"
 
 namespace cleave {
@@ -23,7 +25,7 @@ struct OwnShare {
 };
 
 struct Inspection {
-  // Adds JOB, --data, --id and --input.
+  // Adds JOB, --input and the options for tables.
   void AddTo(CLI::App& app);
 
   // With -C, the inputs are those of the party's own table and its peers'. Sizes that nothing gives
@@ -34,7 +36,7 @@ struct Inspection {
   absl::StatusOr<std::optional<OwnShare>> FindOwnShare(const Globals& globals) const;
 
   std::string job_file;
-  TableOptions tables;
+  TableFlags tables;
   std::vector<std::string> inputs;
 };
 

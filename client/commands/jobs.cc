@@ -1,4 +1,5 @@
 #include "client/commands/command.h"
+#include "client/findings_view.h"
 #include "client/job_view.h"
 #include "core/base/status.h"
 #include "core/base/text.h"

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "absl/time/civil_time.h"
+
 #include "client/commands/command.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -18,20 +20,38 @@ struct MockOptions {
   std::string output;
 };
 
-std::string MockCsv(const Dataset& own, const v1::GrantedDataset& granted) {
-  std::vector<std::string> cells = {own.id_column()};
-  for (const v1::GrantedColumn& column : granted.columns()) cells.push_back(column.name());
+std::string MockCell(v1::ColumnType type, uint16_t draw) {
+  if (type == v1::COLUMN_TYPE_TEXT) return {"abcd"[draw % 4]};
+  if (type == v1::COLUMN_TYPE_DATE)
+    return absl::FormatCivilTime(absl::CivilDay(2020) + draw % 1000);
+  return absl::StrCat(draw % 1000 / 10.0);
+}
+
+// A column of lists becomes a column for each of its positions. `rows` have different ids.
+absl::StatusOr<std::string> MockCsv(const Dataset& own, const Rows& rows,
+                                    const v1::GrantedDataset& granted) {
+  constexpr int64_t kMostColumns = 100'000;
+  std::vector<std::string> cells = own.ids().names();
+  std::vector<v1::ColumnType> types;
+  for (const v1::GrantedColumn& column : granted.columns()) {
+    const bool list = column.type() == v1::COLUMN_TYPE_LIST;
+    for (int64_t i = 0; i < (list ? column.length() : 1); ++i) {
+      cells.push_back(list ? absl::StrCat(column.name(), "_", i) : column.name());
+      types.push_back(column.type());
+      if (std::ssize(types) > kMostColumns) {
+        return Refused(Quoted(granted.name()), " has over ", Counted(kMostColumns, "value"),
+                       " in a row, which is too many to make up.");
+      }
+    }
+  }
   std::string csv;
   AppendCsvLine(cells, csv);
-  std::vector<uint16_t> draws(granted.columns_size());
-  for (const int64_t row : own.rows_by_id()) {
-    Key(0).Fold(own.Id(row)).Fill(std::as_writable_bytes(std::span(draws)));
-    cells = {std::string(own.Id(row))};
-    for (int i = 0; i < granted.columns_size(); ++i) {
-      const bool text = granted.columns(i).type() == v1::COLUMN_TYPE_TEXT;
-      cells.push_back(text ? std::string(1, "abcd"[draws[i] % 4])
-                           : absl::StrCat(draws[i] % 1000 / 10.0));
-    }
+  const size_t ids = own.ids().names().size();
+  std::vector<uint16_t> draws(types.size());
+  for (const int64_t row : rows) {
+    Key(0).Fold(own.Key(row)).Fill(std::as_writable_bytes(std::span(draws)));
+    for (size_t i = 0; i < ids; ++i) cells[i] = own.ids().column(i)[row].word;
+    for (size_t i = 0; i < types.size(); ++i) cells[ids + i] = MockCell(types[i], draws[i]);
     AppendCsvLine(cells, csv);
   }
   return csv;
@@ -50,9 +70,11 @@ absl::Status RunMock(const Globals& globals, const MockOptions& options) {
   }
   if (granted->unreadable())
     return Refused(options.peer, " cannot read ", options.dataset, " just now. Ask its owner.");
+  const Rows ids = own.OnePerKey(own.rows_by_key());
+  ABSL_ASSIGN_OR_RETURN(const std::string csv, MockCsv(own, ids, *granted));
   // It holds this party's real ids.
-  ABSL_RETURN_IF_ERROR(WriteFile(options.output, MockCsv(own, *granted), Readers::kOwner));
-  const int64_t rows = std::ssize(own.rows_by_id());
+  ABSL_RETURN_IF_ERROR(WriteFile(options.output, csv, Readers::kOwner));
+  const int64_t rows = std::ssize(ids);
   globals.PrintWritten(
       absl::StrCat("Wrote ", Counted(rows, "row"), " of made-up values to ", options.output, "."),
       {{"file", options.output}, {"rows", rows}});

@@ -2,37 +2,44 @@
 #include <memory>
 
 #include "client/commands/command.h"
+#include "client/console.h"
 #include "client/predictions_csv.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/base/unicode.h"
 
 namespace cleave {
 namespace {
 
 struct PredictOptions {
-  std::vector<std::string> datasets;
+  ScoringFlags scoring;
   std::string output;
   PredictionsFormat format;
 };
 
 absl::Status RunPredict(const Globals& globals, const PredictOptions& options, const Admin& admin,
                         const std::string& job_id) {
-  v1::PredictRequest request;
-  request.set_job_id(Printable(job_id));
-  ABSL_ASSIGN_OR_RETURN(const auto datasets, ByParty("--dataset", "PARTY=NAME", options.datasets));
-  for (const auto& [party, name] : datasets) (*request.mutable_datasets())[party] = Printable(name);
+  ABSL_ASSIGN_OR_RETURN(const auto request, options.scoring.For<v1::PredictRequest>(job_id));
   ABSL_ASSIGN_OR_RETURN(const v1::PredictResponse predictions, admin.Predict(request));
   ABSL_RETURN_IF_ERROR(
       WriteFile(options.output, PredictionsCsv(predictions, options.format), Readers::kAnyone));
 
+  for (const std::string& note : predictions.notes()) PrintMessage("Note: " + note);
+  const auto count = [&](v1::RowStatus status) -> int64_t {
+    return std::ranges::count(predictions.rows(), status, &v1::Prediction::status);
+  };
   const int64_t rows = predictions.rows_size();
-  const int64_t scored =
-      std::ranges::count(predictions.rows(), v1::ROW_STATUS_OK, &v1::Prediction::status);
-  globals.PrintWritten(
-      absl::StrCat("Scored ", WithCommas(scored), " of ", Counted(rows, "row"), " (",
-                   WithCommas(rows - scored), " unmatched) into ", options.output, "."),
-      {{"file", options.output}, {"rows", rows}, {"ok", scored}, {"unmatched", rows - scored}});
+  const int64_t scored = count(v1::ROW_STATUS_OK);
+  const int64_t unmatched = count(v1::ROW_STATUS_UNMATCHED);
+  const int64_t repeated = count(v1::ROW_STATUS_REPEATED);
+  globals.PrintWritten(absl::StrCat("Scored ", WithCommas(scored), " of ", Counted(rows, "row"),
+                                    " (", WithCommas(unmatched), " unmatched",
+                                    repeated > 0 ? ", " + WithCommas(repeated) + " repeated" : "",
+                                    ") into ", options.output, "."),
+                       {{"file", options.output},
+                        {"rows", rows},
+                        {"ok", scored},
+                        {"unmatched", unmatched},
+                        {"repeated", repeated}});
   return absl::OkStatus();
 }
 
@@ -45,10 +52,7 @@ Command PredictCommand(CLI::App& parent, const Globals& globals) {
                                [&globals, options](const Admin& admin, const std::string& id) {
                                  return RunPredict(globals, *options, admin, id);
                                });
-  command.app
-      ->add_option("--dataset", options->datasets,
-                   "The table for a party to use (default: the one that it trained on)")
-      ->type_name("PARTY=NAME");
+  options->scoring.AddTo(*command.app);
   command.app->add_option("-o,--out", options->output, "The CSV file to write")
       ->type_name("FILE")
       ->required();

@@ -1,6 +1,8 @@
 #include <memory>
 
 #include "client/commands/command.h"
+#include "client/commands/table_flags.h"
+#include "client/findings_view.h"
 #include "client/job_view.h"
 #include "client/rehearsal.h"
 #include "core/base/limits.h"
@@ -11,7 +13,7 @@ namespace {
 
 struct SimulateOptions {
   std::string job_file;
-  TableOptions tables;
+  TableFlags tables;
   std::vector<std::string> weights;
   std::string out;
 };
@@ -23,11 +25,10 @@ absl::Status RunSimulate(const Globals& globals, const SimulateOptions& options)
   ABSL_ASSIGN_OR_RETURN(rehearsal.weights, ByParty("--weights", "PARTY=FILE", options.weights));
 
   ABSL_ASSIGN_OR_RETURN(const RehearsalResult result, Rehearse(rehearsal));
-  const MetricList& metrics = result.job.validation();
-  globals.Print(
-      absl::StrCat(metrics.empty() ? "" : "Validation: " + MetricsText(metrics) + "\n",
-                   "Output: ", options.out, " (metrics.json, predictions.csv, weights/, parties/)"),
-      JobJson(result.job));
+  const std::string results = ResultsText(result.job);
+  globals.Print(absl::StrCat(results, results.empty() ? "" : "\n", "Output: ", options.out,
+                             " (metrics.json, predictions.csv, weights/, parties/)"),
+                JobJson(result.job));
   return absl::OkStatus();
 }
 

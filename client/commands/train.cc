@@ -2,6 +2,7 @@
 
 #include "client/commands/command.h"
 #include "client/console.h"
+#include "client/findings_view.h"
 #include "client/job_view.h"
 #include "core/base/limits.h"
 #include "core/base/status.h"
@@ -18,7 +19,9 @@ struct TrainOptions {
 absl::Status RunTrain(const Globals& globals, const TrainOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(options.job_file, kMaxDocumentBytes));
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
-  ABSL_ASSIGN_OR_RETURN(const std::string id, admin.Train(text, options.job_file, options.from));
+  v1::TrainRequest request;
+  request.set_from_job_id(Printable(options.from));
+  ABSL_ASSIGN_OR_RETURN(const std::string id, admin.Train(text, options.job_file, request));
   if (!globals.json) PrintResult(id);
   ABSL_ASSIGN_OR_RETURN(const v1::Job job, options.detach
                                                ? admin.GetJob(id)
@@ -29,8 +32,8 @@ absl::Status RunTrain(const Globals& globals, const TrainOptions& options) {
     return absl::OkStatus();
   }
   ABSL_RETURN_IF_ERROR(FailureOf(job));
-  PrintMessage(job.validation().empty() ? "Done."
-                                        : "Done. Validation: " + MetricsText(job.validation()));
+  const std::string results = ResultsText(job);
+  PrintMessage(results.empty() ? "Done." : "Done. " + results);
   return absl::OkStatus();
 }
 

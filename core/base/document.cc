@@ -164,19 +164,18 @@ void EmitYaml(const Json& value, bool root, YAML::Emitter& out) {
 
 }  // namespace
 
-absl::StatusOr<Json> ParseDocument(std::string bytes) {
+absl::StatusOr<Json> ParseDocument(std::string_view bytes) {
   if (std::ssize(bytes) > kMaxDocumentBytes) {
     return Invalid("it is larger than the limit of ", WithCommas(kMaxDocumentBytes), " bytes.");
   }
-  ABSL_ASSIGN_OR_RETURN(const DecodedText text, DecodeText(std::move(bytes)));
+  ABSL_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
   // yaml-cpp refuses some valid JSON, such as escaped surrogate pairs.
-  return Json::accept(text.utf8, /*ignore_comments=*/true) ? ParseJson(text.utf8)
-                                                           : ParseYaml(text.utf8);
+  return Json::accept(text, /*ignore_comments=*/true) ? ParseJson(text) : ParseYaml(text);
 }
 
 absl::StatusOr<Json> ReadDocument(const Path& path) {
-  ABSL_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path, kMaxDocumentBytes));
-  return At(path.string(), ParseDocument(std::move(bytes)));
+  ABSL_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMaxDocumentBytes));
+  return At(path.string(), ParseDocument(bytes));
 }
 
 std::string ToYaml(const Json& object) {

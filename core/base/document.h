@@ -17,7 +17,7 @@ using Json = nlohmann::ordered_json;
 //
 // A YAML scalar becomes a number or a boolean only if that keeps its spelling, so a column named
 // 007 or 1.50 stays as written. Fields reads numbers from text, so `lr: 1e-3` works.
-absl::StatusOr<Json> ParseDocument(std::string bytes);
+absl::StatusOr<Json> ParseDocument(std::string_view bytes);
 
 // Reads and parses a file. An error starts with its path.
 absl::StatusOr<Json> ReadDocument(const Path& path);

@@ -1,15 +1,19 @@
 #include "core/base/unicode.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
-#include <limits>
+#include <cstring>
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "unicode/bytestream.h"
 #include "unicode/normalizer2.h"
 #include "unicode/uchar.h"
+#include "unicode/ucnv.h"
 #include "unicode/unistr.h"
 #include "unicode/utf8.h"
 
@@ -26,39 +30,6 @@ UChar32 NextCodePoint(std::string_view text, size_t& at) {
   return point;
 }
 
-bool IsUtf8(std::string_view text) {
-  for (size_t at = 0; at < text.size();) {
-    if (NextCodePoint(text, at) < 0) return false;
-  }
-  return true;
-}
-
-// The ICU name of the encoding of `bytes`, or null for UTF-8.
-const char* GuessEncoding(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE")) return "UTF-16LE";
-  if (bytes.starts_with("\xFE\xFF")) return "UTF-16BE";
-  if (bytes.size() >= 4 && bytes[0] != 0 && bytes[1] == 0 && bytes[3] == 0) return "UTF-16LE";
-  if (bytes.size() >= 4 && bytes[1] != 0 && bytes[0] == 0 && bytes[2] == 0) return "UTF-16BE";
-  return IsUtf8(bytes) ? nullptr : "windows-1252";
-}
-
-absl::StatusOr<std::string> ToNfc(std::string text) {
-  if (std::ranges::all_of(text, absl::ascii_isascii)) return text;
-  UErrorCode error = U_ZERO_ERROR;
-  const icu::Normalizer2* const nfc = icu::Normalizer2::getNFCInstance(error);
-  std::string composed;
-  icu::StringByteSink sink(&composed);
-  // A line at a time, because ICU's lengths have 32 bits.
-  for (std::string_view rest = text; !rest.empty() && U_SUCCESS(error) != 0;) {
-    const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size()) + 1);
-    if (line.size() > std::numeric_limits<int32_t>::max()) return Invalid("a line is too long.");
-    nfc->normalizeUTF8(0, line, sink, nullptr, error);
-    rest.remove_prefix(line.size());
-  }
-  if (U_FAILURE(error) != 0) return absl::InternalError(u_errorName(error));
-  return composed;
-}
-
 // Joiners and direction marks are invisible too, but emoji and some scripts are spelled with them.
 bool IsPrintable(UChar32 point) {
   if (u_hasBinaryProperty(point, UCHAR_NONCHARACTER_CODE_POINT) != 0) return false;
@@ -70,26 +41,92 @@ bool IsPrintable(UChar32 point) {
 
 }  // namespace
 
-absl::StatusOr<DecodedText> DecodeText(std::string bytes) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
-  DecodedText text;
-  if (const char* encoding = GuessEncoding(bytes)) {
-    if (bytes.size() > std::numeric_limits<int32_t>::max() / 3) {
-      return Invalid("it is not UTF-8, and too large to convert. Save it as UTF-8.");
-    }
-    icu::UnicodeString(bytes.data(), static_cast<int32_t>(bytes.size()), encoding)
-        .toUTF8String(text.utf8);
-    text.guessed = !std::string_view(encoding).starts_with("UTF");
-    if (text.utf8.starts_with(kByteOrderMark)) text.utf8.erase(0, kByteOrderMark.size());
-  } else {
-    text.utf8 = std::move(bytes);
+bool IsAscii(std::string_view text) {
+  uint64_t bits = 0;
+  for (; text.size() >= sizeof(bits); text.remove_prefix(sizeof(bits))) {
+    uint64_t word = 0;
+    std::memcpy(&word, std::to_address(text.begin()), sizeof(word));
+    bits |= word;
   }
-  if (text.utf8.find('\0') != std::string::npos) {
-    return Invalid("it holds binary data, not text. Save it as UTF-8 text.");
+  for (const char byte : text) bits |= static_cast<uint8_t>(byte);
+  return (bits & 0x8080808080808080) == 0;
+}
+
+bool IsUtf8(std::string_view text) {
+  for (size_t at = 0; at < text.size();) {
+    if (NextCodePoint(text, at) < 0) return false;
   }
-  ABSL_ASSIGN_OR_RETURN(text.utf8, ToNfc(std::move(text.utf8)));
-  return text;
+  return true;
+}
+
+Encoding TakeEncoding(std::string_view& start, Encoding otherwise) {
+  if (absl::ConsumePrefix(&start, "\xFF\xFE")) return Encoding::kUtf16Le;
+  if (absl::ConsumePrefix(&start, "\xFE\xFF")) return Encoding::kUtf16Be;
+  if (absl::ConsumePrefix(&start, "\xEF\xBB\xBF") || start.size() < 4) return otherwise;
+  if (start[0] != 0 && start[1] == 0 && start[3] == 0) return Encoding::kUtf16Le;
+  if (start[1] != 0 && start[0] == 0 && start[2] == 0) return Encoding::kUtf16Be;
+  return otherwise;
+}
+
+struct Transcoder::Converters {
+  icu::LocalUConverterPointer from;
+  icu::LocalUConverterPointer to;
+  std::array<UChar, 1024> pivot = {};
+  UChar* read = pivot.data();
+  UChar* written = pivot.data();
+};
+
+Transcoder::Transcoder(Encoding encoding) {
+  if (encoding == Encoding::kUtf8) return;
+  constexpr const char* kNames[] = {"UTF-8", "UTF-16LE", "UTF-16BE", "windows-1252"};
+  UErrorCode error = U_ZERO_ERROR;
+  converters_ = std::make_unique<Converters>();
+  converters_->from.adoptInstead(ucnv_open(kNames[static_cast<size_t>(encoding)], &error));
+  converters_->to.adoptInstead(ucnv_open(kNames[0], &error));
+}
+
+Transcoder::~Transcoder() = default;
+
+void Transcoder::Append(std::string_view piece, std::string& utf8) {
+  if (!converters_ || piece.empty()) {
+    utf8 += piece;
+    return;
+  }
+  const size_t before = utf8.size();
+  // No byte becomes more than three, and a letter that the last piece began adds a few.
+  utf8.resize(before + 3 * piece.size() + 16);
+  char* target = &utf8[before];
+  const char* source = std::to_address(piece.begin());
+  Converters& c = *converters_;
+  UErrorCode error = U_ZERO_ERROR;
+  ucnv_convertEx(c.to.getAlias(), c.from.getAlias(), &target, std::to_address(utf8.end()), &source,
+                 std::to_address(piece.end()), c.pivot.data(), &c.read, &c.written,
+                 std::to_address(c.pivot.end()), /*reset=*/0, /*flush=*/0, &error);
+  utf8.resize(target - utf8.data());
+}
+
+std::string Nfc(std::string_view text) {
+  if (IsAscii(text)) return std::string(text);
+  UErrorCode error = U_ZERO_ERROR;
+  std::string composed;
+  icu::StringByteSink sink(&composed);
+  icu::Normalizer2::getNFCInstance(error)->normalizeUTF8(0, text, sink, nullptr, error);
+  return composed;
+}
+
+std::string FoldCase(std::string_view text) {
+  if (IsAscii(text)) return absl::AsciiStrToLower(text);
+  std::string folded;
+  return Nfc(icu::UnicodeString::fromUTF8(text).foldCase().toUTF8String(folded));
+}
+
+absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
+  const Encoding encoding =
+      TakeEncoding(bytes, IsUtf8(bytes) ? Encoding::kUtf8 : Encoding::kWindows1252);
+  std::string text;
+  Transcoder(encoding).Append(bytes, text);
+  if (absl::StrContains(text, '\0')) return Invalid(kNotText);
+  return Nfc(text);
 }
 
 std::string Printable(std::string_view text) {

@@ -1,6 +1,6 @@
 // The commutative cipher of Diffie-Hellman set intersection, on ristretto255: an id x under the
 // secret scalar a is a·H(x), and b·(a·H(x)) = a·(b·H(x)). H is SHA-512 with a fixed prefix, then
-// libsodium's map to the group. core/protocol/align.h has the protocol.
+// libsodium's map to the group. core/protocol/intersection.h has the protocol.
 #pragma once
 
 #include <array>

@@ -1,18 +1,48 @@
 // What a cell's text means.
 #pragma once
 
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <string>
 #include <string_view>
 
 namespace cleave {
 
-// Empty, or one of the usual spellings of a gap: NA, N/A, #N/A, NaN, null and ?, in any case.
-bool IsGap(std::string_view cell);
+inline constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 
-// Whether a cell that ParseNumber refuses is still meant as a number: "1,5", "1,200", "12%", "inf".
-bool ResemblesNumber(std::string_view cell);
+// A gap, a number, or a word, which is any other text. A number whose spelling matters, such as
+// 007 or one of 19 digits, has its word too.
+struct Cell {
+  // It may be infinite.
+  double number = kNoNumber;
+  std::string_view word;
 
-// What to say of a cell that should be a number.
-inline constexpr std::string_view kNotANumber =
-    "is not a finite number written like 1234.5, with a point and no separators or units.";
+  bool is_number() const { return !std::isnan(number); }
+  bool is_gap() const { return !is_number() && word.empty(); }
+
+  // The word, or else the number at its shortest. Empty for a gap.
+  std::string Text() const;
+};
+
+// A number as a table holds it. One below 65,536 is rounded to float32, which halves most tables.
+// A larger one, such as a time in seconds, would lose digits that matter.
+inline double Stored(double number) {
+  const double size = std::abs(number);
+  return size < 65536 && size > 1e-30 ? static_cast<float>(number) : number;
+}
+
+// Without the spaces around it, non-breaking ones included.
+std::string_view Trimmed(std::string_view text);
+
+// Empty, or one of the usual spellings of a gap, such as NA, null and ?, in any letter case.
+bool IsGap(std::string_view text);
+
+// The number that `text` is if `mark`, a point or a comma, comes before its decimals. Thousands may
+// be set apart by the other of the two, by spaces or by apostrophes. "inf" is a number.
+std::optional<double> ParseSpelledNumber(std::string_view text, char mark);
+
+// Whether a word is still meant as a number: "12%", "$5", "(1,200)".
+bool ResemblesNumber(std::string_view word);
 
 }  // namespace cleave

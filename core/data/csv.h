@@ -1,22 +1,26 @@
-// Delimited text files. Arrow does the parsing; every cell stays text, so the id 00123 keeps its
-// zeros.
+// Delimited text files. Arrow splits the cells, a block at a time and on several threads, so a file
+// is never in memory as text.
 #pragma once
 
 #include <span>
 #include <string>
-#include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
 
-#include "core/data/table.h"
+#include "core/base/files.h"
 
 namespace cleave {
 
-// Reads a file whose first line names the columns, separated by commas, semicolons, tabs or bars.
-// Adds to `notes` whatever it guessed or left out. An error gives the path and the line.
-absl::StatusOr<Table> ReadCsv(const Path& file, std::vector<std::string>& notes);
+class TableBuilder;
 
-// Appends one line of comma-separated cells, quoted where they have to be.
-void AppendCsvLine(std::span<const std::string> cells, std::string& out);
+// Adds the rows of the builder's open file. An error gives the line, but not the path.
+absl::Status ReadCsv(const Path& file, TableBuilder& builder);
+
+// Cells with commas between them, quoted where they have to be.
+std::string CsvCells(std::span<const std::string> cells);
+
+inline void AppendCsvLine(std::span<const std::string> cells, std::string& out) {
+  out += CsvCells(cells) + '\n';
+}
 
 }  // namespace cleave

@@ -2,80 +2,171 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/data/csv.h"
+#include "core/data/names.h"
+#include "core/data/reader.h"
 
 namespace cleave {
+namespace {
+
+absl::StatusOr<std::vector<size_t>> FindIdColumns(const Table& table, const TableOptions& options) {
+  std::vector<size_t> ids;
+  for (const std::string& name : options.id) {
+    const std::optional<size_t> id = FindName(table.names(), name);
+    if (!id) {
+      return Invalid(table.path().string(), ": the header has no id column ", Quoted(name), ". ",
+                     Suggestion(name, table.names()), " Name the id column with --id.");
+    }
+    if (std::ranges::count(ids, *id) > 0)
+      return Invalid("--id: ", Quoted(name), " is given twice.");
+    ids.push_back(*id);
+  }
+  return ids;
+}
+
+}  // namespace
 
 Dataset::Dataset(std::string name, Table ids, Table table)
     : name_(std::move(name)), ids_(std::move(ids)), table_(std::move(table)) {}
 
-absl::StatusOr<Dataset> Dataset::Read(std::string name, const Path& file,
-                                      std::string_view id_column) {
+absl::StatusOr<Dataset> Dataset::Read(std::string name, const Path& path,
+                                      const TableOptions& options, const MemoryBudget& budget) {
   const std::string unreadable = absl::StrCat("dataset ", Quoted(name), " cannot be read.");
+  ABSL_ASSIGN_OR_RETURN(const IdRule rule, IdRule::Parse(options.id_rule, options.id));
   std::vector<std::string> notes;
-  const absl::StatusOr<Table> table = ReadCsv(file, notes);
+  const absl::StatusOr<Table> table = ReadTable(path, options, budget, notes);
   if (!table.ok()) return WithPeerMessage(table.status(), unreadable);
-  const std::optional<size_t> id = FindName(table->names(), id_column);
-  if (!id) {
-    return WithPeerMessage(
-        Invalid(file.string(), ": the header has no id column ", Quoted(id_column), ". ",
-                Suggestion(id_column, table->names()),
-                " Name the id column with --id. The header must be the first line."),
-        unreadable);
-  }
+  const absl::StatusOr<std::vector<size_t>> ids = FindIdColumns(*table, options);
+  if (!ids.ok()) return WithPeerMessage(ids.status(), unreadable);
   std::vector<size_t> others(table->names().size());
   std::iota(others.begin(), others.end(), 0);
-  std::erase(others, *id);
+  for (const size_t id : *ids) std::erase(others, id);
 
-  Dataset dataset(std::move(name), table->Select({&*id, 1}), table->Select(others));
+  Dataset dataset(std::move(name), table->Select(*ids), table->Select(others));
   dataset.notes_ = std::move(notes);
-  ABSL_RETURN_IF_ERROR(dataset.IndexIds());
+  dataset.MakeKeys(rule);
+  if (dataset.rows_by_key().empty()) {
+    return WithPeerMessage(Invalid(path.string(), ": column ", Quoted(Listed(dataset.ids_.names())),
+                                   " is empty", options.id_rule.empty() ? "" : " under the id rule",
+                                   ". Name the id column with --id."),
+                           absl::StrCat("dataset ", Quoted(dataset.name_), " has no ids."));
+  }
+  ABSL_RETURN_IF_ERROR(dataset.SettleRepeats(options.repeats));
   return dataset;
 }
 
-absl::Status Dataset::IndexIds() {
-  for (int64_t row = 0; row < table_.rows(); ++row) {
-    if (!Id(row).empty()) rows_by_id_.push_back(row);
+void Dataset::MakeKeys(const IdRule& rule) {
+  Index& index = *index_;
+  index.starts.reserve(ids_.rows() + 1);
+  index.rows_by_key.reserve(ids_.rows());
+  for (int64_t row = 0; row < ids_.rows(); ++row) {
+    bool blank = false;
+    for (size_t part = 0; part < ids_.names().size(); ++part) {
+      const std::string key = rule.Apply(part, ids_.column(part)[row].word);
+      blank |= key.empty();
+      if (part > 0) index.keys += '\0';
+      index.keys += key;
+    }
+    if (blank) {
+      index.keys.resize(index.starts.back());
+      ++index.blank_rows;
+    } else {
+      index.rows_by_key.push_back(row);
+    }
+    index.starts.push_back(index.keys.size());
   }
-  if (rows_by_id_.empty()) {
-    return WithPeerMessage(Invalid(table_.file().string(), ": column ", Quoted(id_column()),
-                                   " is empty. Name the id column with --id."),
-                           absl::StrCat("dataset ", Quoted(name_), " has no ids."));
+  std::ranges::stable_sort(index.rows_by_key, {}, [&](int64_t row) { return Key(row); });
+  if (index.blank_rows > 0) {
+    notes_.push_back(
+        absl::StrCat("Left out for a blank id: ", Counted(index.blank_rows, "row"), "."));
   }
-  if (const int64_t blank = table_.rows() - std::ssize(rows_by_id_); blank > 0) {
-    notes_.push_back(absl::StrCat("Left out for a blank id: ", Counted(blank, "row"), "."));
-  }
-  std::ranges::stable_sort(rows_by_id_, {}, [&](int64_t row) { return Id(row); });
-
-  int64_t repeats = 0;
-  std::pair<int64_t, int64_t> first = {0, table_.rows()};
-  for (size_t i = 1; i < rows_by_id_.size(); ++i) {
-    if (Id(rows_by_id_[i]) != Id(rows_by_id_[i - 1])) continue;
-    ++repeats;
-    if (rows_by_id_[i] < first.second) first = {rows_by_id_[i - 1], rows_by_id_[i]};
-  }
-  if (repeats == 0) return absl::OkStatus();
-  return WithPeerMessage(
-      Invalid(table_.file().string(), ": line ", table_.Line(first.second), ": the id ",
-              Quoted(Id(first.second)), " is repeated from line ", table_.Line(first.first), " (",
-              Counted(repeats, "repeat"), " in column ", Quoted(id_column()),
-              "). Keep one row for each id, or name another id column with --id."),
-      absl::StrCat("dataset ", Quoted(name_), " has repeated ids. It needs one row for each."));
 }
 
-absl::StatusOr<size_t> Dataset::Column(std::string_view column, std::string_view place) const {
+absl::Status Dataset::SettleRepeats(Repeats repeats) {
+  if (repeats == Repeats::kMany) return absl::OkStatus();
+  Rows& rows = index_->rows_by_key;
+  Rows& dropped = index_->dropped_rows;
+  std::pair<int64_t, int64_t> first = {0, table_.rows()};
+  for (size_t i = 1; i < rows.size(); ++i) {
+    if (Key(rows[i]) != Key(rows[i - 1])) continue;
+    dropped.push_back(rows[repeats == Repeats::kLast ? i - 1 : i]);
+    if (rows[i] < first.second) first = {rows[i - 1], rows[i]};
+  }
+  if (dropped.empty()) return absl::OkStatus();
+  if (repeats == Repeats::kRefuse) {
+    return WithPeerMessage(
+        Invalid(table_.path().string(), ": ", table_.Where(first.second), ": the id ",
+                Quoted(Id(first.second)), " is repeated from ", table_.Where(first.first), " (",
+                Counted(std::ssize(dropped), "repeat"), " in column ", Quoted(Listed(ids_.names())),
+                "). Keep one row for each id, name other columns with --id, or add --repeats ",
+                "first, last or, at a leader, many."),
+        absl::StrCat("dataset ", Quoted(name_), " has repeated ids. It needs one row for each."));
+  }
+  std::ranges::sort(dropped);
+  std::erase_if(rows, [&](int64_t row) { return std::ranges::binary_search(dropped, row); });
+  notes_.push_back(absl::StrCat("Left out for a repeated id: ", Counted(std::ssize(dropped), "row"),
+                                ", from ", table_.Where(dropped[0]), " on."));
+  return absl::OkStatus();
+}
+
+std::string Dataset::Id(int64_t row) const {
+  std::vector<std::string> parts(ids_.names().size());
+  for (size_t i = 0; i < parts.size(); ++i) parts[i] = ids_.column(i)[row].word;
+  return parts.size() == 1 ? parts[0] : CsvCells(parts);
+}
+
+Rows Dataset::OnePerKey(const Rows& rows) const {
+  Rows firsts;
+  std::ranges::unique_copy(rows, std::back_inserter(firsts), {},
+                           [&](int64_t row) { return Key(row); });
+  return firsts;
+}
+
+std::vector<std::pair<std::string, int64_t>> Dataset::KeyShapes() const {
+  constexpr size_t kMostShapes = 5;
+  absl::flat_hash_map<std::string, int64_t> counts;
+  for (const int64_t row : rows_by_key()) ++counts[IdShape(Key(row))];
+  std::vector<std::pair<std::string, int64_t>> shapes(counts.begin(), counts.end());
+  std::ranges::sort(shapes, {}, [](const auto& shape) {
+    return std::pair<int64_t, std::string_view>(-shape.second, shape.first);
+  });
+  shapes.resize(std::min(shapes.size(), kMostShapes));
+  return shapes;
+}
+
+std::string Dataset::KeyShapesText() const {
+  const auto rows = static_cast<double>(rows_by_key().size());
+  const auto share = [&](std::string* out, const std::pair<std::string, int64_t>& shape) {
+    absl::StrAppendFormat(out, "%s (%.3g%%)", Quoted(shape.first),
+                          100 * static_cast<double>(shape.second) / rows);
+  };
+  return absl::StrCat("The ids here look like ", absl::StrJoin(KeyShapes(), ", ", share),
+                      ", where 9 is a digit, 0 a leading zero and A or a a letter.");
+}
+
+absl::StatusOr<size_t> Dataset::Find(std::string_view column, std::string_view place) const {
   if (const std::optional<size_t> found = FindName(table_.names(), column)) return *found;
   const std::string complaint =
-      column == id_column()
+      FindName(ids_.names(), column)
           ? absl::StrCat(" has ", Quoted(column), " as its id column. Name another column.")
           : absl::StrCat(" has no column ", Quoted(column), ". ",
                          Suggestion(column, table_.names()));
-  return WithPeerMessage(Invalid(place, ": ", table_.file().string(), complaint),
+  return WithPeerMessage(Invalid(place, ": ", table_.path().string(), complaint),
                          absl::StrCat(place, ": dataset ", Quoted(name_), complaint));
+}
+
+absl::StatusOr<std::vector<size_t>> Dataset::FindAll(std::string_view columns,
+                                                     std::string_view place) const {
+  std::vector<size_t> found = FindNames(table_.names(), columns);
+  if (found.empty()) return Find(columns, place).status();
+  return found;
 }
 
 Dataset Dataset::Restrict(std::span<const std::string> columns) const {

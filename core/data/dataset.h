@@ -1,54 +1,87 @@
-// A table whose rows have ids. Immutable.
+// A table whose rows have ids. Immutable, and cheap to copy.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 
+#include "core/data/ids.h"
 #include "core/data/table.h"
 
 namespace cleave {
 
 class Dataset {
  public:
-  // Reads `file`. `name` is what other parties know it as.
-  // INVALID_ARGUMENT: it cannot be read, it has no such id column, or an id is repeated.
-  static absl::StatusOr<Dataset> Read(std::string name, const Path& file,
-                                      std::string_view id_column);
+  // Reads a file or a folder. `name` is what other parties know it as. INVALID_ARGUMENT: it cannot
+  // be read, it lacks an id column, or an id is repeated and `options` do not allow that.
+  static absl::StatusOr<Dataset> Read(std::string name, const Path& path,
+                                      const TableOptions& options, const MemoryBudget& budget = {});
 
   const std::string& name() const { return name_; }
 
-  // Every column but the id.
+  // The id columns, and all others.
+  const Table& ids() const { return ids_; }
   const Table& table() const { return table_; }
-  const std::string& id_column() const { return ids_.names()[0]; }
 
-  // Ids are text, and are compared byte for byte once trimmed. Empty for a blank one.
-  std::string_view Id(int64_t row) const { return ids_.Cell(0, row); }
+  // What the row is matched by, byte for byte: its id under the owner's rule, with a NUL between
+  // the parts of a composite one. Empty if any part is blank.
+  std::string_view Key(int64_t row) const {
+    return std::string_view(index_->keys)
+        .substr(index_->starts[row], index_->starts[row + 1] - index_->starts[row]);
+  }
 
-  // The rows that have an id, in ascending byte order of it. All parties order rows this way.
-  const Rows& rows_by_id() const { return rows_by_id_; }
+  // The id as the file has it. The parts of a composite one are joined as a line of CSV.
+  std::string Id(int64_t row) const;
+
+  // The rows in use, in ascending byte order of key. All parties order rows this way. The rows of
+  // one key are in the file's order. The rest have a blank id or are dropped repeats.
+  const Rows& rows_by_key() const { return index_->rows_by_key; }
+  int64_t blank_rows() const { return index_->blank_rows; }
+  // Ascending.
+  const Rows& dropped_rows() const { return index_->dropped_rows; }
+
+  // The first of `rows` for each key. They are in order of key.
+  Rows OnePerKey(const Rows& rows) const;
+
+  // The commonest shapes of its keys, with their counts; and the same as a sentence.
+  std::vector<std::pair<std::string, int64_t>> KeyShapes() const;
+  std::string KeyShapesText() const;
 
   // What the owner should know about how the file was read.
   const std::vector<std::string>& notes() const { return notes_; }
 
-  // A column of table(). INVALID_ARGUMENT: there is none; a peer may hear that, with `place`.
-  absl::StatusOr<size_t> Column(std::string_view column, std::string_view place) const;
+  // A column of table(), or all of a range "first..last".
+  // INVALID_ARGUMENT: there is none; a peer may hear that, with `place`.
+  absl::StatusOr<size_t> Find(std::string_view column, std::string_view place) const;
+  absl::StatusOr<std::vector<size_t>> FindAll(std::string_view columns,
+                                              std::string_view place) const;
 
   // The dataset as seen by someone who may use only `columns`.
   Dataset Restrict(std::span<const std::string> columns) const;
 
  private:
+  struct Index {
+    std::string keys;
+    std::vector<size_t> starts = {0};
+    Rows rows_by_key;
+    int64_t blank_rows = 0;
+    Rows dropped_rows;
+  };
+
   Dataset(std::string name, Table ids, Table table);
 
-  absl::Status IndexIds();
+  void MakeKeys(const IdRule& rule);
+  absl::Status SettleRepeats(Repeats repeats);
 
   std::string name_;
   Table ids_;
   Table table_;
-  Rows rows_by_id_;
+  std::shared_ptr<Index> index_ = std::make_shared<Index>();
   std::vector<std::string> notes_;
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,15 +12,15 @@
 
 #include "core/base/document.h"
 #include "core/data/dataset.h"
+#include "core/data/feature.h"
 #include "core/tensor/value.h"
 
 namespace cleave {
 
 enum class Preprocess : uint8_t {
-  // Numbers get mean 0 and deviation 1, and a gap gets the mean. Text is one-hot, in ascending
-  // byte order; a gap or a category that was not fitted is all zeros.
+  // As Feature says.
   kAuto,
-  // Numbers as they are. Anything else is an error.
+  // Finite numbers as they are. Anything else is an error.
   kNone,
 };
 
@@ -32,61 +33,52 @@ struct InputForm {
 
   bool sequence() const { return !shape.empty() && shape[0] == kSteps; }
 
-  // What a model gets from `width` inputs, which may be kUnknown.
+  // What a bottom model gets from `width` inputs, which may be kUnknown.
   Spec SpecFor(int64_t width) const;
 
   bool operator==(const InputForm&) const = default;
 };
 
+struct FeatureColumn {
+  // In dataset.table().
+  size_t position;
+  // Left out, it is inferred.
+  std::optional<ColumnType> type;
+};
+
 class Preprocessing {
  public:
-  // Text with more categories than this keeps the most frequent.
-  static constexpr size_t kMaxCategories = 100;
-
-  // `columns` index dataset.table(). Adds to `notes` what the owner should know about them.
-  // A shape, which they must fill, takes only numbers. A sequence's steps share their scaling.
-  // INVALID_ARGUMENT: a column of numbers holds something else.
+  // Adds to `notes` what the owner should know about the columns. A shape, which they must fill,
+  // takes only numbers. A sequence's steps share their scaling. `place` is the job's block.
+  // INVALID_ARGUMENT: a cell does not suit its column's type, or the columns do not fill the shape.
   static absl::StatusOr<Preprocessing> Fit(const InputForm& form, const Dataset& dataset,
-                                           std::span<const size_t> columns, const Rows& rows,
-                                           std::vector<std::string>& notes);
-
-  // Whether `preprocess: auto` takes this column of dataset.table() for text.
-  static bool IsText(const Dataset& dataset, size_t column);
+                                           std::span<const FeatureColumn> columns, const Rows& rows,
+                                           std::string_view place, std::vector<std::string>& notes);
 
   // Throws on JSON that ToJson did not write.
   static Preprocessing FromJson(const Json& json);
   Json ToJson() const;
 
-  // The float32 input. Columns are found by name, so any table that has them will do.
+  // The float32 input, within the table's memory budget. A flat row has direct_width() values and
+  // then an index for each of Embedded(). Columns are found by name, so any table that has them
+  // will do.
   absl::StatusOr<Value> Apply(const Dataset& dataset, const Rows& rows) const;
 
-  // The part of Apply's checks that needs no rows.
+  // Those of Apply's checks that are not about its rows alone.
   absl::Status CheckColumns(const Dataset& dataset) const;
 
+  // What the owner should know about those columns of a table: their infinite values.
+  std::vector<std::string> NotesOn(const Dataset& dataset) const;
+
   const InputForm& form() const { return form_; }
-  // The values of a row; for a sequence, of the longest possible.
+  std::vector<const Feature*> Embedded() const;
+  // The values of a row that need no embedding; for a sequence, of the longest that was fitted.
+  int64_t direct_width() const;
+  // Those and the embeddings' values: what the bottom model gets.
   int64_t width() const;
   std::vector<std::string> columns() const;
 
  private:
-  struct Feature {
-    std::string column;
-    // Empty for numbers, which become (x - mean) / scale. A scale of 0 makes them all 0.
-    std::vector<std::string> categories;
-    double mean = 0;
-    double scale = 1;
-
-    int64_t width() const { return std::max<int64_t>(1, std::ssize(categories)); }
-  };
-
-  static absl::StatusOr<Feature> FitFeature(const Table& table, size_t column, const Rows& rows,
-                                            std::vector<std::string>& notes);
-  absl::Status FitShaped(const Table& table, std::span<const size_t> columns, const Rows& rows);
-  absl::Status EncodeCell(const Feature& feature, const Table& table, size_t column, int64_t row,
-                          float* out) const;
-  absl::StatusOr<float> EncodeNumber(const Feature& feature, const Table& table, size_t column,
-                                     int64_t row) const;
-
   InputForm form_;
   std::vector<Feature> features_;
 };

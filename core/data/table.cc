@@ -1,58 +1,55 @@
 #include "core/data/table.h"
 
-#include <algorithm>
 #include <utility>
-
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 
 #include "core/base/status.h"
 #include "core/base/text.h"
 
 namespace cleave {
 
-std::string_view Table::Column::Cell(int64_t record) const {
-  return absl::StripAsciiWhitespace(
-      std::string_view(bytes + offsets[record], bytes + offsets[record + 1]));
+std::vector<PlacedRow> InTableOrder(const Rows& rows) {
+  std::vector<PlacedRow> placed(rows.size());
+  for (int64_t i = 0; i < std::ssize(rows); ++i) placed[i] = {rows[i], i};
+  std::ranges::sort(placed);
+  return placed;
 }
 
-Table::Table(Path file, std::vector<Column> columns, std::vector<Origin> rows,
-             std::shared_ptr<const void> storage)
-    : file_(std::move(file)),
-      columns_(std::move(columns)),
-      rows_(std::make_shared<const std::vector<Origin>>(std::move(rows))),
-      storage_(std::move(storage)) {
-  for (const Column& column : columns_) names_.push_back(column.name);
+std::string TableStorage::Where(int64_t row) const {
+  const Block& block = BlockOf(row);
+  const Source& source = sources[block.source];
+  const int64_t at = row - block.first_row;
+  return absl::StrCat(
+      source.file == path ? "" : source.file.lexically_relative(path).string() + ", ", source.unit,
+      " ", block.first_line + (block.lines.empty() ? at : block.lines[at]));
 }
 
-Table Table::Select(std::span<const size_t> columns) const {
+absl::Status Column::BadCell(int64_t row, std::string_view complaint,
+                             std::string_view shown) const {
+  const std::string column = Quoted(name());
+  const std::string text = shown.empty() ? (*this)[row].Text() : std::string(shown);
+  std::string value = text.empty() ? "an empty cell" : Quoted(text);
+  if (is_list()) value = absl::StrCat("a list of ", text.empty() ? "0" : text);
+  return WithPeerMessage(Invalid(storage_->path.string(), ": ", Where(row), ", column ", column,
+                                 ": ", value, " ", complaint),
+                         absl::StrCat("a value in column ", column, " ", complaint));
+}
+
+Table::Table(std::shared_ptr<const TableStorage> storage) : storage_(std::move(storage)) {
+  for (const ColumnFacts& column : storage_->columns) {
+    indices_.push_back(names_.size());
+    names_.push_back(column.name);
+  }
+}
+
+Table Table::Select(std::span<const size_t> positions) const {
   Table selected = *this;
-  selected.columns_.clear();
+  selected.indices_.clear();
   selected.names_.clear();
-  for (const size_t column : columns) {
-    selected.columns_.push_back(columns_[column]);
-    selected.names_.push_back(names_[column]);
+  for (const size_t position : positions) {
+    selected.indices_.push_back(indices_[position]);
+    selected.names_.push_back(names_[position]);
   }
   return selected;
-}
-
-absl::Status Table::BadCell(size_t column, int64_t row, std::string_view complaint) const {
-  const std::string name = Quoted(names_[column]);
-  return WithPeerMessage(Invalid(file_.string(), ": line ", Line(row), ", column ", name, ": ",
-                                 Quoted(Cell(column, row)), " ", complaint),
-                         absl::StrCat("a value in column ", name, " ", complaint));
-}
-
-std::optional<size_t> FindName(std::span<const std::string> names, std::string_view name) {
-  auto found = std::ranges::find(names, name);
-  if (found == names.end()) {
-    const auto alike = [&](const std::string& other) {
-      return absl::EqualsIgnoreCase(other, name);
-    };
-    if (std::ranges::count_if(names, alike) != 1) return std::nullopt;
-    found = std::ranges::find_if(names, alike);
-  }
-  return found - names.begin();
 }
 
 }  // namespace cleave

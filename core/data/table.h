@@ -1,6 +1,8 @@
-// A file's cells as text, with the line that each row came from. Immutable, and cheap to copy.
+// The cells of a file or a folder of files, with the line that each row came from. Immutable, and
+// cheap to copy. reader.h makes one.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -11,59 +13,182 @@
 
 #include "absl/status/status.h"
 
-#include "core/base/files.h"
+#include "core/base/memory.h"
+#include "core/data/cells.h"
+#include "core/data/options.h"
 
 namespace cleave {
 
 // Row numbers of a table, from 0.
 using Rows = std::vector<int64_t>;
 
-class Table {
- public:
-  // One column in Arrow's layout for text: record i is bytes offsets[i] to offsets[i + 1].
-  struct Column {
-    std::string name;
-    const char* bytes;
-    const int64_t* offsets;
+// A row of a table, and its position in some list of rows.
+struct PlacedRow {
+  int64_t row;
+  int64_t position;
 
-    // Without the spaces around it.
-    std::string_view Cell(int64_t record) const;
-  };
-
-  struct Origin {
-    // Which of the columns' records the row is. Empty records are not rows.
-    int64_t record;
-    int64_t line;
-  };
-
-  // `storage` keeps the columns' memory alive.
-  Table(Path file, std::vector<Column> columns, std::vector<Origin> rows,
-        std::shared_ptr<const void> storage);
-
-  const Path& file() const { return file_; }
-  int64_t rows() const { return std::ssize(*rows_); }
-  const std::vector<std::string>& names() const { return names_; }
-
-  std::string_view Cell(size_t column, int64_t row) const {
-    return columns_[column].Cell((*rows_)[row].record);
-  }
-  int64_t Line(int64_t row) const { return (*rows_)[row].line; }
-
-  // The same rows with only these columns.
-  Table Select(std::span<const size_t> columns) const;
-
-  // INVALID_ARGUMENT: the file, line, column and value of a cell, then `complaint`.
-  absl::Status BadCell(size_t column, int64_t row, std::string_view complaint) const;
-
- private:
-  Path file_;
-  std::vector<Column> columns_;
-  std::vector<std::string> names_;
-  std::shared_ptr<const std::vector<Origin>> rows_;
-  std::shared_ptr<const void> storage_;
+  auto operator<=>(const PlacedRow&) const = default;
 };
 
-// The position of `name` in `names`: an exact match, or else the only one in another letter case.
-std::optional<size_t> FindName(std::span<const std::string> names, std::string_view name);
+// `rows` in the table's order, in which they are quickest to read.
+std::vector<PlacedRow> InTableOrder(const Rows& rows);
+
+// One column's cells in one block of rows. An array that would hold nothing is null.
+struct Chunk {
+  const float* floats = nullptr;
+  const double* doubles = nullptr;
+  // One more than there are rows: where each row's word starts in `bytes` or, without those, where
+  // its list starts among the numbers.
+  const uint32_t* starts = nullptr;
+  const char* bytes = nullptr;
+
+  double Number(int64_t at) const {
+    if (floats) return floats[at];
+    return doubles ? doubles[at] : kNoNumber;
+  }
+
+  // `element` is a position in the row's list, or negative.
+  Cell At(int64_t at, int64_t element) const {
+    if (!starts) return {Number(at)};
+    const int64_t size = starts[at + 1] - starts[at];
+    if (bytes) return {Number(at), {bytes + starts[at], static_cast<size_t>(size)}};
+    if (element < 0) return {size == 0 ? kNoNumber : static_cast<double>(size)};
+    return {element < size ? Number(starts[at] + element) : kNoNumber};
+  }
+};
+
+struct ColumnFacts {
+  std::string name;
+  // Counts of cells. A number that has its word too is not among the words.
+  int64_t numbers = 0;
+  int64_t words = 0;
+  int64_t infinite = 0;
+  // For a column of lists: the length of the longest.
+  int64_t longest = 0;
+  // Not OK if its numbers can be read in two ways.
+  absl::Status doubt;
+};
+
+struct TableStorage {
+  struct Source {
+    Path file;
+    // What its rows are numbered by: "line" or "row".
+    std::string_view unit;
+  };
+
+  struct Block {
+    int64_t first_row = 0;
+    int64_t rows = 0;
+    size_t source = 0;
+    int64_t first_line = 0;
+    // Each row's distance from that line. Empty if they follow one another.
+    std::vector<int32_t> lines;
+    std::vector<Chunk> chunks;
+  };
+
+  const Block& BlockOf(int64_t row) const {
+    return *(std::ranges::upper_bound(blocks, row, {}, &Block::first_row) - 1);
+  }
+
+  // "line 7", or in a folder, "part-2.csv, line 7".
+  std::string Where(int64_t row) const;
+
+  Path path;
+  DateOrder dates = DateOrder::kAuto;
+  MemoryBudget budget;
+  int64_t rows = 0;
+  std::vector<Source> sources;
+  std::vector<ColumnFacts> columns;
+  std::vector<Block> blocks;
+  std::vector<MemoryBudget::Region> regions;
+};
+
+// A view of one column, valid while its table lives. The cells of a column of lists are the lists'
+// lengths; Element gives their contents.
+class Column {
+ public:
+  Column(const TableStorage& storage, size_t index, int64_t element = -1)
+      : storage_(&storage), index_(index), element_(element) {}
+
+  const ColumnFacts& facts() const { return storage_->columns[index_]; }
+  const std::string& name() const { return facts().name; }
+  const Path& path() const { return storage_->path; }
+  bool is_list() const { return facts().longest > 0 && element_ < 0; }
+  DateOrder date_order() const { return storage_->dates; }
+
+  // That value of each list, with a gap where a list is shorter. A negative one is this column.
+  Column Element(int64_t element) const { return {*storage_, index_, element}; }
+
+  Cell operator[](int64_t row) const {
+    const TableStorage::Block& block = storage_->BlockOf(row);
+    return block.chunks[index_].At(row - block.first_row, element_);
+  }
+
+  // Calls visit(row, cell) for each of `rows`, which are in the table's order.
+  template <typename Visitor>
+  void Visit(std::span<const PlacedRow> rows, const Visitor& visit) const {
+    for (auto next = rows.begin(); next != rows.end();) {
+      const TableStorage::Block& block = storage_->BlockOf(next->row);
+      const Chunk chunk = block.chunks[index_];
+      for (; next != rows.end() && next->row < block.first_row + block.rows; ++next) {
+        visit(*next, chunk.At(next->row - block.first_row, element_));
+      }
+    }
+  }
+
+  // Calls test(row, cell) for each row until it is true, and returns that row.
+  template <typename Test>
+  std::optional<int64_t> Find(const Test& test) const {
+    for (const TableStorage::Block& block : storage_->blocks) {
+      for (int64_t at = 0; at < block.rows; ++at) {
+        const int64_t row = block.first_row + at;
+        if (test(row, block.chunks[index_].At(at, element_))) return row;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // Calls visit(row, cell) for every row.
+  template <typename Visitor>
+  void ForEach(const Visitor& visit) const {
+    Find([&](int64_t row, const Cell& cell) {
+      visit(row, cell);
+      return false;
+    });
+  }
+
+  std::string Where(int64_t row) const { return storage_->Where(row); }
+
+  // INVALID_ARGUMENT: the file, line, column and value of a cell, then `complaint`. A peer may hear
+  // the column and the complaint. `shown` stands in for a value whose spelling is not kept.
+  absl::Status BadCell(int64_t row, std::string_view complaint, std::string_view shown = "") const;
+
+ private:
+  const TableStorage* storage_;
+  size_t index_;
+  int64_t element_;
+};
+
+class Table {
+ public:
+  explicit Table(std::shared_ptr<const TableStorage> storage);
+
+  const Path& path() const { return storage_->path; }
+  int64_t rows() const { return storage_->rows; }
+  const std::vector<std::string>& names() const { return names_; }
+  Column column(size_t position) const { return {*storage_, indices_[position]}; }
+  std::string Where(int64_t row) const { return storage_->Where(row); }
+
+  // What the table was allocated from, for the tensors that are made of it.
+  const MemoryBudget& budget() const { return storage_->budget; }
+
+  // The same rows with only these columns.
+  Table Select(std::span<const size_t> positions) const;
+
+ private:
+  std::shared_ptr<const TableStorage> storage_;
+  std::vector<size_t> indices_;
+  std::vector<std::string> names_;
+};
 
 }  // namespace cleave

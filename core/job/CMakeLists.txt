@@ -1,3 +1,4 @@
 cleave_library(job
-  SOURCES columns.cc fate_import.cc job.cc plan.cc
-  PUBLIC cleave_data)
+  SOURCES assignment.cc columns.cc fate_import.cc job.cc judging.cc party_block.cc plan.cc
+  PUBLIC cleave_data cleave_metrics
+  PRIVATE absl::flat_hash_map)

@@ -1,7 +1,9 @@
-// A party's block of a job, applied to its dataset.
+// A party's block of a job, applied to its datasets.
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,27 +14,43 @@
 namespace cleave {
 
 struct PartyData {
+  std::vector<std::string> FeatureNames() const;
+
+  // Where the rows that are held out come from.
+  const PartyData& held_out() const { return validation ? *validation : *this; }
+
   Dataset dataset;
-  // Columns of dataset.table(), in the model's order. Empty for a leader without a bottom model.
-  std::vector<size_t> features;
-  // Empty for a partner.
-  Labels labels;
-  // The rows to train on, in ascending order of id: those with an id and, for the leader, a label.
+  // In the model's order. Empty for a leader without a bottom model.
+  std::vector<FeatureColumn> features;
+  // The rows to train on, in ascending order of key: those with an id and, for the leader, a label.
   Rows usable;
   // What the owner should know about rows and columns that are left out.
   std::vector<std::string> notes;
 
-  std::vector<std::string> FeatureNames() const;
+  // The leader's alone. The last three have a value for each row, or none if the job names no such
+  // column. Groups are numbered in the order in which `usable` meets them.
+  Labels labels;
+  std::vector<double> weights;
+  std::vector<double> times;
+  std::vector<int64_t> groups;
+
+  // The block's validation dataset, without features. Null if it has none.
+  std::shared_ptr<const PartyData> validation;
 };
 
-// Fits the block's preprocessing to `rows`, and adds its notes to `notes`.
-absl::StatusOr<Preprocessing> FitPreprocessing(const PartyBlock& block, const PartyData& data,
-                                               const Rows& rows, std::vector<std::string>& notes);
+// Reads a dataset of the party's by its name.
+using DatasetReader = std::function<absl::StatusOr<Dataset>(const std::string& name)>;
 
-// INVALID_ARGUMENT: the block names a column that is not there, or is left without features.
-absl::StatusOr<PartyData> BindPartner(const PartyBlock& block, Dataset dataset);
+// INVALID_ARGUMENT: the block names a column that is not there, or is left without features, or an
+// id has several rows.
+absl::StatusOr<PartyData> BindPartner(const PartyBlock& block, const DatasetReader& read);
 
-// The same, and the labels must suit the job.
-absl::StatusOr<PartyData> BindLeader(const Job& job, Dataset dataset);
+// The same, but an id may have several rows, and the labels must suit the job.
+// `classes` are those of the model that it goes on from, if any.
+absl::StatusOr<PartyData> BindLeader(const Job& job, const DatasetReader& read,
+                                     const std::vector<std::string>& classes = {});
+
+// INVALID_ARGUMENT: an id has several rows, which only a leader's may.
+absl::Status CheckOneRowPerId(const Dataset& dataset);
 
 }  // namespace cleave

@@ -1,3 +1,3 @@
 cleave_library(metrics
-  SOURCES quality.cc
+  SOURCES deciles.cc gain.cc quality.cc ranking.cc
   PUBLIC cleave_nn)

@@ -2,38 +2,72 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <limits>
+
+#include "core/metrics/ranking.h"
 
 namespace cleave {
 namespace {
 
-// Walks the ROC curve from the highest score down. Rows with one score make one straight segment.
-Metrics RankingQuality(const at::Tensor& scores, const at::Tensor& labels) {
-  const auto [sorted, order] = scores.flatten().to(at::kDouble).sort(0, /*descending=*/true);
-  const at::Tensor sorted_labels = labels.to(at::kDouble).index_select(0, order);
-  const auto score = sorted.accessor<double, 1>();
-  const auto label = sorted_labels.accessor<double, 1>();
-  const int64_t rows = sorted.numel();
-  const auto positives = sorted_labels.sum().item<double>();
-  const double negatives = static_cast<double>(rows) - positives;
-  if (positives == 0 || negatives == 0) return {};
+int64_t ClassCount(const at::Tensor& scores) { return std::max<int64_t>(2, scores.size(1)); }
 
-  double area = 0;
-  double ks = 0;
-  double hits = 0;
-  double false_alarms = 0;
-  for (int64_t begin = 0, end = 0; begin < rows; begin = end) {
-    double tied_hits = 0;
-    do {
-      tied_hits += label[end++];
-    } while (end < rows && score[end] == score[begin]);
-    const double tied_alarms = static_cast<double>(end - begin) - tied_hits;
-    area += tied_alarms * (hits + tied_hits / 2);
-    hits += tied_hits;
-    false_alarms += tied_alarms;
-    ks = std::max(ks, std::abs(hits / positives - false_alarms / negatives));
+// Calls visit(truth, predicted) for each row.
+template <typename Visitor>
+void VisitClasses(const at::Tensor& scores, const at::Tensor& labels, double threshold,
+                  const Visitor& visit) {
+  const at::Tensor predicted = PredictedClasses(scores, threshold);
+  const at::Tensor truth = labels.to(at::kLong);
+  const auto said = predicted.accessor<int64_t, 1>();
+  const auto was = truth.accessor<int64_t, 1>();
+  for (int64_t i = 0; i < was.size(0); ++i) visit(was[i], said[i]);
+}
+
+double LogLoss(const at::Tensor& scores, const at::Tensor& labels) {
+  const at::Tensor truth = labels.to(at::kLong).unsqueeze(1);
+  const at::Tensor all = scores.to(at::kDouble);
+  const at::Tensor given =
+      scores.size(1) == 1 ? all.where(truth.eq(1), all.neg().add(1)) : all.gather(1, truth);
+  // Scores are float32, which cannot tell a probability from 1 more closely than this.
+  constexpr double kLeast = std::numeric_limits<float>::epsilon();
+  return -given.clamp(kLeast, 1 - kLeast).log().mean().item<double>();
+}
+
+void AddClassQuality(const at::Tensor& scores, const at::Tensor& labels, double threshold,
+                     Metrics& metrics) {
+  struct Tally {
+    double right = 0;
+    double occurs = 0;
+    double predicted = 0;
+  };
+  std::vector<Tally> tallies(ClassCount(scores));
+  double right = 0;
+  VisitClasses(scores, labels, threshold, [&](int64_t truth, int64_t predicted) {
+    ++tallies[truth].occurs;
+    ++tallies[predicted].predicted;
+    if (truth != predicted) return;
+    ++tallies[truth].right;
+    ++right;
+  });
+  if (scores.size(1) == 1) {
+    tallies.erase(tallies.begin());
+  } else {
+    std::erase_if(tallies, [](const Tally& tally) { return tally.occurs + tally.predicted == 0; });
   }
-  return {{"auc", area / (positives * negatives)}, {"ks", ks}};
+  double precision = 0;
+  double recall = 0;
+  double f1 = 0;
+  for (const Tally& tally : tallies) {
+    if (tally.right == 0) continue;
+    precision += tally.right / tally.predicted;
+    recall += tally.right / tally.occurs;
+    f1 += 2 * tally.right / (tally.predicted + tally.occurs);
+  }
+  const auto classes = static_cast<double>(tallies.size());
+  metrics.insert(metrics.end(), {{"accuracy", right / static_cast<double>(labels.numel())},
+                                 {"log_loss", LogLoss(scores, labels)},
+                                 {"precision", precision / classes},
+                                 {"recall", recall / classes},
+                                 {"f1", f1 / classes}});
 }
 
 Metrics RegressionQuality(const at::Tensor& scores, const at::Tensor& labels) {
@@ -41,19 +75,43 @@ Metrics RegressionQuality(const at::Tensor& scores, const at::Tensor& labels) {
   const at::Tensor errors = scores.flatten().to(at::kDouble).sub(truth);
   const auto mse = errors.square().mean().item<double>();
   Metrics metrics = {{"rmse", std::sqrt(mse)}, {"mae", errors.abs().mean().item<double>()}};
-  const auto variance = truth.sub(truth.mean()).square().mean().item<double>();
+  const at::Tensor shifted = truth.sub(truth[0]);
+  const auto variance = shifted.sub(shifted.mean()).square().mean().item<double>();
   if (variance > 0) metrics.emplace_back("r2", 1 - mse / variance);
   return metrics;
 }
 
 }  // namespace
 
-Metrics Quality(Task task, const at::Tensor& scores, const at::Tensor& labels) {
+std::vector<std::string> MetricNames(Task task) {
+  if (task == Task::kRegression) return {"rmse", "mae", "r2"};
+  std::vector<std::string> names = {"accuracy", "log_loss", "precision", "recall", "f1"};
+  if (task == Task::kBinary) names.insert(names.begin(), {"auc", "ks", "pr_auc"});
+  return names;
+}
+
+bool LowerIsBetter(std::string_view metric) {
+  return metric.ends_with("loss") || metric == "rmse" || metric == "mae";
+}
+
+Metrics Quality(Task task, const at::Tensor& scores, const at::Tensor& labels, double threshold) {
   if (task == Task::kRegression) return RegressionQuality(scores, labels);
-  Metrics metrics = task == Task::kBinary ? RankingQuality(scores, labels) : Metrics();
-  const at::Tensor right = PredictedClasses(scores).eq(labels);
-  metrics.emplace_back("accuracy", right.to(at::kDouble).mean().item<double>());
+  Metrics metrics;
+  if (task == Task::kBinary) {
+    if (const std::optional<RankingQuality> ranking = Ranking(scores, labels).Quality()) {
+      metrics = {{"auc", ranking->auc}, {"ks", ranking->ks}, {"pr_auc", ranking->pr_auc}};
+    }
+  }
+  AddClassQuality(scores, labels, threshold, metrics);
   return metrics;
+}
+
+std::vector<std::vector<int64_t>> ConfusionMatrix(const at::Tensor& scores,
+                                                  const at::Tensor& labels, double threshold) {
+  std::vector counts(ClassCount(scores), std::vector<int64_t>(ClassCount(scores)));
+  VisitClasses(scores, labels, threshold,
+               [&](int64_t truth, int64_t predicted) { ++counts[truth][predicted]; });
+  return counts;
 }
 
 }  // namespace cleave

@@ -1,7 +1,10 @@
-// How good a model's scores are.
+// How good a model's scores are. Here and in the rest of this folder, `scores` are what Scores
+// gives, `labels` are [N] with N > 0, and a binary score of `threshold` or more is positive.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -12,9 +15,19 @@ namespace cleave {
 // Names and values, the most telling first.
 using Metrics = std::vector<std::pair<std::string, double>>;
 
-// Binary: auc, ks, accuracy. Multiclass: accuracy. Regression: rmse, mae, r2.
-// `scores` are what Scores gives, and `labels` are [N], with N > 0. A metric that these rows leave
-// undefined, such as the AUC of one class, is left out.
-Metrics Quality(Task task, const at::Tensor& scores, const at::Tensor& labels);
+// Those that Quality can give for a task.
+std::vector<std::string> MetricNames(Task task);
+
+bool LowerIsBetter(std::string_view metric);
+
+// As scikit-learn defines them. Precision, recall and F1 are the positive class's, or with more
+// classes the mean over those that occur or are predicted; they are 0 where they would divide by 0.
+// A metric that these rows leave undefined, such as the AUC of one class, is left out.
+Metrics Quality(Task task, const at::Tensor& scores, const at::Tensor& labels,
+                double threshold = kUsualThreshold);
+
+// For each true class, how often each class is predicted.
+std::vector<std::vector<int64_t>> ConfusionMatrix(const at::Tensor& scores,
+                                                  const at::Tensor& labels, double threshold);
 
 }  // namespace cleave

@@ -206,7 +206,14 @@ std::string ReadReduction(Fields& args, const LossKind& kind) {
 
 }  // namespace
 
-absl::StatusOr<at::Tensor> Loss::Total(const at::Tensor& output, const at::Tensor& labels) const {
+absl::StatusOr<at::Tensor> Loss::Total(const at::Tensor& output, const at::Tensor& labels,
+                                       const at::Tensor& weights) const {
+  if (weights.defined()) {
+    if (weights.sizes() != output.sizes().slice(0, 1)) return Invalid("each row needs one weight.");
+    ABSL_ASSIGN_OR_RETURN(const at::Tensor rows, Rows(output, labels));
+    const at::Tensor weighted = rows.mul(weights.to(rows.options()));
+    return reduction == "sum" ? weighted.sum() : weighted.mean();
+  }
   ABSL_ASSIGN_OR_RETURN(const at::Tensor suited, At(name, TargetFor(*this, output, labels)));
   if (reduction == "mean") return compute(output, suited, at::Reduction::Mean);
   const at::Tensor sum = compute(output, suited, at::Reduction::Sum);

@@ -43,7 +43,9 @@ enum class LossTarget : uint8_t {
 
 struct Loss {
   // The scalar that training minimizes. INVALID_ARGUMENT: the labels do not suit the output.
-  absl::StatusOr<at::Tensor> Total(const at::Tensor& output, const at::Tensor& labels) const;
+  // With [N] `weights`, it is the mean or the sum of Rows, each times its weight.
+  absl::StatusOr<at::Tensor> Total(const at::Tensor& output, const at::Tensor& labels,
+                                   const at::Tensor& weights = {}) const;
 
   // The [N] losses of the rows: PyTorch's unreduced ones, averaged or added within each row.
   absl::StatusOr<at::Tensor> Rows(const at::Tensor& output, const at::Tensor& labels) const;

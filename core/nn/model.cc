@@ -124,11 +124,13 @@ absl::StatusOr<Pass> Model::Forward(const Value& x, const Key& key, InputGradien
 }
 
 absl::StatusOr<std::pair<at::Tensor, double>> Model::ComputeLoss(const at::Tensor& output,
-                                                                 const at::Tensor& labels) const {
+                                                                 const at::Tensor& labels,
+                                                                 const at::Tensor& weights) const {
   if (!loss_) return NoLoss();
   // The output is checked too, because BCELoss throws on a NaN.
   if (AllFinite(output)) {
-    ABSL_ASSIGN_OR_RETURN(at::Tensor loss, Guard([&] { return loss_->Total(output, labels); }));
+    ABSL_ASSIGN_OR_RETURN(at::Tensor loss,
+                          Guard([&] { return loss_->Total(output, labels, weights); }));
     const double rows = loss_->reduction == "sum" ? static_cast<double>(output.size(0)) : 1;
     const double mean = loss.item<double>() / rows;
     if (std::isfinite(mean)) return std::pair(std::move(loss), mean);
@@ -136,21 +138,22 @@ absl::StatusOr<std::pair<at::Tensor, double>> Model::ComputeLoss(const at::Tenso
   return absl::OutOfRangeError("the loss is not finite.");
 }
 
-absl::StatusOr<Model::Step> Model::GoBackFromLoss(Pass pass, const at::Tensor& labels) const {
+absl::StatusOr<Model::Step> Model::GoBackFromLoss(Pass pass, const at::Tensor& labels,
+                                                  const at::Tensor& weights) const {
   const c10::AutoGradMode record(true);
   at::Tensor& root = pass.output_.tensor;
   Step step;
-  ABSL_ASSIGN_OR_RETURN(std::tie(root, step.loss), ComputeLoss(root, labels));
+  ABSL_ASSIGN_OR_RETURN(std::tie(root, step.loss), ComputeLoss(root, labels, weights));
   const Value one = {at::ones_like(root)};
   ABSL_ASSIGN_OR_RETURN(step.input_gradient, std::move(pass).Backward(one));
   return step;
 }
 
 absl::StatusOr<Model::Step> Model::Backpropagate(const Value& x, const at::Tensor& labels,
-                                                 const Key& key) {
+                                                 const Key& key, const at::Tensor& weights) {
   if (!loss_) return NoLoss();
   ABSL_ASSIGN_OR_RETURN(Pass pass, Forward(x, key, InputGradient::kCompute));
-  return GoBackFromLoss(std::move(pass), labels);
+  return GoBackFromLoss(std::move(pass), labels, weights);
 }
 
 void Model::ClearGradients() {
@@ -205,12 +208,13 @@ absl::StatusOr<Value> Model::InputGradients(const Value& x, const at::Tensor& la
   ABSL_ASSIGN_OR_RETURN(
       Pass pass, Record(x, nullptr, InputGradient::kCompute, std::make_shared<GradientSums>()));
   pass.parameters_.clear();
-  ABSL_ASSIGN_OR_RETURN(Step step, GoBackFromLoss(std::move(pass), labels));
+  ABSL_ASSIGN_OR_RETURN(Step step, GoBackFromLoss(std::move(pass), labels, {}));
   return std::move(step.input_gradient);
 }
 
-absl::StatusOr<double> Model::MeanLoss(const at::Tensor& output, const at::Tensor& labels) const {
-  ABSL_ASSIGN_OR_RETURN(const auto loss, ComputeLoss(output, labels));
+absl::StatusOr<double> Model::MeanLoss(const at::Tensor& output, const at::Tensor& labels,
+                                       const at::Tensor& weights) const {
+  ABSL_ASSIGN_OR_RETURN(const auto loss, ComputeLoss(output, labels, weights));
   return loss.second;
 }
 

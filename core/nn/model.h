@@ -77,7 +77,9 @@ class Model {
 
   // Forward, loss and backward. OUT_OF_RANGE: the loss is not finite, and nothing was gathered.
   // FAILED_PRECONDITION, here and wherever there are labels: the model has no loss.
-  absl::StatusOr<Step> Backpropagate(const Value& x, const at::Tensor& labels, const Key& key);
+  // `weights`, here and in MeanLoss, are as in Loss::Total.
+  absl::StatusOr<Step> Backpropagate(const Value& x, const at::Tensor& labels, const Key& key,
+                                     const at::Tensor& weights = {});
 
   // Applies the gradients gathered since the last update, and clears them. Skips if overflowed().
   void Update() { UpdateTogether(std::array{this}); }
@@ -97,7 +99,8 @@ class Model {
   absl::StatusOr<Value> InputGradients(const Value& x, const at::Tensor& labels) const;
 
   // The mean loss of a row, given what Predict returned.
-  absl::StatusOr<double> MeanLoss(const at::Tensor& output, const at::Tensor& labels) const;
+  absl::StatusOr<double> MeanLoss(const at::Tensor& output, const at::Tensor& labels,
+                                  const at::Tensor& weights = {}) const;
 
   // They share memory with the model. Parameters leaves out the buffers.
   NamedTensors Weights() const;
@@ -135,10 +138,12 @@ class Model {
   absl::StatusOr<Value> Run(const Value& x, const Key* key) const;
   absl::StatusOr<Pass> Record(const Value& x, const Key* key, InputGradient wanted,
                               std::shared_ptr<GradientSums> sums) const;
-  absl::StatusOr<Step> GoBackFromLoss(Pass pass, const at::Tensor& labels) const;
+  absl::StatusOr<Step> GoBackFromLoss(Pass pass, const at::Tensor& labels,
+                                      const at::Tensor& weights) const;
   // The loss as a scalar tensor, and as the mean of a row.
   absl::StatusOr<std::pair<at::Tensor, double>> ComputeLoss(const at::Tensor& output,
-                                                            const at::Tensor& labels) const;
+                                                            const at::Tensor& labels,
+                                                            const at::Tensor& weights) const;
   void ClearGradients();
 
   ModelDefinition definition_;

@@ -40,7 +40,9 @@ absl::StatusOr<int64_t> OutputWidth(const Network& network);
 // (binary), [N, K] probabilities (multiclass) or [N, 1] values (regression): float32, on the CPU.
 at::Tensor Scores(Task task, const Model& top, const at::Tensor& output);
 
-// The [N] class indices that those scores predict. A binary score of 0.5 or more is positive.
-at::Tensor PredictedClasses(const at::Tensor& scores);
+// The [N] class indices that those scores predict. A binary score of `threshold` or more is
+// positive.
+inline constexpr double kUsualThreshold = 0.5;
+at::Tensor PredictedClasses(const at::Tensor& scores, double threshold = kUsualThreshold);
 
 }  // namespace cleave

@@ -1,15 +1,36 @@
 #include "core/party/config.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 
 #include "core/base/fields.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 
 namespace cleave {
+namespace {
+
+std::optional<int64_t> ReadMemory(Fields& fields) {
+  constexpr std::pair<std::string_view, double> kUnits[] = {
+      {"mib", 0x1p20}, {"gib", 0x1p30}, {"mi", 0x1p20}, {"gi", 0x1p30},
+      {"mb", 1e6},     {"gb", 1e9},     {"m", 1e6},     {"g", 1e9}};
+  const std::string text = absl::AsciiStrToLower(fields.Text("memory", "auto"));
+  if (text == "auto") return std::nullopt;
+  for (const auto& [unit, bytes] : kUnits) {
+    std::string_view digits = text;
+    if (!absl::ConsumeSuffix(&digits, unit)) continue;
+    const double count = ParseNumber(absl::StripAsciiWhitespace(digits)).value_or(-1);
+    if (count >= 0 && count <= 1e9) return std::llround(count * bytes);
+  }
+  fields.Fail("memory", "expected auto, or a size with its unit, as in 500MB or 4GB.");
+  return std::nullopt;
+}
+
+}  // namespace
 
 absl::StatusOr<Config> ReadConfig(const Path& file) {
   ABSL_ASSIGN_OR_RETURN(const Json document, ReadDocument(file));
@@ -20,6 +41,7 @@ absl::StatusOr<Config> ReadConfig(const Path& file) {
   config.advertise = ReadAddress(fields, "advertise");
   if (fields.Text("threads", "auto") != "auto")
     config.threads = static_cast<int>(fields.Int("threads", {1, 1024}));
+  config.memory = ReadMemory(fields);
   config.metrics = ReadAddress(fields, "metrics");
   if (fields.Word("log", {"text", "json"}) == "json") config.log = LogFormat::kJson;
   config.device = fields.Text("device", config.device);
@@ -33,6 +55,7 @@ std::string FormatConfig(const Config& config) {
   if (!config.listen.empty()) document["listen"] = config.listen;
   if (!config.advertise.empty()) document["advertise"] = config.advertise;
   document["threads"] = config.threads ? Json(*config.threads) : Json("auto");
+  document["memory"] = config.memory ? absl::StrCat(*config.memory / 1'000'000, "MB") : "auto";
   if (!config.metrics.empty()) document["metrics"] = config.metrics;
   document["log"] = config.log == LogFormat::kJson ? "json" : "text";
   document["device"] = config.device;

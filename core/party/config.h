@@ -23,6 +23,9 @@ struct Config {
   std::string advertise;
   // Compute threads for each job. Left out, it is the CPU quota, or 1 where there is none.
   std::optional<int> threads;
+  // Bytes for the tables of all jobs together, beyond which they are memory-mapped. Left out, it is
+  // half of the memory quota.
+  std::optional<int64_t> memory;
   // HOST:PORT to serve Prometheus metrics on. Empty: no port opens.
   std::string metrics;
   LogFormat log = LogFormat::kText;

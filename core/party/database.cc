@@ -17,7 +17,7 @@ constexpr char kSchema[] = R"sql(
   CREATE TABLE peers (
     name TEXT PRIMARY KEY, address TEXT NOT NULL, certificate TEXT NOT NULL,
     fingerprint TEXT NOT NULL UNIQUE, proxy TEXT NOT NULL);
-  CREATE TABLE datasets (name TEXT PRIMARY KEY, file TEXT NOT NULL, id_column TEXT NOT NULL);
+  CREATE TABLE datasets (name TEXT PRIMARY KEY, file TEXT NOT NULL, options TEXT NOT NULL);
   CREATE TABLE weights (name TEXT PRIMARY KEY, file BLOB NOT NULL);
   CREATE TABLE grants (
     peer TEXT NOT NULL, dataset TEXT NOT NULL, terms TEXT NOT NULL, PRIMARY KEY (peer, dataset));
@@ -26,6 +26,8 @@ constexpr char kSchema[] = R"sql(
     part_step INTEGER);
   CREATE TABLE epochs (
     job TEXT NOT NULL, epoch INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (job, epoch));
+  CREATE TABLE alignments (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB NOT NULL UNIQUE, record BLOB NOT NULL);
   CREATE TABLE audit (
     number INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, who TEXT NOT NULL,
     action TEXT NOT NULL, dataset TEXT NOT NULL, job TEXT NOT NULL, decision TEXT NOT NULL,

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/base/quotas.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 
@@ -47,7 +48,8 @@ Party::Party(Path folder, Config config, Identity identity, Key secret,
       config_(std::move(config)),
       identity_(std::move(identity)),
       secret_(secret),
-      database_(std::move(database)) {}
+      database_(std::move(database)),
+      budget_(config_.memory.value_or(MemoryQuota() / 2), folder_) {}
 
 absl::StatusOr<Party> Party::Create(const Path& folder, const Config& config, const Key& secret,
                                     const std::optional<Identity>& identity) {

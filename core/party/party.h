@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/party/alignment_store.h"
 #include "core/party/audit.h"
 #include "core/party/certificate.h"
 #include "core/party/config.h"
@@ -37,7 +38,8 @@ class Party {
   const Key& secret() const { return secret_; }
   Path card_file() const;
 
-  Registry registry() const { return Registry(*database_); }
+  Registry registry() const { return {*database_, budget_}; }
+  AlignmentStore alignments() const { return AlignmentStore(*database_); }
   AuditLog audit() const { return AuditLog(*database_); }
   JobStore jobs() const;
 
@@ -53,6 +55,7 @@ class Party {
   Identity identity_;
   Key secret_;
   std::unique_ptr<Database> database_;
+  MemoryBudget budget_;
 };
 
 // The admin socket of a party's folder.

@@ -8,7 +8,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
-#include "core/data/table.h"
+#include "core/data/names.h"
 #include "core/nn/exposure.h"
 #include "core/nn/task.h"
 
@@ -74,7 +74,8 @@ absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& r
     needed.uses.emplace_back(request.use);
   }
   for (const std::string& column : request.columns) {
-    if (!had.columns.empty() && !FindName(had.columns, column)) needed.columns.push_back(column);
+    if (!had.columns.empty() && FindNames(had.columns, column).empty())
+      needed.columns.push_back(column);
   }
   const std::string options = ListOption("columns", had.columns, needed.columns) +
                               ListOption("uses", had.uses, needed.uses) +
@@ -90,14 +91,14 @@ absl::Status AdmitOverlap(const Grant& grant, int64_t rows) {
                 grant, absl::StrCat(" --min-overlap=", rows, " --amend"));
 }
 
-absl::Status AdmitBottom(const Grant& grant, const Network& bottom) {
+absl::Status AdmitBottom(const Grant& grant, const Network& bottom, int64_t embedding_weights) {
   ABSL_ASSIGN_OR_RETURN(const int64_t width, OutputWidth(bottom));
   if (grant.max_cut > 0 && width > grant.max_cut) {
     return Denied(absl::StrCat("its grant allows a cut of ", Counted(grant.max_cut, "value"),
                                ", but this one has ", WithCommas(width), "."),
                   grant, absl::StrCat(" --max-cut=", width, " --amend"));
   }
-  const int64_t count = bottom.root().Parameters();
+  const int64_t count = bottom.root().Parameters() + embedding_weights;
   if (grant.max_parameters > 0 && count > grant.max_parameters) {
     return Denied(absl::StrCat("its grant allows ", Counted(grant.max_parameters, "parameter"),
                                ", but this bottom model has ", WithCommas(count), "."),

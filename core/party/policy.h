@@ -63,8 +63,8 @@ absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& r
 
 absl::Status AdmitOverlap(const Grant& grant, int64_t rows);
 
-// `bottom` gives a cut.
-absl::Status AdmitBottom(const Grant& grant, const Network& bottom);
+// `bottom` gives a cut. The weights of the embeddings before it count as its parameters.
+absl::Status AdmitBottom(const Grant& grant, const Network& bottom, int64_t embedding_weights);
 
 // What the owner should know about a bottom model that was admitted. `width` counts its inputs.
 std::vector<std::string> BottomWarnings(const Network& bottom, int64_t width);

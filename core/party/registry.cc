@@ -82,40 +82,42 @@ absl::StatusOr<std::string> Registry::Authenticate(std::string_view certificate)
 }
 
 absl::StatusOr<Dataset> Registry::AddDataset(const std::string& name, const Path& file,
-                                             std::string_view id_column, Replace replace) const {
+                                             const TableOptions& options, Replace replace) const {
   ABSL_RETURN_IF_ERROR(CheckName("dataset's name", name));
-  if (std::error_code error; is_fifo(file, error) || is_character_file(file, error)) {
-    return Invalid(file.string(), ": the daemon reads the table again for every job, which a pipe ",
-                   "does not allow. Save it as a file.");
-  }
-  ABSL_ASSIGN_OR_RETURN(Dataset dataset, Dataset::Read(name, file, id_column));
-  // The folder is resolved but not the file, so that a link to the latest export stays one.
-  const std::string path = canonical(absolute(file).parent_path()) / file.filename();
+  ABSL_ASSIGN_OR_RETURN(Dataset dataset, Dataset::Read(name, file, options, budget_));
+  // The last name is not resolved, so that a link to the latest export stays one.
+  const Path whole = absolute(file.has_filename() ? file : file.parent_path());
+  const std::string path = canonical(whole.parent_path()) / whole.filename();
+  const std::string settings = options.ToJson().dump();
   ABSL_ASSIGN_OR_RETURN(
       const auto others,
-      database_.Run("SELECT file FROM datasets WHERE name = ? AND (file != ? OR id_column != ?)",
-                    {name, path, dataset.id_column()}));
+      database_.Run("SELECT file FROM datasets WHERE name = ? AND (file != ? OR options != ?)",
+                    {name, path, settings}));
   if (!others.empty() && replace == Replace::kNo) {
     return Error(absl::StatusCode::kAlreadyExists, "There is a dataset ", Quoted(name),
                  " already (", others[0][0],
                  "). Choose another name, or add --replace, which keeps its grants.");
   }
-  ABSL_RETURN_IF_ERROR(database_
-                           .Run("INSERT OR REPLACE INTO datasets VALUES (?, ?, ?)",
-                                {name, path, dataset.id_column()})
-                           .status());
+  ABSL_RETURN_IF_ERROR(
+      database_.Run("INSERT OR REPLACE INTO datasets VALUES (?, ?, ?)", {name, path, settings})
+          .status());
   return dataset;
 }
 
-absl::StatusOr<Dataset> Registry::ReadDataset(const std::string& name) const {
-  ABSL_ASSIGN_OR_RETURN(
-      const auto rows,
-      database_.Run("SELECT file, id_column FROM datasets WHERE name = ?", {name}));
+absl::StatusOr<DatasetSource> Registry::Source(const std::string& name) const {
+  ABSL_ASSIGN_OR_RETURN(const auto rows,
+                        database_.Run("SELECT file, options FROM datasets WHERE name = ?", {name}));
   if (rows.empty()) {
     return Unknown("dataset", name, "SELECT name FROM datasets",
                    absl::StrCat("dataset add ", ShellWord(name), " FILE"));
   }
-  return Dataset::Read(name, rows[0][0], rows[0][1]);
+  ABSL_ASSIGN_OR_RETURN(TableOptions options, TableOptions::FromJson(Json::parse(rows[0][1])));
+  return DatasetSource{rows[0][0], std::move(options)};
+}
+
+absl::StatusOr<Dataset> Registry::ReadDataset(const std::string& name) const {
+  ABSL_ASSIGN_OR_RETURN(const DatasetSource source, Source(name));
+  return Dataset::Read(name, source.file, source.options, budget_);
 }
 
 absl::StatusOr<Safetensors> Registry::AddWeights(const std::string& name, const Path& file,
@@ -149,9 +151,9 @@ absl::StatusOr<Safetensors> Registry::ReadWeights(const std::string& name) const
 absl::StatusOr<Grant> Registry::AddGrant(Grant grant) const {
   ABSL_RETURN_IF_ERROR(Peer(grant.peer).status());
   ABSL_ASSIGN_OR_RETURN(const Dataset dataset, ReadDataset(grant.dataset));
-  for (std::string& column : grant.columns) {
-    ABSL_ASSIGN_OR_RETURN(const size_t found, dataset.Column(column, "--columns"));
-    column = dataset.table().names()[found];
+  for (const std::string& columns : std::exchange(grant.columns, {})) {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> found, dataset.FindAll(columns, "--columns"));
+    for (const size_t column : found) grant.columns.push_back(dataset.table().names()[column]);
   }
   const std::vector<std::string> uses(std::begin(kUses), std::end(kUses));
   for (const std::string& use : grant.uses) {

@@ -17,9 +17,17 @@ namespace cleave {
 
 enum class Replace : uint8_t { kNo, kYes };
 
+struct DatasetSource {
+  // Or a folder.
+  Path file;
+  TableOptions options;
+};
+
 class Registry {
  public:
-  explicit Registry(Database& database) : database_(database) {}
+  // Tables are read within `budget`.
+  Registry(Database& database, MemoryBudget budget)
+      : database_(database), budget_(std::move(budget)) {}
 
   // Pins the card's certificate, address and proxy. ALREADY_EXISTS: the name is pinned to another
   // certificate and is not to be replaced, or the certificate is another peer's.
@@ -39,11 +47,13 @@ class Registry {
   absl::StatusOr<std::string> Authenticate(std::string_view certificate) const;
 
   // Reads `file` to check it, then remembers its path; the table stays where it is.
-  // ALREADY_EXISTS: the name stands for another file or id column, and is not to be replaced.
+  // ALREADY_EXISTS: the name stands for another file or options, and is not to be replaced.
   absl::StatusOr<Dataset> AddDataset(const std::string& name, const Path& file,
-                                     std::string_view id_column, Replace replace) const;
+                                     const TableOptions& options, Replace replace) const;
+  // NOT_FOUND, with the command that would add it.
+  absl::StatusOr<DatasetSource> Source(const std::string& name) const;
 
-  // Reads the dataset's file as it is now. NOT_FOUND, with the command that would add it.
+  // Reads the dataset's file as it is now. NOT_FOUND: as from Source.
   absl::StatusOr<Dataset> ReadDataset(const std::string& name) const;
 
   // Checks a safetensors file, and keeps a copy. ALREADY_EXISTS: the name stands for other weights,
@@ -77,6 +87,7 @@ class Registry {
                        std::string_view command) const;
 
   Database& database_;
+  MemoryBudget budget_;
 };
 
 }  // namespace cleave

@@ -1,5 +1,10 @@
+set(talking align.cc check.cc context.cc describe.cc frames.cc intersection.cc link.cc matching.cc
+            opening.cc sides.cc split.cc)
+set(learning bottom.cc epochs.cc evaluation.cc part.cc predict.cc round.cc schedule.cc scoring.cc
+             setup.cc start.cc step.cc supervision.cc train.cc trials.cc)
+
 cleave_library(protocol
-  SOURCES align.cc check.cc context.cc describe.cc frames.cc link.cc opening.cc part.cc predict.cc schedule.cc
-          scoring.cc setup.cc start.cc step.cc train.cc
-  PUBLIC cleave_job cleave_metrics cleave_messages
-  PRIVATE cleave_crypto absl::flat_hash_map)
+  SOURCES ${talking} ${learning}
+  PUBLIC cleave_job cleave_messages
+  PRIVATE cleave_crypto absl::flat_hash_map absl::flat_hash_set)
+cleave_unity_groups(cleave_protocol talking learning)

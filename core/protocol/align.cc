@@ -1,202 +1,198 @@
 #include "core/protocol/align.h"
 
 #include <algorithm>
-#include <array>
-#include <string>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_join.h"
 
 #include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/crypto/blinder.h"
 #include "core/protocol/frames.h"
-#include "core/random/key.h"
 
 namespace cleave {
 namespace {
 
-constexpr int64_t kNoMatch = -1;
+constexpr size_t kTokenBytes = 16;
 
-int64_t ChunkCount(int64_t ids) { return (ids + kAlignChunkIds - 1) / kAlignChunkIds; }
-
-// How many of `ids` are in chunk number `chunk`; 0 past the end.
-size_t IdsInChunk(int64_t ids, int64_t chunk) {
-  return std::clamp<int64_t>(ids - chunk * kAlignChunkIds, 0, kAlignChunkIds);
+std::string FreshToken() {
+  return std::string(AsChars(Key::Fresh().bytes()).substr(0, kTokenBytes));
 }
 
-// One party's ids, with the secret scalar and the secret order in which they leave.
-class OwnIds {
- public:
-  OwnIds(const Dataset& dataset, const Rows& offered)
-      : dataset_(dataset), offered_(offered), order_(Permutation(Key::Fresh(), size())) {}
-
-  int64_t size() const { return std::ssize(offered_); }
-
-  // Sends this chunk of the ids to each of `links`. Past the last chunk, it sends nothing.
-  absl::Status SendChunk(Links links, int64_t chunk) const {
-    std::vector<std::string_view> ids(IdsInChunk(size(), chunk));
-    if (ids.empty()) return absl::OkStatus();
-    for (size_t i = 0; i < ids.size(); ++i) {
-      ids[i] = dataset_.Id(offered_[order_[chunk * kAlignChunkIds + i]]);
-    }
-    ABSL_ASSIGN_OR_RETURN(const std::string points, blinder_.Blind(ids));
-    for (Link* link : links) ABSL_RETURN_IF_ERROR(SendBytes(*link, Frame::kBlinded, points));
-    return absl::OkStatus();
+Digest DigestOfKeys(const Dataset& dataset, const Rows& rows) {
+  Digest digest = {};
+  std::string keys;
+  for (const int64_t row : rows) {
+    absl::StrAppend(&keys, dataset.Key(row).size(), ":", dataset.Key(row));
+    if (keys.size() >= 1 << 16) digest = Hash({AsChars(digest), std::exchange(keys, {})});
   }
-
-  // Awaits this chunk of the peer's `ids`, and puts it under our scalar too. Empty past the last.
-  absl::StatusOr<std::string> ReblindChunk(Link& link, int64_t ids, int64_t chunk) const {
-    const size_t bytes = IdsInChunk(ids, chunk) * kPointBytes;
-    if (bytes == 0) return "";
-    ABSL_ASSIGN_OR_RETURN(const std::string points, AwaitBytes(link, Frame::kBlinded, bytes));
-    absl::StatusOr<std::string> reblinded = blinder_.Reblind(points);
-    if (!reblinded.ok()) return Violation(link, reblinded.status().message());
-    return reblinded;
-  }
-
-  // The rows whose points are marked, given in the order in which they were sent.
-  Rows Marked(const std::vector<bool>& marks) const {
-    std::vector<bool> kept(offered_.size());
-    for (size_t sent = 0; sent < marks.size(); ++sent) kept[order_[sent]] = marks[sent];
-    Rows rows;
-    for (size_t i = 0; i < kept.size(); ++i) {
-      if (kept[i]) rows.push_back(offered_[i]);
-    }
-    return rows;
-  }
-
- private:
-  const Dataset& dataset_;
-  const Rows& offered_;
-  const std::vector<int64_t> order_;
-  const Blinder blinder_;
-};
-
-// The points of the leader and of one partner under both scalars, each in the order sent.
-struct Pairing {
-  int64_t partner_ids = 0;
-  std::string ours;
-  std::string theirs;
-};
-
-// For each of our points, the position of the same point among theirs, or kNoMatch.
-std::vector<int64_t> MatchPoints(const Pairing& pairing) {
-  const auto point = [](std::string_view points, size_t i) {
-    return points.substr(i * kPointBytes, kPointBytes);
-  };
-  absl::flat_hash_map<std::string_view, int64_t> positions;
-  positions.reserve(pairing.partner_ids);
-  for (int64_t i = 0; i < pairing.partner_ids; ++i) positions.emplace(point(pairing.theirs, i), i);
-  std::vector<int64_t> matches(pairing.ours.size() / kPointBytes);
-  for (size_t i = 0; i < matches.size(); ++i) {
-    const auto found = positions.extract(point(pairing.ours, i));
-    matches[i] = found ? found.mapped() : kNoMatch;
-  }
-  return matches;
+  return Hash({AsChars(digest), keys});
 }
 
-// The sides go a chunk at a time, so both compute at once and neither queues much for the other.
-absl::StatusOr<std::vector<Pairing>> ExchangePoints(Links partners, const OwnIds& own,
-                                                    const AlignProgress& progress) {
-  std::vector<Pairing> pairings(partners.size());
-  int64_t chunks = ChunkCount(own.size());
-  for (size_t i = 0; i < partners.size(); ++i) {
-    ABSL_ASSIGN_OR_RETURN(pairings[i].partner_ids,
-                          AwaitNumber(*partners[i], Frame::kSetSize, 0, kMaxIds));
-    chunks = std::max(chunks, ChunkCount(pairings[i].partner_ids));
-  }
-  for (Link* partner : partners) {
-    ABSL_RETURN_IF_ERROR(SendNumber(*partner, Frame::kSetSize, own.size()));
-  }
-  for (int64_t chunk = 0; chunk < chunks; ++chunk) {
-    progress(chunk, chunks);
-    ABSL_RETURN_IF_ERROR(own.SendChunk(partners, chunk));
-    const size_t sent = IdsInChunk(own.size(), chunk) * kPointBytes;
-    for (size_t i = 0; i < partners.size(); ++i) {
-      ABSL_ASSIGN_OR_RETURN(const std::string theirs,
-                            own.ReblindChunk(*partners[i], pairings[i].partner_ids, chunk));
-      pairings[i].theirs += theirs;
-      if (sent == 0) continue;
-      ABSL_ASSIGN_OR_RETURN(const std::string ours,
-                            AwaitBytes(*partners[i], Frame::kReblinded, sent));
-      pairings[i].ours += ours;
-    }
-  }
-  return pairings;
+v1::KeptAlignment ToKeep(const std::string& token, const Intersection& found) {
+  v1::KeptAlignment kept;
+  kept.set_token(token);
+  kept.set_marks(PackBits(found.marks));
+  kept.mutable_overlaps()->Assign(found.overlaps.begin(), found.overlaps.end());
+  return kept;
 }
 
-absl::Status NoCommonIds(const Dataset& dataset, int64_t offered,
-                         std::span<const v1::Overlap> overlaps) {
+// `kept` has a mark for each key of `offered`.
+Alignment AlignmentOf(const Dataset& dataset, const Rows& offered, const v1::KeptAlignment& kept,
+                      bool reused) {
+  const std::vector<bool> marks = UnpackBits(kept.marks());
+  Alignment alignment;
+  for (size_t i = 0, key = 0; i < offered.size(); ++i) {
+    if (i > 0 && dataset.Key(offered[i]) != dataset.Key(offered[i - 1])) ++key;
+    if (marks.at(key)) alignment.rows.push_back(offered[i]);
+  }
+  v1::Rows& counts = alignment.counts;
+  counts.set_own(dataset.table().rows());
+  counts.set_matched(std::ssize(alignment.rows));
+  counts.set_blank_id(dataset.blank_rows());
+  counts.set_repeated_id(std::ssize(dataset.dropped_rows()));
+  counts.set_no_label(std::ssize(dataset.rows_by_key()) - std::ssize(offered));
+  counts.set_unmatched(std::ssize(offered) - counts.matched());
+  counts.set_reused(reused);
+  return alignment;
+}
+
+// Fails if no id is common, and warns if under a tenth of the smallest party's ids are.
+absl::Status JudgeOverlap(const Dataset& dataset, int64_t ids, const v1::KeptAlignment& kept,
+                          bool leads, const AlignContext& context) {
+  const int64_t common = std::ranges::count(UnpackBits(kept.marks()), true);
+  int64_t smallest = ids;
   std::string shares;
-  for (const v1::Overlap& overlap : overlaps) {
+  for (const v1::Overlap& overlap : kept.overlaps()) {
+    smallest = std::min(smallest, overlap.ids());
+    if (!leads) continue;
     absl::StrAppend(&shares, shares.empty() ? "" : ", and ", WithCommas(overlap.shared()),
                     " are among the ", WithCommas(overlap.ids()), " of ", overlap.party());
   }
-  return WithPeerMessage(
-      Invalid(dataset.table().file().string(), ": no shared ids. Of the ", Counted(offered, "id"),
-              " in column ", Quoted(dataset.id_column()), ", ", shares,
-              ". Ids are compared as text, so check that every party uses the same id column, "
-              "with the same leading zeros and letter case."),
-      "the parties have no shared ids.");
+  if (common > 0 && 10 * common >= smallest) return absl::OkStatus();
+  const std::string facts = absl::StrCat(
+      "Of the ", Counted(ids, "id"), " in column ", Quoted(Listed(dataset.ids().names())), ", ",
+      leads ? shares : absl::StrCat(WithCommas(common), " are common to all parties"), ". ",
+      dataset.KeyShapesText(),
+      " Ids are compared as text, so ask the other owners for theirs, and settle leading zeros, "
+      "letter case and prefixes with `dataset add --id-rule`.");
+  if (common == 0) {
+    return WithPeerMessage(Invalid(dataset.table().path().string(), ": no shared ids. ", facts),
+                           "the parties have no shared ids.");
+  }
+  context.note("The overlap is tiny. " + facts);
+  return absl::OkStatus();
+}
+
+// Whether every partner still has the alignment `token`.
+absl::StatusOr<bool> ProposeReuse(Links partners, const std::string& token, bool kept_here) {
+  for (Link* partner : partners)
+    ABSL_RETURN_IF_ERROR(SendBytes(*partner, Frame::kAlignment, token));
+  bool all = kept_here;
+  for (Link* partner : partners) {
+    ABSL_ASSIGN_OR_RETURN(const int64_t has, AwaitNumber(*partner, Frame::kReuse, 0, 1));
+    all &= has == 1;
+  }
+  for (Link* partner : partners)
+    ABSL_RETURN_IF_ERROR(SendNumber(*partner, Frame::kReuse, all ? 1 : 0));
+  return all;
+}
+
+absl::StatusOr<Rows> RowsAt(const Link& leader,
+                            const google::protobuf::RepeatedField<int32_t>& list,
+                            const Alignment& alignment) {
+  if (list.size() > kMaxIds) return Violation(leader, "too many rows");
+  Rows rows;
+  rows.reserve(list.size());
+  for (const int32_t position : list) {
+    if (position < 0 || position >= std::ssize(alignment.rows)) {
+      return Violation(leader, "a row that is not common");
+    }
+    rows.push_back(alignment.rows[position]);
+  }
+  return rows;
 }
 
 }  // namespace
 
-absl::StatusOr<Alignment> LeadAlignment(Links partners, const Dataset& dataset, const Rows& offered,
-                                        const AlignProgress& progress) {
-  if (partners.empty()) return Alignment{offered};
-  const OwnIds own(dataset, offered);
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Pairing> pairings,
-                        ExchangePoints(partners, own, progress));
-
-  Alignment alignment;
-  std::vector<bool> common(offered.size(), true);
-  std::vector<std::vector<int64_t>> matches;
-  for (size_t i = 0; i < partners.size(); ++i) {
-    const std::vector<int64_t>& found = matches.emplace_back(MatchPoints(pairings[i]));
-    for (size_t sent = 0; sent < found.size(); ++sent) {
-      if (found[sent] == kNoMatch) common[sent] = false;
-    }
-    v1::Overlap& overlap = alignment.overlaps.emplace_back();
-    overlap.set_party(partners[i]->peer());
-    overlap.set_ids(pairings[i].partner_ids);
-    overlap.set_shared(own.size() - std::ranges::count(found, kNoMatch));
+absl::StatusOr<Alignment> LeadAlignment(Links partners, std::span<const std::string> sources,
+                                        const Dataset& dataset, const Rows& offered,
+                                        const AlignContext& context) {
+  const Rows ids = dataset.OnePerKey(offered);
+  std::string peers = absl::StrJoin(sources, " ");
+  for (const Link* partner : partners) absl::StrAppend(&peers, " ", partner->peer());
+  const Digest key = Hash({"leader", peers, AsChars(DigestOfKeys(dataset, ids))});
+  ABSL_ASSIGN_OR_RETURN(const std::optional<v1::KeptAlignment> earlier, context.cache.Find(key));
+  ABSL_ASSIGN_OR_RETURN(
+      const bool reused,
+      ProposeReuse(partners, earlier ? earlier->token() : FreshToken(), earlier.has_value()));
+  v1::KeptAlignment kept = earlier.value_or(v1::KeptAlignment());
+  if (!reused) {
+    const std::string token = FreshToken();
+    for (Link* partner : partners)
+      ABSL_RETURN_IF_ERROR(SendBytes(*partner, Frame::kAlignment, token));
+    ABSL_ASSIGN_OR_RETURN(const Intersection found,
+                          LeadIntersection(partners, dataset, ids, context.progress));
+    kept = ToKeep(token, found);
+    if (!partners.empty()) ABSL_RETURN_IF_ERROR(context.cache.Keep(key, kept));
   }
-  alignment.rows = own.Marked(common);
-  if (alignment.rows.empty()) return NoCommonIds(dataset, own.size(), alignment.overlaps);
+  ABSL_RETURN_IF_ERROR(JudgeOverlap(dataset, std::ssize(ids), kept, true, context));
 
-  for (size_t i = 0; i < partners.size(); ++i) {
-    std::vector<bool> marks(pairings[i].partner_ids);
-    for (size_t sent = 0; sent < common.size(); ++sent) {
-      if (common[sent]) marks[matches[i][sent]] = true;
-    }
-    ABSL_RETURN_IF_ERROR(SendBits(*partners[i], Frame::kCommonRows, marks));
+  Alignment alignment = AlignmentOf(dataset, offered, kept, reused);
+  *alignment.counts.mutable_overlaps() = kept.overlaps();
+  alignment.positions.resize(dataset.table().rows());
+  const Rows& rows = alignment.rows;
+  for (size_t i = 1; i < rows.size(); ++i) {
+    const bool same = dataset.Key(rows[i]) == dataset.Key(rows[i - 1]);
+    alignment.positions[rows[i]] = alignment.positions[rows[i - 1]] + (same ? 0 : 1);
   }
   return alignment;
 }
 
-absl::StatusOr<Rows> PartnerAlignment(Link& leader, const Dataset& dataset, const Rows& offered,
-                                      const AlignProgress& progress) {
-  const OwnIds own(dataset, offered);
-  ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kSetSize, own.size()));
-  ABSL_ASSIGN_OR_RETURN(const int64_t leader_ids, AwaitNumber(leader, Frame::kSetSize, 0, kMaxIds));
-  const int64_t chunks = ChunkCount(std::max(own.size(), leader_ids));
-  for (int64_t chunk = 0; chunk < chunks; ++chunk) {
-    progress(chunk, chunks);
-    ABSL_RETURN_IF_ERROR(own.SendChunk(std::array{&leader}, chunk));
-    ABSL_ASSIGN_OR_RETURN(std::string points, own.ReblindChunk(leader, leader_ids, chunk));
-    if (points.empty()) continue;
-    ABSL_RETURN_IF_ERROR(SendBytes(leader, Frame::kReblinded, std::move(points)));
+absl::StatusOr<Alignment> PartnerAlignment(Link& leader, const Dataset& dataset,
+                                           const AlignContext& context) {
+  const Rows& ids = dataset.rows_by_key();
+  const Digest digest = DigestOfKeys(dataset, ids);
+  const auto key = [&](std::string_view token) {
+    return Hash({"partner", leader.peer(), token, AsChars(digest)});
+  };
+  ABSL_ASSIGN_OR_RETURN(std::string token, AwaitBytes(leader, Frame::kAlignment, kTokenBytes));
+  ABSL_ASSIGN_OR_RETURN(const std::optional<v1::KeptAlignment> earlier,
+                        context.cache.Find(key(token)));
+  ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kReuse, earlier ? 1 : 0));
+  ABSL_ASSIGN_OR_RETURN(const int64_t reuse,
+                        AwaitNumber(leader, Frame::kReuse, 0, earlier ? 1 : 0));
+  v1::KeptAlignment kept = earlier.value_or(v1::KeptAlignment());
+  if (reuse == 0) {
+    ABSL_ASSIGN_OR_RETURN(token, AwaitBytes(leader, Frame::kAlignment, kTokenBytes));
+    ABSL_ASSIGN_OR_RETURN(const Intersection found,
+                          PartnerIntersection(leader, dataset, ids, context.progress));
+    kept = ToKeep(token, found);
+    ABSL_RETURN_IF_ERROR(context.cache.Keep(key(token), kept));
   }
-  ABSL_ASSIGN_OR_RETURN(const std::vector<bool> marks,
-                        AwaitBits(leader, Frame::kCommonRows, offered.size()));
-  Rows rows = own.Marked(marks);
-  if (rows.empty() || std::ssize(rows) > leader_ids) {
-    return Violation(leader, "an impossible number of common rows");
-  }
-  return rows;
+  ABSL_RETURN_IF_ERROR(JudgeOverlap(dataset, std::ssize(ids), kept, false, context));
+  return AlignmentOf(dataset, ids, kept, reuse == 1);
+}
+
+absl::Status SendSplit(Links partners, const Split& split, const Alignment& training,
+                       const Alignment& held_out) {
+  Frame frame;
+  v1::RowLists& lists = *frame.mutable_rows();
+  for (const int64_t row : split.train) lists.add_train(training.positions[row]);
+  for (const int64_t row : split.validation) lists.add_validation(held_out.positions[row]);
+  for (const int64_t row : split.test) lists.add_test(held_out.positions[row]);
+  for (Link* partner : partners) ABSL_RETURN_IF_ERROR(partner->Send(frame));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Split> AwaitSplit(Link& leader, const Alignment& training,
+                                 const Alignment& held_out) {
+  ABSL_ASSIGN_OR_RETURN(const Frame frame, Await(leader, Frame::kRows));
+  Split split;
+  ABSL_ASSIGN_OR_RETURN(split.train, RowsAt(leader, frame.rows().train(), training));
+  ABSL_ASSIGN_OR_RETURN(split.validation, RowsAt(leader, frame.rows().validation(), held_out));
+  ABSL_ASSIGN_OR_RETURN(split.test, RowsAt(leader, frame.rows().test(), held_out));
+  return split;
 }
 
 }  // namespace cleave

@@ -1,43 +1,61 @@
-// Finds the ids that every party holds, by Diffie-Hellman private set intersection (Huberman,
-// Franklin and Hogg, 1999), once for each partner, on ristretto255.
-//
-// Each side sends its ids under a fresh secret scalar, in a fresh secret order. The partner returns
-// the leader's points under its own scalar too, so only the leader can compare. The leader then
-// marks, among the points that each partner sent, those that all parties hold. No id crosses the
-// wire, raw or hashed.
-//
-// Each side learns how many ids the other has. The leader learns its overlap with each partner, and
-// so can test any id that it can guess. A partner learns only the ids common to all.
+// Finds the rows whose id every party holds, and names rows to partners from then on. The parties
+// keep the result, and skip the set intersection while each still offers the same ids.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
-#include "cleave/v1/job.pb.h"
-#include "core/data/dataset.h"
-#include "core/protocol/link.h"
+#include "core/protocol/intersection.h"
+#include "core/protocol/split.h"
 
 namespace cleave {
 
-inline constexpr int64_t kAlignChunkIds = 4096;
+// It may forget anything at any time.
+class AlignmentCache {
+ public:
+  virtual ~AlignmentCache() = default;
 
-// Called with the chunks done and their total.
-using AlignProgress = std::function<void(int64_t done, int64_t total)>;
-
-struct Alignment {
-  // The common rows, in ascending order of id, so that row i is one person at every party.
-  Rows rows;
-  std::vector<v1::Overlap> overlaps;
+  virtual absl::StatusOr<std::optional<v1::KeptAlignment>> Find(const Digest& key) = 0;
+  virtual absl::Status Keep(const Digest& key, const v1::KeptAlignment& alignment) = 0;
 };
 
-// `offered` are rows of `dataset`, in ascending order of id.
-// INVALID_ARGUMENT: no id is common to all.
-absl::StatusOr<Alignment> LeadAlignment(Links partners, const Dataset& dataset, const Rows& offered,
-                                        const AlignProgress& progress);
+struct AlignContext {
+  AlignmentCache& cache;
+  AlignProgress progress;
+  // Hears a warning for this party's owner.
+  std::function<void(const std::string&)> note;
+};
 
-// Returns the common rows, in ascending order of id.
-absl::StatusOr<Rows> PartnerAlignment(Link& leader, const Dataset& dataset, const Rows& offered,
-                                      const AlignProgress& progress);
+struct Alignment {
+  // The offered rows whose id is common to all, in ascending order of key.
+  Rows rows;
+  // The leader's: for each row of its table that is among those, its id's position among the
+  // common ids, which is that row's position in a partner's `rows`.
+  std::vector<int32_t> positions;
+  // Without the split.
+  v1::Rows counts;
+};
+
+// `offered` are rows of `dataset`, in ascending order of key. `sources` name the partners'
+// datasets. INVALID_ARGUMENT, at every party: no id is common to all. Each hears the shapes of its
+// own ids.
+absl::StatusOr<Alignment> LeadAlignment(Links partners, std::span<const std::string> sources,
+                                        const Dataset& dataset, const Rows& offered,
+                                        const AlignContext& context);
+
+// Each id of `dataset` has one row.
+absl::StatusOr<Alignment> PartnerAlignment(Link& leader, const Dataset& dataset,
+                                           const AlignContext& context);
+
+// The validation and test rows are those of `held_out`, which may be `training` again.
+absl::Status SendSplit(Links partners, const Split& split, const Alignment& training,
+                       const Alignment& held_out);
+
+// A row comes as often as the leader has rows of its id.
+absl::StatusOr<Split> AwaitSplit(Link& leader, const Alignment& training,
+                                 const Alignment& held_out);
 
 }  // namespace cleave

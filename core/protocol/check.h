@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cleave/v1/admin.pb.h"
+#include "core/job/assignment.h"
 #include "core/protocol/link.h"
 #include "core/protocol/start.h"
 

@@ -11,7 +11,7 @@
 
 #include "cleave/v1/job.pb.h"
 #include "core/metrics/quality.h"
-#include "core/protocol/schedule.h"
+#include "core/protocol/align.h"
 #include "core/protocol/start.h"
 #include "core/random/key.h"
 
@@ -27,8 +27,8 @@ class Reporter {
   virtual void Advance(v1::JobState state, const v1::Progress& progress) = 0;
   virtual void Aligned(const v1::Rows& rows) = 0;
   virtual absl::Status EpochEnded(const v1::Epoch& epoch) = 0;
-  // The finished model on the validation rows. Leader only.
-  virtual void Validated(const Metrics& metrics) = 0;
+  // The finished model on the validation rows, and all else that was found. Leader only.
+  virtual void Judged(const Metrics& validation, const v1::Findings& findings) = 0;
 };
 
 // Keeps a job's results. When a call returns OK, what it was given survives a power cut.
@@ -50,11 +50,12 @@ struct TrainContext {
   Key secret;
   Reporter& reporter;
   Checkpoints& checkpoints;
+  AlignmentCache& alignments;
   // Checked at every step. Whoever requests a stop also cancels the links.
   std::stop_token stop;
   const Start& start;
-  // A partner's last word, once the rows are aligned and before any cut leaves. May be empty.
-  std::function<absl::Status(const Split& split, const Network& bottom)> admit;
+  // A partner's last word, on each model before any of its cuts leaves. May be empty.
+  std::function<absl::Status(const Split& split, const Bottom& bottom)> admit;
 };
 
 void AddMetrics(const Metrics& metrics, google::protobuf::RepeatedPtrField<v1::Metric>& out);

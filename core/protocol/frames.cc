@@ -57,18 +57,28 @@ absl::StatusOr<std::string> AwaitBytes(Link& link, Frame::BodyCase body, size_t 
   return Violation(link, absl::StrCat(BodyName(body), " of ", bytes.size(), " bytes, not ", size));
 }
 
-absl::Status SendBits(Link& link, Frame::BodyCase body, const std::vector<bool>& bits) {
+std::string PackBits(const std::vector<bool>& bits) {
   std::string bytes((bits.size() + 7) / 8, '\0');
   for (size_t i = 0; i < bits.size(); ++i) {
     if (bits[i]) bytes[i / 8] = static_cast<char>(bytes[i / 8] | (1 << (i % 8)));
   }
-  return SendBytes(link, body, std::move(bytes));
+  return bytes;
+}
+
+std::vector<bool> UnpackBits(std::string_view bytes) {
+  std::vector<bool> bits(8 * bytes.size());
+  for (size_t i = 0; i < bits.size(); ++i) bits[i] = ((bytes[i / 8] >> (i % 8)) & 1) != 0;
+  return bits;
+}
+
+absl::Status SendBits(Link& link, Frame::BodyCase body, const std::vector<bool>& bits) {
+  return SendBytes(link, body, PackBits(bits));
 }
 
 absl::StatusOr<std::vector<bool>> AwaitBits(Link& link, Frame::BodyCase body, size_t count) {
   ABSL_ASSIGN_OR_RETURN(const std::string bytes, AwaitBytes(link, body, (count + 7) / 8));
-  std::vector<bool> bits(count);
-  for (size_t i = 0; i < count; ++i) bits[i] = ((bytes[i / 8] >> (i % 8)) & 1) != 0;
+  std::vector<bool> bits = UnpackBits(bytes);
+  bits.resize(count);
   return bits;
 }
 

@@ -22,11 +22,15 @@ absl::StatusOr<Frame> Await(Link& link, Frame::BodyCase body);
 absl::Status SendNumber(Link& link, Frame::BodyCase body, int64_t number);
 absl::StatusOr<int64_t> AwaitNumber(Link& link, Frame::BodyCase body, int64_t min, int64_t max);
 
-// For the bodies that are bytes: blinded, reblinded, common_rows and validation_rows.
+// For the bodies that are bytes: blinded, reblinded, common_rows and the like.
 absl::Status SendBytes(Link& link, Frame::BodyCase body, std::string bytes);
 absl::StatusOr<std::string> AwaitBytes(Link& link, Frame::BodyCase body, size_t size);
 
-// The same for a list of bits.
+// Eight to a byte, the lowest first. Unpacking gives whole bytes.
+std::string PackBits(const std::vector<bool>& bits);
+std::vector<bool> UnpackBits(std::string_view bytes);
+
+// The same as SendBytes and AwaitBytes, for a list of bits.
 absl::Status SendBits(Link& link, Frame::BodyCase body, const std::vector<bool>& bits);
 absl::StatusOr<std::vector<bool>> AwaitBits(Link& link, Frame::BodyCase body, size_t count);
 

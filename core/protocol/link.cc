@@ -5,6 +5,12 @@
 
 namespace cleave {
 
+std::vector<Link*> Present(Links partners) {
+  std::vector<Link*> present(partners.begin(), partners.end());
+  std::erase(present, nullptr);
+  return present;
+}
+
 v1::Farewell FarewellFor(const absl::Status& outcome) {
   v1::Farewell farewell;
   if (outcome.ok()) return farewell;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -46,6 +47,9 @@ class Link {
 
 // A leader's links, in the order of the job's partners.
 using Links = std::span<Link* const>;
+
+// Without the nulls that stand for partners which a model is trained without.
+std::vector<Link*> Present(Links partners);
 
 // What to tell peers of how things ended here. It has nothing of `outcome`'s own message, which may
 // hold paths and data, only what was attached for peers and the name of the party at fault.

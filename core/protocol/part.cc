@@ -14,6 +14,10 @@ Json PartFacts(const Part& part) {
   if (!part.top) return facts;
   facts["task"] = TaskName(part.top->task);
   facts["classes"] = part.top->classes;
+  facts["label"] = part.top->label;
+  facts["label_mean"] = part.top->label_scaling.mean;
+  facts["label_scale"] = part.top->label_scaling.scale;
+  facts["threshold"] = part.top->threshold;
   facts["merge"] = MergeName(part.top->merge);
   facts["leader"] = part.top->leader;
   for (const Member& member : part.top->members) {
@@ -27,7 +31,10 @@ absl::StatusOr<Part> PartOf(Blob& blob) {
   const Json& facts = blob.facts;
   Part part = {.job_id = facts.at("job"), .step = facts.at("step")};
   if (auto bottom = blob.models.extract("bottom")) {
-    part.bottom = {Preprocessing::FromJson(facts.at("preprocessing")), std::move(bottom.mapped())};
+    part.bottom = {Preprocessing::FromJson(facts.at("preprocessing")), std::nullopt,
+                   std::move(bottom.mapped())};
+    if (auto input = blob.models.extract("input"))
+      part.bottom->embeddings = std::move(input.mapped());
   }
   if (auto top = blob.models.extract("top")) {
     std::vector<Member> members;
@@ -40,7 +47,10 @@ absl::StatusOr<Part> PartOf(Blob& blob) {
                 .merge = fields.Choice("merge", kMerges).kind,
                 .members = members,
                 .leader = static_cast<size_t>(fields.Int("leader", {0, std::ssize(members) - 1})),
-                .model = std::move(top.mapped())};
+                .model = std::move(top.mapped()),
+                .label = facts.at("label"),
+                .label_scaling = {facts.at("label_mean"), facts.at("label_scale")},
+                .threshold = facts.at("threshold")};
     ABSL_RETURN_IF_ERROR(fields.status());
     if (auto merge = blob.models.extract("merge"))
       part.top->interactive = std::move(merge.mapped());
@@ -50,6 +60,12 @@ absl::StatusOr<Part> PartOf(Blob& blob) {
 
 }  // namespace
 
+at::Tensor Top::Scores(const at::Tensor& output) const {
+  const at::Tensor scores = cleave::Scores(task, model, output);
+  if (task != Task::kRegression) return scores;
+  return scores.to(at::kDouble).mul(label_scaling.scale).add(label_scaling.mean);
+}
+
 std::vector<Member> Top::Partners() const {
   std::vector<Member> partners = members;
   partners.erase(partners.begin() + static_cast<ptrdiff_t>(leader));
@@ -58,6 +74,7 @@ std::vector<Member> Top::Partners() const {
 
 NamedModels Part::Models() const {
   NamedModels models;
+  if (bottom && bottom->embeddings) models["input"] = &*bottom->embeddings;
   if (bottom) models["bottom"] = &bottom->model;
   if (top && top->interactive) models["merge"] = &*top->interactive;
   if (top) models["top"] = &top->model;

@@ -7,17 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "core/data/preprocessing.h"
 #include "core/nn/blob.h"
 #include "core/nn/merge.h"
 #include "core/nn/task.h"
+#include "core/protocol/bottom.h"
 
 namespace cleave {
-
-struct Bottom {
-  Preprocessing preprocessing;
-  Model model;
-};
 
 // A party of the job, as its leader remembers it.
 struct Member {
@@ -37,6 +32,14 @@ struct Top {
   // For the interactive merge alone.
   std::optional<Model> interactive;
   Model model;
+  // The column that it was trained on, and how a regression's values were scaled for that.
+  std::string label;
+  Scaling label_scaling;
+  double threshold = kUsualThreshold;
+
+  // What Scores gives for the top model's output, but a regression's values are float64, in the
+  // label's own units.
+  at::Tensor Scores(const at::Tensor& output) const;
 
   // The members without the leader.
   std::vector<Member> Partners() const;
@@ -50,7 +53,7 @@ struct Part {
   // The leader's alone.
   std::optional<Top> top;
 
-  // By the names that blobs give them: "bottom", "merge" and "top".
+  // By the names that blobs give them: "input", "bottom", "merge" and "top".
   NamedModels Models() const;
 };
 

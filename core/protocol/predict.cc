@@ -1,55 +1,59 @@
 #include "core/protocol/predict.h"
 
 #include <utility>
-#include <vector>
 
 #include "core/base/status.h"
-#include "core/protocol/align.h"
 #include "core/protocol/opening.h"
 #include "core/protocol/scoring.h"
 
 namespace cleave {
-namespace {
 
-void IgnoreProgress(int64_t /*done*/, int64_t /*total*/) {}
-
-}  // namespace
-
-absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part,
-                                           const Dataset& dataset) {
+absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, const Dataset& dataset,
+                                           AlignmentCache& alignments) {
   const Top& top = part.top.value();
-  if (part.bottom) ABSL_RETURN_IF_ERROR(part.bottom->preprocessing.CheckColumns(dataset));
+  std::vector<std::string> notes = dataset.notes();
+  if (part.bottom) {
+    ABSL_RETURN_IF_ERROR(part.bottom->preprocessing.CheckColumns(dataset));
+    std::ranges::move(part.bottom->preprocessing.NotesOn(dataset), std::back_inserter(notes));
+  }
   std::vector<v1::Invitation> invitations;
+  std::vector<std::string> sources;
   for (const Member& partner : top.Partners()) {
     v1::Invitation& invitation = invitations.emplace_back();
     invitation.set_job_id(part.job_id);
-    invitation.mutable_predict()->set_dataset(partner.dataset);
+    invitation.mutable_predict()->set_dataset(sources.emplace_back(partner.dataset));
   }
   ABSL_RETURN_IF_ERROR(Invite(top.members[top.leader].name, partners, invitations));
+  const AlignContext context = {alignments, [](int64_t, int64_t) {},
+                                [&](const std::string& note) { notes.push_back(note); }};
   ABSL_ASSIGN_OR_RETURN(Alignment alignment,
-                        LeadAlignment(partners, dataset, dataset.rows_by_id(), IgnoreProgress));
+                        LeadAlignment(partners, sources, dataset, dataset.rows_by_key(), context));
+  ABSL_RETURN_IF_ERROR(SendSplit(partners, {.test = alignment.rows}, alignment, alignment));
 
-  Value input;
+  Input input;
   if (part.bottom) {
-    ABSL_ASSIGN_OR_RETURN(input, part.bottom->preprocessing.Apply(dataset, alignment.rows));
+    ABSL_ASSIGN_OR_RETURN(input, Input::Of(part.bottom->preprocessing, dataset, alignment.rows));
   }
   ABSL_ASSIGN_OR_RETURN(const at::Tensor output,
-                        LeadScoring(partners, top, part.bottom, input, std::ssize(alignment.rows)));
+                        LeadScoring(partners, part, input, std::ssize(alignment.rows)));
   if (!AllFinite(output)) {
-    return Invalid(dataset.table().file().string(), ": the model's output is not finite for some ",
+    return Invalid(dataset.table().path().string(), ": the model's output is not finite for some ",
                    "rows. Look for values far outside those that it was trained on.");
   }
-  return Predictions{std::move(alignment.rows), Scores(top.task, top.model, output)};
+  return Predictions{std::move(alignment.rows), top.Scores(output), alignment.counts, notes};
 }
 
 absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset& dataset,
+                               const AlignContext& context,
                                const std::function<absl::Status(int64_t rows)>& aligned) {
+  ABSL_RETURN_IF_ERROR(CheckOneRowPerId(dataset));
   ABSL_RETURN_IF_ERROR(bottom.preprocessing.CheckColumns(dataset));
-  ABSL_ASSIGN_OR_RETURN(const Rows rows,
-                        PartnerAlignment(leader, dataset, dataset.rows_by_id(), IgnoreProgress));
-  ABSL_ASSIGN_OR_RETURN(const Value input, bottom.preprocessing.Apply(dataset, rows));
-  ABSL_RETURN_IF_ERROR(aligned(std::ssize(rows)));
-  return PartnerScoring(leader, bottom.model, input);
+  for (const std::string& note : bottom.preprocessing.NotesOn(dataset)) context.note(note);
+  ABSL_ASSIGN_OR_RETURN(const Alignment alignment, PartnerAlignment(leader, dataset, context));
+  ABSL_ASSIGN_OR_RETURN(const Split split, AwaitSplit(leader, alignment, alignment));
+  ABSL_ASSIGN_OR_RETURN(const Input input, Input::Of(bottom.preprocessing, dataset, split.test));
+  ABSL_RETURN_IF_ERROR(aligned(CountDistinct(split.test)));
+  return PartnerScoring(leader, bottom, input, std::ssize(split.test));
 }
 
 }  // namespace cleave

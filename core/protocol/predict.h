@@ -3,8 +3,10 @@
 #pragma once
 
 #include <functional>
+#include <string>
+#include <vector>
 
-#include "core/protocol/link.h"
+#include "core/protocol/align.h"
 #include "core/protocol/part.h"
 
 namespace cleave {
@@ -12,17 +14,21 @@ namespace cleave {
 struct Predictions {
   // The rows of the leader's table that every party holds.
   Rows rows;
-  // For each of those, what Scores gives.
+  // For each of those, what Top::Scores gives.
   at::Tensor scores;
+  v1::Rows counts;
+  // What the owner should know about its table and the overlap.
+  std::vector<std::string> notes;
 };
 
 // `part` has a top. Each partner uses the dataset that its member of the top names.
-absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part,
-                                           const Dataset& dataset);
+absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, const Dataset& dataset,
+                                           AlignmentCache& alignments);
 
 // Call it once AwaitInvitation has returned and the owner's grant allows it. `aligned` hears the
 // number of rows before any cut leaves.
 absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset& dataset,
+                               const AlignContext& context,
                                const std::function<absl::Status(int64_t rows)>& aligned);
 
 }  // namespace cleave

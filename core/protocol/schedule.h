@@ -1,31 +1,13 @@
-// Which rows are held out, and which go into each step. The batches follow from the job's public
-// seed, so every party works them out for itself.
+// Which rows go into each step. The batches follow from the job's public seed, so every party works
+// them out for itself.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "cleave/v1/job.pb.h"
 #include "core/job/job.h"
 
 namespace cleave {
-
-struct Split {
-  Rows train;
-  Rows validation;
-};
-
-// Marks the rows to hold out, among the common `rows`: that share of them, at least one if it is
-// above 0. A row whose id is in `earlier` stays on its side, and the share is of the others.
-// INVALID_ARGUMENT: none would be left to train on.
-absl::StatusOr<std::vector<bool>> DrawValidationRows(int64_t seed, double share,
-                                                     const Dataset& dataset, const Rows& rows,
-                                                     const v1::SplitIds& earlier);
-
-// The ids on each side, with those of `earlier` that are on neither, for a later job's sake.
-v1::SplitIds IdsOf(const Dataset& dataset, const Split& split, const v1::SplitIds& earlier);
-
-Split SplitRows(const Rows& rows, const std::vector<bool>& held_out);
 
 class Schedule {
  public:

@@ -4,6 +4,7 @@
 
 #include "ATen/ops/arange.h"
 #include "ATen/ops/cat.h"
+#include "ATen/ops/zeros.h"
 
 #include "core/base/status.h"
 #include "core/protocol/frames.h"
@@ -11,19 +12,13 @@
 namespace cleave {
 namespace {
 
-absl::StatusOr<at::Tensor> ScoringCut(const Model& bottom, const Value& input, int64_t start) {
-  const int64_t end = std::min(start + kScoringBatchRows, input.tensor.size(0));
-  ABSL_ASSIGN_OR_RETURN(const Value output,
-                        bottom.Predict(SelectRows(input, at::arange(start, end, at::kLong))));
-  return CutOf(output);
+absl::StatusOr<at::Tensor> ScoringCut(const Bottom& bottom, const Input& input, int64_t start,
+                                      int64_t rows) {
+  const int64_t end = std::min(start + kScoringBatchRows, rows);
+  return bottom.Cut(input.Select(at::arange(start, end, at::kLong)));
 }
 
 }  // namespace
-
-Value SelectRows(const Value& input, const at::Tensor& rows) {
-  return {input.tensor.index_select(0, rows),
-          input.lengths.defined() ? input.lengths.index_select(0, rows) : at::Tensor()};
-}
 
 Value CutTuple(const std::vector<at::Tensor>& cuts) {
   Value tuple;
@@ -38,8 +33,10 @@ absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& to
   auto partner = partners.begin();
   for (size_t i = 0; i < top.members.size(); ++i) {
     if (i != top.leader) {
+      const Shape shape = {rows, top.members[i].cut_width};
+      Link* const link = *partner++;
       ABSL_ASSIGN_OR_RETURN(cuts.emplace_back(),
-                            AwaitBatch(**partner++, body, index, {rows, top.members[i].cut_width}));
+                            link ? AwaitBatch(*link, body, index, shape) : at::zeros(shape));
     } else if (own.defined()) {
       cuts.push_back(own);
     }
@@ -48,14 +45,15 @@ absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& to
   return cuts;
 }
 
-absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Top& top,
-                                       const std::optional<Bottom>& bottom, const Value& input,
+absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Part& part, const Input& input,
                                        int64_t rows) {
+  const Top& top = part.top.value();
   std::vector<at::Tensor> outputs;
   for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
     const int64_t count = std::min(kScoringBatchRows, rows - start);
-    ABSL_ASSIGN_OR_RETURN(const at::Tensor own,
-                          bottom ? ScoringCut(bottom->model, input, start) : at::Tensor());
+    ABSL_ASSIGN_OR_RETURN(const at::Tensor own, part.bottom
+                                                    ? ScoringCut(*part.bottom, input, start, rows)
+                                                    : at::Tensor());
     ABSL_ASSIGN_OR_RETURN(
         const std::vector<at::Tensor> cuts,
         GatherCuts(partners, top, Frame::kScoringCut, std::ssize(outputs), count, own));
@@ -68,9 +66,9 @@ absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Top& top,
   return at::cat(outputs);
 }
 
-absl::Status PartnerScoring(Link& leader, const Model& bottom, const Value& input) {
-  for (int64_t start = 0; start < input.tensor.size(0); start += kScoringBatchRows) {
-    ABSL_ASSIGN_OR_RETURN(const at::Tensor cut, ScoringCut(bottom, input, start));
+absl::Status PartnerScoring(Link& leader, const Bottom& bottom, const Input& input, int64_t rows) {
+  for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
+    ABSL_ASSIGN_OR_RETURN(const at::Tensor cut, ScoringCut(bottom, input, start, rows));
     ABSL_RETURN_IF_ERROR(SendBatch(leader, Frame::kScoringCut, start / kScoringBatchRows, cut));
   }
   return absl::OkStatus();

@@ -12,29 +12,20 @@ namespace cleave {
 
 inline constexpr int64_t kScoringBatchRows = 1024;
 
-// Those rows of a table's input.
-Value SelectRows(const Value& input, const at::Tensor& rows);
-
-// A bottom model's output as [N, width].
-inline at::Tensor CutOf(const Value& output) {
-  return output.tensor.reshape({output.tensor.size(0), -1});
-}
-
 // The cuts as the interactive merge takes them.
 Value CutTuple(const std::vector<at::Tensor>& cuts);
 
 // Awaits each partner's cut of `rows` rows, and returns all cuts in the order in which they merge,
 // as the top model holds its weights. `own` is the leader's, and is undefined if it has no bottom
-// model.
+// model. An absent partner's cut is zeros.
 absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& top,
                                                    Frame::BodyCase body, int64_t index,
                                                    int64_t rows, const at::Tensor& own);
 
-// The top model's output, for `rows` above 0. `input` is what `bottom` takes, if any.
-absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Top& top,
-                                       const std::optional<Bottom>& bottom, const Value& input,
+// The top model's output, for `rows` above 0. `input` is for the part's bottom, if it has one.
+absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Part& part, const Input& input,
                                        int64_t rows);
 
-absl::Status PartnerScoring(Link& leader, const Model& bottom, const Value& input);
+absl::Status PartnerScoring(Link& leader, const Bottom& bottom, const Input& input, int64_t rows);
 
 }  // namespace cleave

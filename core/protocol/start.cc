@@ -7,6 +7,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
+#include "core/data/names.h"
 #include "core/job/plan.h"
 
 namespace cleave {
@@ -24,7 +25,7 @@ absl::Status NoneUsed(const PartyBlock& block) {
 
 NamedTensors StartingWeights(const std::string& name, const NamedTensors& tensors) {
   const bool prefixed =
-      std::ranges::any_of(std::array{"bottom", "merge", "top"},
+      std::ranges::any_of(std::array{"input", "bottom", "merge", "top"},
                           [&](const char* model) { return !WeightsOf(model, tensors).empty(); });
   if (prefixed) return WeightsOf(name, tensors);
   return name == "bottom" ? tensors : NamedTensors();
@@ -62,20 +63,25 @@ absl::StatusOr<Model> ContinuedModel(const std::string& name, const Part& earlie
   return model;
 }
 
+using Classes = std::vector<std::string>;
+
 // `source` is what had these `classes`.
-absl::Status KeepClasses(const Job& job, std::string_view source, std::string_view task,
-                         const std::vector<std::string>& classes, Labels& labels) {
+absl::StatusOr<Classes> KeepClasses(const Job& job, std::string_view source, std::string_view task,
+                                    const Classes& classes) {
   if (TaskName(job.task) != task) return Differs("task", source, absl::StrCat("the task ", task));
-  const std::string& place = job.parties[job.leader].place;
-  Labels positive = {labels.classes, {1}};
-  ABSL_RETURN_IF_ERROR(At(place + ".label", labels.UseClasses(classes)));
-  if (job.task != Task::kBinary || (positive.UseClasses(classes).ok() && positive.values[0] == 1)) {
-    return absl::OkStatus();
-  }
-  return Differs(place + ".positive", source, "the positive class " + Quoted(classes.at(1)));
+  const PartyBlock& own = job.parties[job.leader];
+  // Left out, the positive class is 1, true or yes, where there is such a class.
+  const std::optional<size_t> positive = FindClass(classes, own.positive.value_or("1"));
+  if (job.task != Task::kBinary || positive == 1 || (!positive && !own.positive)) return classes;
+  return Differs(own.place + ".positive", source, "the positive class " + Quoted(classes.at(1)));
 }
 
-absl::Status CheckContinues(const Job& job, const Part& earlier, Labels& labels) {
+absl::StatusOr<Classes> CheckContinues(const Job& job, const Part& earlier) {
+  if (job.judging.folds > 0 || job.judging.compare) {
+    return Invalid("train.", job.judging.compare ? "compare" : "folds", ": its models would start ",
+                   "from what ", earlier.job_id, " learnt from all parties' rows. Remove it, or ",
+                   "start afresh.");
+  }
   const Top& top = earlier.top.value();
   if (job.merge != top.merge) {
     return Differs("merge", earlier.job_id, absl::StrCat("the merge ", MergeName(top.merge)));
@@ -88,26 +94,36 @@ absl::Status CheckContinues(const Job& job, const Part& earlier, Labels& labels)
   const PartyBlock& own = job.parties[job.leader];
   if (earlier.bottom && own.bottom.is_null())
     return Differs(own.place, earlier.job_id, "a bottom model here");
-  return KeepClasses(job, earlier.job_id, TaskName(top.task), top.classes, labels);
+  return KeepClasses(job, earlier.job_id, TaskName(top.task), top.classes);
 }
 
 }  // namespace
 
-absl::Status Start::Suit(const Job& job, Labels& labels) const {
-  if (earlier) return CheckContinues(job, *earlier, labels);
-  if (!weights) return absl::OkStatus();
+absl::StatusOr<Classes> Start::Suit(const Job& job) const {
+  if (earlier) return CheckContinues(job, *earlier);
+  if (!weights) return Classes();
   const PartyBlock& own = job.parties[job.leader];
   if (WeightsOf("top", weights->tensors).empty()) {
     const bool used =
         (!own.bottom.is_null() && !StartingWeights("bottom", weights->tensors).empty()) ||
         (job.merge == MergeKind::kInteractive && !WeightsOf("merge", weights->tensors).empty());
-    return used ? absl::OkStatus() : NoneUsed(own);
+    if (!used) return NoneUsed(own);
+    return Classes();
   }
   const Json facts = FactsOf(*weights);
   Fields fields(facts, own.place + ".weights");
-  if (!fields.Has("task")) return absl::OkStatus();
+  if (!fields.Has("task")) return Classes();
   return KeepClasses(job, "the registered top model", Printable(fields.Text("task")),
-                     fields.Texts("classes"), labels);
+                     fields.Texts("classes"));
+}
+
+std::optional<Scaling> Start::LabelScaling() const {
+  if (earlier) return earlier->top.value().label_scaling;
+  if (!weights || WeightsOf("top", weights->tensors).empty()) return std::nullopt;
+  // A top model from elsewhere gives the label's own values.
+  const Json facts = FactsOf(*weights);
+  Fields fields(facts, "");
+  return Scaling{fields.Number("label_mean", {}, 0), fields.Number("label_scale", {}, 1)};
 }
 
 absl::StatusOr<int64_t> Start::CheckBottom(const PartyBlock& block, const TrainSettings& settings,
@@ -117,6 +133,7 @@ absl::StatusOr<int64_t> Start::CheckBottom(const PartyBlock& block, const TrainS
   ABSL_ASSIGN_OR_RETURN(const Preprocessing fitted,
                         PreprocessingFor(block, data, data.usable, notes));
   ABSL_RETURN_IF_ERROR(fitted.Apply(data.dataset, data.usable).status());
+  ABSL_RETURN_IF_ERROR(fitted.CheckColumns(data.held_out().dataset));
   ABSL_RETURN_IF_ERROR(Shareable(CheckWeights(
       "bottom", BottomDefinition(block, settings, block.form.SpecFor(fitted.width())))));
   return fitted.width();
@@ -136,7 +153,9 @@ absl::StatusOr<Preprocessing> Start::PreprocessingFor(const PartyBlock& block,
     return NoneUsed(block);
   ABSL_ASSIGN_OR_RETURN(std::optional<Preprocessing> saved,
                         Guard([&] { return SavedPreprocessing(*this); }));
-  if (!saved) return FitPreprocessing(block, data, rows, notes);
+  if (!saved) {
+    return Preprocessing::Fit(block.form, data.dataset, data.features, rows, block.place, notes);
+  }
   if (saved->form() != block.form) {
     return Shareable(Invalid(block.place, ": its preprocess or shape is not what the starting ",
                              "weights were trained with. Keep those as they were."));

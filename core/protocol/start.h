@@ -14,9 +14,12 @@ namespace cleave {
 
 // What the owner should know is added to `notes`.
 struct Start {
-  // For the leader: checks that `job` can start so, and renumbers `labels` by the classes that the
-  // starting top model knows.
-  absl::Status Suit(const Job& job, Labels& labels) const;
+  // For the leader: checks that `job` can start so, and returns the classes that the starting top
+  // model knows, if any.
+  absl::StatusOr<std::vector<std::string>> Suit(const Job& job) const;
+
+  // That of the starting top model, if there is one.
+  std::optional<Scaling> LabelScaling() const;
 
   // For checks, before a job has split its rows. The first reads every usable row as the block
   // would, and returns the number of inputs; 0 without a bottom model.
@@ -37,7 +40,8 @@ struct Start {
   std::optional<Part> earlier;
   // The earlier job's. Only the leader has it.
   v1::SplitIds split;
-  // Names start with "bottom.", "merge." or "top.". Without those, all are the bottom model's.
+  // Names start with "input.", "bottom.", "merge." or "top.". Without those, all are the bottom
+  // model's.
   std::optional<Safetensors> weights;
 };
 

@@ -13,13 +13,16 @@
 namespace cleave {
 namespace {
 
-absl::StatusOr<Pass> BottomForward(Model& bottom, const Value& input, const Step& step) {
-  return bottom.Forward(SelectRows(input, step.rows), step.key.Fold("bottom"));
+absl::StatusOr<BottomPass> BottomForward(Bottom& bottom, const Input& input, const Step& step) {
+  return bottom.Forward(input.Select(step.rows), step.key.Fold("bottom"));
 }
 
-absl::Status BottomBackward(Pass pass, const at::Tensor& error) {
-  const Value gradient = {error.reshape(pass.output().tensor.sizes())};
-  return std::move(pass).Backward(gradient).status();
+void UpdateOrSkip(std::span<Model* const> models, bool skip) {
+  if (skip) {
+    for (Model* model : models) model->SkipUpdate();
+  } else {
+    Model::UpdateTogether(models);
+  }
 }
 
 struct TopResult {
@@ -30,7 +33,7 @@ struct TopResult {
 
 // From the cuts through the merge and the top model to the loss, and back.
 absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
-                                 const at::Tensor& labels, const Key& key) {
+                                 const Targets& targets, const Key& key) {
   std::optional<Pass> merge;
   if (top.interactive) {
     ABSL_ASSIGN_OR_RETURN(merge, top.interactive->Forward(CutTuple(cuts), key.Fold("merge"),
@@ -38,8 +41,8 @@ absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
   }
   ABSL_ASSIGN_OR_RETURN(
       const Model::Step step,
-      top.model.Backpropagate(merge ? merge->output() : Value{Merge(top.merge, cuts)}, labels,
-                              key.Fold("top")));
+      top.model.Backpropagate(merge ? merge->output() : Value{Merge(top.merge, cuts)},
+                              targets.labels, key.Fold("top"), targets.weights));
   if (!merge)
     return TopResult{step.loss, MergeBackward(top.merge, cuts, step.input_gradient.tensor)};
   ABSL_ASSIGN_OR_RETURN(const Value errors, std::move(*merge).Backward(step.input_gradient));
@@ -52,39 +55,34 @@ absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
 absl::StatusOr<bool> LeadUpdate(Links partners, std::span<Model* const> models) {
   bool overflowed = std::ranges::any_of(models, &Model::overflowed);
   if (models[0]->definition().precision.scales()) {
-    for (Link* partner : partners) {
+    for (Link* partner : Present(partners)) {
       ABSL_ASSIGN_OR_RETURN(const int64_t theirs, AwaitNumber(*partner, Frame::kOverflow, 0, 1));
       overflowed |= theirs == 1;
     }
-    for (Link* partner : partners) {
+    for (Link* partner : Present(partners)) {
       ABSL_RETURN_IF_ERROR(SendNumber(*partner, Frame::kOverflow, overflowed ? 1 : 0));
     }
   }
-  if (overflowed) {
-    for (Model* model : models) model->SkipUpdate();
-  } else {
-    Model::UpdateTogether(models);
-  }
+  UpdateOrSkip(models, overflowed);
   return overflowed;
 }
 
 }  // namespace
 
-absl::StatusOr<StepResult> LeaderStep(Links partners, Top& top, std::optional<Bottom>& bottom,
-                                      const Value& input, const at::Tensor& labels,
-                                      const Step& step) {
+absl::StatusOr<StepResult> LeaderStep(Links partners, Part& part, const Input& input,
+                                      const Targets& targets, const Step& step) {
+  Top& top = part.top.value();
   std::vector<Model*> models = {&top.model};
   if (top.interactive) models.push_back(&*top.interactive);
-  std::optional<Pass> pass;
-  if (bottom) {
-    models.push_back(&bottom->model);
-    ABSL_ASSIGN_OR_RETURN(pass, BottomForward(bottom->model, input, step));
+  std::optional<BottomPass> pass;
+  if (part.bottom) {
+    std::ranges::copy(part.bottom->Models(), std::back_inserter(models));
+    ABSL_ASSIGN_OR_RETURN(pass, BottomForward(*part.bottom, input, step));
   }
   ABSL_ASSIGN_OR_RETURN(const std::vector<at::Tensor> cuts,
                         GatherCuts(partners, top, Frame::kCut, step.number, step.rows.numel(),
-                                   pass ? CutOf(pass->output()) : at::Tensor()));
-  ABSL_ASSIGN_OR_RETURN(TopResult result,
-                        RunTop(top, cuts, labels.index_select(0, step.rows), step.key));
+                                   pass ? pass->cut() : at::Tensor()));
+  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, targets.Select(step.rows), step.key));
   std::vector<at::Tensor>& errors = result.errors;
   // The step will be skipped, and a partner would refuse errors that are not finite.
   if (std::ranges::any_of(models, &Model::overflowed)) {
@@ -98,32 +96,30 @@ absl::StatusOr<StepResult> LeaderStep(Links partners, Top& top, std::optional<Bo
     errors.erase(errors.begin() + static_cast<ptrdiff_t>(top.leader));
   }
   for (size_t i = 0; i < partners.size(); ++i) {
+    if (!partners[i]) continue;
     ABSL_RETURN_IF_ERROR(SendBatch(*partners[i], Frame::kCutError, step.number, errors[i]));
   }
-  if (pass) ABSL_RETURN_IF_ERROR(BottomBackward(*std::move(pass), own_error));
+  if (pass) ABSL_RETURN_IF_ERROR(std::move(*pass).Backward(own_error));
   ABSL_ASSIGN_OR_RETURN(const bool skipped, LeadUpdate(partners, models));
   return StepResult{result.loss, skipped};
 }
 
-absl::StatusOr<StepResult> PartnerStep(Link& leader, Model& bottom, const Value& input,
+absl::StatusOr<StepResult> PartnerStep(Link& leader, Bottom& bottom, const Input& input,
                                        const Step& step) {
-  ABSL_ASSIGN_OR_RETURN(Pass pass, BottomForward(bottom, input, step));
-  const at::Tensor cut = CutOf(pass.output());
+  ABSL_ASSIGN_OR_RETURN(BottomPass pass, BottomForward(bottom, input, step));
+  const at::Tensor cut = pass.cut();
   ABSL_RETURN_IF_ERROR(SendBatch(leader, Frame::kCut, step.number, cut));
   ABSL_ASSIGN_OR_RETURN(const at::Tensor error,
                         AwaitBatch(leader, Frame::kCutError, step.number, cut.sizes()));
-  ABSL_RETURN_IF_ERROR(BottomBackward(std::move(pass), error));
+  ABSL_RETURN_IF_ERROR(std::move(pass).Backward(error));
 
-  int64_t overflow = bottom.overflowed() ? 1 : 0;
-  if (bottom.definition().precision.scales()) {
+  const std::vector<Model*> models = bottom.Models();
+  int64_t overflow = std::ranges::any_of(models, &Model::overflowed) ? 1 : 0;
+  if (bottom.model.definition().precision.scales()) {
     ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kOverflow, overflow));
     ABSL_ASSIGN_OR_RETURN(overflow, AwaitNumber(leader, Frame::kOverflow, overflow, 1));
   }
-  if (overflow == 1) {
-    bottom.SkipUpdate();
-  } else {
-    bottom.Update();
-  }
+  UpdateOrSkip(models, overflow == 1);
   return StepResult{.skipped = overflow == 1};
 }
 

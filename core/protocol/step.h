@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "core/protocol/link.h"
-#include "core/protocol/part.h"
+#include "core/protocol/supervision.h"
 
 namespace cleave {
 
@@ -25,12 +25,11 @@ struct StepResult {
   bool skipped;
 };
 
-// `input` and `labels` are those of all training rows.
-absl::StatusOr<StepResult> LeaderStep(Links partners, Top& top, std::optional<Bottom>& bottom,
-                                      const Value& input, const at::Tensor& labels,
-                                      const Step& step);
+// `input` and `targets` are those of all training rows. A null among `partners` is absent.
+absl::StatusOr<StepResult> LeaderStep(Links partners, Part& part, const Input& input,
+                                      const Targets& targets, const Step& step);
 
-absl::StatusOr<StepResult> PartnerStep(Link& leader, Model& bottom, const Value& input,
+absl::StatusOr<StepResult> PartnerStep(Link& leader, Bottom& bottom, const Input& input,
                                        const Step& step);
 
 }  // namespace cleave

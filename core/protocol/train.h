@@ -1,11 +1,12 @@
 // Split training, one function for each role. In a step, every partner sends its cut and gets back
 // the loss's gradient for it, so the weights are those of the unsplit network on pooled columns.
+// After the job's model come any that only judge it (trials.h).
 // At the end each partner saves its part and says so; then the leader saves its own.
 //
 // Neither function closes its links. The caller does, with FarewellFor the result.
 #pragma once
 
-#include "core/job/columns.h"
+#include "core/job/assignment.h"
 #include "core/protocol/context.h"
 #include "core/protocol/link.h"
 

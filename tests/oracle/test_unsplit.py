@@ -7,6 +7,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from sklearn import datasets, metrics
+from sklearn.utils.class_weight import compute_class_weight
 from torch import nn
 
 from tests.support import pytorch
@@ -281,4 +282,45 @@ def test_validation_metrics_are_scikit_learns_on_the_held_out_rows(tmp_path, tas
         want["auc"] = metrics.roc_auc_score(y, scores[:, 0])
         want["ks"] = np.abs(hits - false_alarms).max()
     got = json.loads((tmp_path / "out" / "metrics.json").read_text())["validation"]
-    assert got == pytest.approx(want, abs=1e-5)
+    assert {name: got[name] for name in want} == pytest.approx(want, abs=1e-5)
+
+
+@pytest.mark.parametrize("task", DEFAULT_LOSS)
+def test_a_weight_of_two_counts_as_two_rows(tmp_path, task):
+    job = make_job(task, widths=[5, 5], optimizer={"optimizer": "SGD", "lr": 0.5})
+    job["train"]["batch_size"] = -1
+    x, y = problem(task)
+    tables = write_tables(tmp_path, job, x, y)
+    rows = read_csv(tables["p0"])
+    weighted = json.loads(json.dumps(job))
+    weighted["parties"][0]["sample_weight"] = "w"
+    factors = {}
+    if task != "regression":
+        factors = weighted["parties"][0]["class_weight"] = {"1": 3}
+
+    write_csv(tables["p0"], [row | {"w": n % 3} for n, row in enumerate(rows)])
+    simulate(tmp_path / "weighted", weighted, tables)
+    copies = [row for n, row in enumerate(rows) for _ in range(n % 3 * factors.get(row["y"], 1))]
+    write_csv(tables["p0"], copies)
+    simulate(tmp_path / "copied", job, tables, "--repeats", "p0=many")
+    for party in tables:
+        torch.testing.assert_close(
+            *(
+                load_file(tmp_path / run / "out" / "weights" / f"{party}.safetensors")
+                for run in ("weighted", "copied")
+            )
+        )
+
+
+def test_balanced_classes_have_scikit_learns_weights(tmp_path):
+    job = make_job("multiclass", widths=[10])
+    x, y = problem("multiclass")
+    tables = write_tables(tmp_path, job, x, y)
+    weights = compute_class_weight("balanced", classes=np.arange(3), y=y)
+    runs = {"balanced": "balanced", "given": dict(enumerate(weights))}
+    for run, class_weight in runs.items():
+        job["parties"][0]["class_weight"] = class_weight
+        simulate(tmp_path / run, job, tables)
+    torch.testing.assert_close(
+        *(load_file(tmp_path / run / "out" / "weights" / "p0.safetensors") for run in runs)
+    )

@@ -53,7 +53,7 @@ T Must(absl::StatusOr<T> result) {
   return std::move(result).value();
 }
 
-inline Json Yaml(std::string text) { return Must(ParseDocument(std::move(text))); }
+inline Json Yaml(std::string_view text) { return Must(ParseDocument(text)); }
 
 // A fresh folder, removed with this object.
 class Scratch {

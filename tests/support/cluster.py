@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -92,6 +93,10 @@ class Party:
         path = self.folder.with_name(f"{self.folder.name}-{job_id}.safetensors")
         self.run("export", job_id, "-o", path)
         return path
+
+    def set_memory(self, budget):
+        config = self.folder / "party.yaml"
+        config.write_text(re.sub("(?m)^memory:.*", f"memory: {budget}", config.read_text()))
 
     def start(self):
         with self.log.open("w") as log:

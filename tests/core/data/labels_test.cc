@@ -9,7 +9,7 @@ absl::StatusOr<Labels> LabelsOf(const std::vector<std::string>& cells, Task task
                                 const std::optional<std::string>& positive = std::nullopt) {
   std::string csv = "id,y\n";
   for (size_t i = 0; i < cells.size(); ++i) absl::StrAppend(&csv, i, ",", cells[i], "\n");
-  return ReadLabels(Must(DatasetOf(csv)).table(), 0, task, positive, "parties[0]");
+  return ReadLabels(Must(DatasetOf(csv)).table().column(0), task, positive, "parties[0]");
 }
 
 TEST(ReadLabels, FindsThePositiveClass) {
@@ -18,9 +18,16 @@ TEST(ReadLabels, FindsThePositiveClass) {
     std::optional<std::string> positive;
     const char* want;
   } cases[] = {
-      {{"1.0", "0", "1"}, {}, "1"},      {{"TRUE", "false", "true"}, {}, "TRUE"},
-      {{"yes", "No", "yes"}, {}, "yes"}, {{"bad", "good", "bad"}, "bad", "bad"},
-      {{"0", "1", "0"}, "0", "0"},       {{"2", "1", "2"}, "2.0", "2"},
+      {{"1.0", "0", "1"}, {}, "1"},
+      {{"TRUE", "false", "true"}, {}, "TRUE"},
+      {{"yes", "No", "yes"}, {}, "yes"},
+      {{"bad", "good", "bad"}, "bad", "bad"},
+      {{"0", "1", "0"}, "0", "0"},
+      {{"2", "1", "2"}, "2.0", "2"},
+      {{"-1", "1", "-1"}, "-1", "-1"},
+      {{"9007199254740993", "9007199254740992", "9007199254740993"},
+       "9007199254740993",
+       "9007199254740993"},
   };
   for (const auto& c : cases) {
     const Labels labels = Must(LabelsOf(c.cells, Task::kBinary, c.positive));
@@ -32,7 +39,7 @@ TEST(ReadLabels, FindsThePositiveClass) {
 TEST(ReadLabels, OrdersClassesByValueAndSkipsGaps) {
   const Labels labels = Must(LabelsOf({"10", "9", "NA", "-1", "other"}, Task::kMulticlass));
   EXPECT_THAT(labels.classes, ElementsAre("-1", "9", "10", "other"));
-  EXPECT_THAT(Values(labels.Gather({0, 1, 3, 4})), ElementsAre(2, 1, 0, 3));
+  EXPECT_THAT(Values(labels.Gather({0, 1, 3, 4}).to(at::kFloat)), ElementsAre(2, 1, 0, 3));
   EXPECT_FALSE(labels.Has(2));
 }
 

@@ -1,6 +1,6 @@
 #include "core/data/preprocessing.h"
 
-#include <numeric>
+#include <cmath>
 
 #include "core/base/status.h"
 #include "tests/support/tables.h"
@@ -10,11 +10,13 @@ namespace {
 
 absl::StatusOr<Preprocessing> FitAll(const Dataset& dataset, const Rows& rows,
                                      const InputForm& form = {},
-                                     std::vector<std::string>* notes = nullptr) {
-  std::vector<size_t> columns(dataset.table().names().size());
-  std::iota(columns.begin(), columns.end(), 0);
+                                     std::vector<std::string>* notes = nullptr,
+                                     std::optional<ColumnType> type = {}) {
+  std::vector<FeatureColumn> columns(dataset.table().names().size());
+  for (size_t i = 0; i < columns.size(); ++i) columns[i] = {i, type};
   std::vector<std::string> unread;
-  return Preprocessing::Fit(form, dataset, columns, rows, notes != nullptr ? *notes : unread);
+  return Preprocessing::Fit(form, dataset, columns, rows, "parties[0]",
+                            notes != nullptr ? *notes : unread);
 }
 
 Dataset OneColumn(int rows, const std::function<std::string(int)>& cell) {
@@ -51,14 +53,15 @@ TEST(Preprocessing, NeverTurnsAColumnOfNumbersIntoText) {
     const char* want;
   } cases[] = {
       {"a stray word", [](int i) { return i == 7 ? "twelve" : absl::StrCat(i); }, "line 9"},
-      {"infinity", [](int i) { return i == 3 ? "inf" : absl::StrCat(i); }, "line 5"},
-      {"decimal commas", [](int i) { return absl::StrCat(i, ",5"); }, "line 2"},
+      {"a word among flags", [](int i) { return i == 3 ? "x" : absl::StrCat(i % 2); }, "line 5"},
+      {"the other mark", [](int i) { return absl::StrCat(i, i == 4 ? ".5" : ",5"); }, "line 6"},
+      {"a stray date", [](int i) { return i == 2 ? "2031-02-30" : "2031-02-03"; }, "line 4"},
       {"currency", [](int i) { return absl::StrCat("$", i); }, "line 2"},
   };
   for (const auto& c : cases) {
     SCOPED_TRACE(c.name);
     const Dataset dataset = OneColumn(30, c.cell);
-    const absl::Status status = FitAll(dataset, dataset.rows_by_id()).status();
+    const absl::Status status = FitAll(dataset, dataset.rows_by_key()).status();
     EXPECT_THAT(status, StatusIs(kInvalidArgument, HasSubstr(c.want)));
     EXPECT_THAT(PeerMessage(status).value_or(""),
                 testing::StartsWith("a value in column \"x\" is"));
@@ -68,17 +71,78 @@ TEST(Preprocessing, NeverTurnsAColumnOfNumbersIntoText) {
 TEST(Preprocessing, TakesCodesAsText) {
   const Dataset dataset =
       OneColumn(30, [](int i) { return i % 3 == 0 ? "3+" : absl::StrCat(i % 3); });
-  EXPECT_EQ(Must(FitAll(dataset, dataset.rows_by_id())).width(), 3);
+  EXPECT_EQ(Must(FitAll(dataset, dataset.rows_by_key())).width(), 3);
 }
 
-TEST(Preprocessing, ReportsColumnsThatItCannotUseInFull) {
+TEST(Preprocessing, ReadsTruthsAsNumbersUnlessGivenAnotherType) {
+  const Dataset dataset = Must(DatasetOf("id,a,b,c\nx,yes,TRUE,1\ny,No,false,0\n"));
+  const Rows rows = {0, 1};
+  EXPECT_THAT(Values(Must(Must(FitAll(dataset, rows)).Apply(dataset, rows))),
+              ElementsAre(1, 1, 1, -1, -1, -1));
+  EXPECT_THAT(Values(Must(Must(FitAll(dataset, rows, {Preprocess::kNone})).Apply(dataset, rows))),
+              ElementsAre(1, 1, 1, 0, 0, 0));
+  EXPECT_EQ(Must(FitAll(dataset, rows, {}, nullptr, ColumnType::kText)).width(), 6);
+}
+
+TEST(Preprocessing, HandlesAndReportsConstantEmptyAndInfiniteValues) {
+  const Dataset dataset =
+      Must(DatasetOf("id,same,none,ratio\na,0.1,,1\nb,0.1,NA,3\nc,0.1,,-Inf\nd,9,4,inf\n"));
   std::vector<std::string> notes;
-  const Dataset names = OneColumn(150, [](int i) { return absl::StrCat("name", i); });
-  EXPECT_EQ(Must(FitAll(names, names.rows_by_id(), {}, &notes)).width(), 100);
-  const Dataset constant = OneColumn(4, [](int i) { return i < 3 ? "0.1" : "9"; });
-  const Preprocessing fitted = Must(FitAll(constant, {0, 1, 2}, {}, &notes));
-  EXPECT_THAT(Values(Must(fitted.Apply(constant, {0, 3}))), ElementsAre(0, 0));
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("150 different values"), HasSubstr("constant")));
+  const Preprocessing fitted = Must(FitAll(dataset, {0, 1, 2}, {}, &notes));
+  EXPECT_THAT(Values(Must(fitted.Apply(dataset, {0, 2, 3}))),
+              ElementsAre(0, 0, -1, 0, 0, 0, 0, 0, 0));
+  EXPECT_THAT(notes,
+              ElementsAre(HasSubstr("\"same\" is constant"), HasSubstr("\"none\" is empty")));
+  EXPECT_THAT(fitted.NotesOn(dataset), ElementsAre(HasSubstr("2 infinite values, from line 4")));
+}
+
+TEST(Preprocessing, GivesManyCategoriesAnIndexAndRareOrNewOnesZero) {
+  const auto towns = [](int kinds) {
+    return OneColumn(2 * kinds + 1, [=](int i) { return absl::StrCat("town", 100 + i / 2); });
+  };
+  const Dataset few = towns(kMostOneHot - 1);
+  EXPECT_EQ(Must(FitAll(few, few.rows_by_key())).direct_width(), kMostOneHot);
+  const Dataset many = towns(kMostOneHot);
+  const Preprocessing saved =
+      Preprocessing::FromJson(Must(FitAll(many, many.rows_by_key())).ToJson());
+  EXPECT_EQ(saved.direct_width(), 0);
+  const Dataset later = Must(DatasetOf("id,x\na,town100\nb,town131\nc,town132\nd,new\ne,\n"));
+  EXPECT_THAT(Values(Must(saved.Apply(later, {0, 1, 2, 3, 4}))), ElementsAre(1, 32, 0, 0, 0));
+}
+
+TEST(Preprocessing, ReadsEverySpellingOfADateAlike) {
+  const auto inputs = [](const char* first, const char* second, const char* options = "{}") {
+    const Dataset dataset =
+        Must(DatasetOf(absl::StrCat("id;x\na;", first, "\nb;", second, "\n"), options));
+    return Values(Must(Must(FitAll(dataset, {0, 1})).Apply(dataset, {0, 1})));
+  };
+  const auto iso = inputs("2031-02-03", "2031-02-17");
+  ASSERT_EQ(iso.size(), 10);
+  // Earlier and later, on one day of the week, a fortnight apart in the year.
+  EXPECT_THAT(std::pair(iso[0], iso[5]), testing::Pair(-1, 1));
+  EXPECT_NEAR(std::hypot(iso[3] - iso[8], iso[4] - iso[9]), 0, 1e-6);
+  EXPECT_NEAR(std::acos(iso[1] * iso[6] + iso[2] * iso[7]), 0.24084, 1e-4);
+  for (const auto& [first, second] : {std::pair("03/02/2031", "17/02/2031"),
+                                      {"2/3/2031", "2/17/2031"},
+                                      {"03.02.31", "17.02.31"},
+                                      {"3-Feb-2031", "17 February 2031"},
+                                      {"Feb 3, 2031", "2031/02/17"},
+                                      {"2031-02-03 00:00:00", "2031-02-17T01:00:00+01:00"},
+                                      {"2031-02-03T00:00:00.000Z", "2/17/2031 12:00 AM"}}) {
+    EXPECT_EQ(inputs(first, second), iso) << first;
+  }
+  EXPECT_EQ(inputs("03/02/2031", "04/02/2031", "dates: dmy"), inputs("2031-02-03", "2031-02-04"));
+  EXPECT_EQ(inputs("03/02/2031", "04/02/2031", "dates: mdy"), inputs("2031-03-02", "2031-04-02"));
+  EXPECT_EQ(inputs("2031-02-03 09:30", "2031-02-17").size(), 14);
+}
+
+TEST(Preprocessing, NamesTheSettingThatSettlesAnAmbiguousColumn) {
+  for (const auto& [csv, want] : {std::pair("id;x\na;03/02/2031\nb;04/02/2031\n", "--dates dmy"),
+                                  {"id;x\na;1.250\nb;7\n", "--decimal point"},
+                                  {"id\tx\na\t1,250\nb\t7\n", "--decimal point"}}) {
+    EXPECT_THAT(FitAll(Must(DatasetOf(csv)), {0, 1}).status(),
+                testing::AllOf(IsInvalid("line 2, column \"x\""), IsInvalid(want)));
+  }
 }
 
 TEST(Preprocessing, NoneTakesNumbersAsTheyAreAndNothingElse) {
@@ -107,10 +171,11 @@ TEST(Preprocessing, ReadsASequenceWithoutTheEmptyStepsAtItsEnds) {
 }
 
 TEST(Preprocessing, GivesAShapeOnlyNumbers) {
-  const Dataset dataset = Must(DatasetOf("id,a,b\nx,1,5\ny,3,5\nz,2,own\n"));
+  const Dataset dataset = Must(DatasetOf("id,a,b\nx,1,5\ny,3,5\n"));
   const Value x = Must(Must(FitAll(dataset, {0, 1}, {.shape = {1, 2}})).Apply(dataset, {0, 1}));
   EXPECT_TRUE(x.tensor.equal(TensorOf("[[[-1, 0]], [[1, 0.0]]]")));
-  EXPECT_THAT(FitAll(dataset, {0, 2}, {.shape = {1, 2}}).status(), IsInvalid("line 4"));
+  EXPECT_THAT(FitAll(Must(DatasetOf("id,a,b\nx,1,own\n")), {0}, {.shape = {1, 2}}).status(),
+              IsInvalid("line 2"));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 
-#include "core/job/columns.h"
+#include "core/job/assignment.h"
 #include "tests/support/tables.h"
 
 namespace cleave {
@@ -100,6 +100,17 @@ TEST(ParseJob, GivesThePlaceAndTheFix) {
       {"train:", "loss: {loss_fn: CustLoss}\ntrain:", "loads no code"},
       {"optimizer: Adam", "optimizer: Adam, schedule: {scheduler: StepLr}",
        R"(optimizer.schedule.scheduler: unknown scheduler "StepLr")"},
+      {"epochs: 3", "folds: 1", "train.folds: cross-validation needs at least 2"},
+      {"epochs: 3", "folds: 5, split_by: day", "rows later than those they judge"},
+      {"epochs: 3", "early_stopping: rmse", "train.early_stopping.metric"},
+      {"epochs: 3", "early_stopping: auc, validation: 0", "it needs rows that are held out"},
+      {"epochs: 3", "compare: true, validation: 0", "train.compare"},
+      {"name: credit", "threshold: 2", "threshold: expected a number from 0 to 1"},
+      {"dataset: histories", "dataset: histories\n    validation_dataset: v",
+       "the leader has none"},
+      {"dataset: histories", "dataset: histories\n    sample_weight: w", "beside the label"},
+      {"dataset: histories", "dataset: histories\n    types: {Job: txt}",
+       R"(Did you mean "text"?)"},
       {"epochs: 3", "pipeline: 4", "train.pipeline"},
       {"epochs: 3", "wire: int8", "train.wire"},
   };
@@ -113,7 +124,7 @@ TEST(Assignment, HoldsThePartnersOwnBlockAndNothingOfTheLeaders) {
       Must(JobWith("dataset: histories",
                    "dataset: histories\n    columns: [007]\n    optimizer: {optimizer: SGD}")),
       1));
-  for (const char* hidden : {"Status", "bad", "loans", "bank", "top", "Adam"}) {
+  for (const char* hidden : {"Status", "bad", "loans", "bank", "\"top\"", "Adam"}) {
     EXPECT_THAT(text, Not(HasSubstr(hidden)));
   }
   const Assignment assignment = Must(DecodeAssignment(text));
@@ -123,7 +134,7 @@ TEST(Assignment, HoldsThePartnersOwnBlockAndNothingOfTheLeaders) {
 }
 
 TEST(BindLeader, NeverMakesAFeatureOfTheIdOrTheLabel) {
-  const Dataset dataset = Must(DatasetOf("a,id,Status,b,c\n1,x,bad,2,3\n1,y,good,2,3\n1,z,,2,3\n"));
+  const DatasetReader dataset = ReaderOf("a,id,Status,b,c\n1,x,bad,2,3\n1,y,good,2,3\n1,z,,2,-3\n");
   const auto bind = [&](const std::string& line) {
     return BindLeader(Must(JobWith("positive: bad", "positive: bad\n    " + line)), dataset);
   };
@@ -131,10 +142,14 @@ TEST(BindLeader, NeverMakesAFeatureOfTheIdOrTheLabel) {
   EXPECT_THAT(Must(bind("")).usable, ElementsAre(0, 1));
   EXPECT_THAT(Must(bind("exclude: [b, id]")).FeatureNames(), ElementsAre("a", "c"));
   EXPECT_THAT(Must(bind("columns: [c, a]")).FeatureNames(), ElementsAre("c", "a"));
+  EXPECT_THAT(Must(bind("columns: [a..b]")).FeatureNames(), ElementsAre("a", "b"));
+  EXPECT_THAT(Must(bind("sample_weight: c")).FeatureNames(), ElementsAre("a", "b"));
   for (const auto& [line, want] :
        {std::pair("columns: [status]", "is the label"), std::pair("columns: [id]", "id column"),
         std::pair("columns: [a, a]", "listed twice"),
         std::pair("exclude: [bb]", "parties[0].exclude[0]"),
+        std::pair("types: {bb: text}", "parties[0].types"),
+        std::pair("class_weight: {bda: 2}", "no class \"bda\""),
         std::pair("exclude: [a, b, c]", "needs no bottom")}) {
     EXPECT_THAT(bind(line).status(), StatusIs(kInvalidArgument, HasSubstr(want)));
   }

@@ -50,7 +50,7 @@ TEST_F(PartyTest, RefusesAnExpiredCertificateEvenIfPinned) {
 
 TEST_F(PartyTest, ShowsAPeerOnlyTheGrantedColumns) {
   ASSERT_THAT(registry.Trust(NewCard("bureau"), Replace::kNo), IsOk());
-  Must(registry.AddDataset("d", scratch.Write("d.csv", "id,a,b,c\n1,2,3,4\n"), "id", Replace::kNo));
+  Must(registry.AddDataset("d", scratch.Write("d.csv", "id,a,b,c\n1,2,3,4\n"), {}, Replace::kNo));
   Must(registry.AddGrant({"bureau", "d", {"C", "a"}}));
   EXPECT_THAT(
       Must(registry.ReadGranted(Must(registry.Allow({"bureau", "d", kUseTrain})))).table().names(),

@@ -79,9 +79,9 @@ TEST(AdmitBottom, RefusesEveryPathThatMeetsNoSecretWeights) {
   for (const auto& c : cases) {
     SCOPED_TRACE(c.layers);
     const Network bottom = Must(Network::Plan(Yaml(c.layers), {{kBatch, 4}}, "bottom"));
-    EXPECT_THAT(AdmitBottom({}, bottom),
+    EXPECT_THAT(AdmitBottom({}, bottom, 0),
                 c.path == nullptr ? IsOk() : StatusIs(kPermissionDenied, HasSubstr(c.path)));
-    EXPECT_THAT(AdmitBottom({.allow_exposure = true}, bottom), IsOk());
+    EXPECT_THAT(AdmitBottom({.allow_exposure = true}, bottom, 0), IsOk());
   }
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/crypto/blinder.h"
+#include "tests/support/memory_cache.h"
 #include "tests/support/memory_link.h"
 #include "tests/support/tables.h"
 
@@ -24,7 +25,7 @@ Ids IdRange(int begin, int end, int step = 1) {
 Dataset DatasetWithIds(const Ids& ids) {
   std::string csv = "id\n";
   for (const std::string& id : ids) absl::StrAppend(&csv, id, "\n");
-  return Must(DatasetOf(csv));
+  return Must(DatasetOf(csv, "repeats: many"));
 }
 
 Ids IdsAt(const Dataset& dataset, const Rows& rows) {
@@ -37,32 +38,43 @@ struct AlignmentRun {
   absl::Status status;
   // The ids that each party ends with, the leader's first.
   std::vector<Ids> common;
-  std::vector<v1::Overlap> overlaps;
+  // The leader's.
+  v1::Rows counts;
+  // What each party's owner is told: its error or its warning.
+  std::vector<std::string> told;
 };
 
 // The first of `parties` leads. The partners are named p1, p2... The tap is on p1's link.
-AlignmentRun Align(const std::vector<Ids>& parties, const Tap& tap = nullptr) {
-  const AlignProgress quiet = [](int64_t, int64_t) {};
+AlignmentRun Align(const std::vector<Ids>& parties, const Tap& tap = nullptr,
+                   std::span<MemoryCache> caches = {}) {
+  std::vector<MemoryCache> fresh(parties.size());
+  if (caches.empty()) caches = fresh;
+  AlignmentRun run = {.common = std::vector<Ids>(parties.size()), .told = Ids(parties.size())};
+  const auto play = [&](size_t i, Links links) {
+    const Dataset dataset = DatasetWithIds(parties[i]);
+    const AlignContext context = {caches[i], [](int64_t, int64_t) {},
+                                  [&](const std::string& note) { run.told[i] = note; }};
+    const absl::StatusOr<Alignment> found =
+        i == 0 ? LeadAlignment(links, {}, dataset, dataset.rows_by_key(), context)
+               : PartnerAlignment(*links[0], dataset, context);
+    for (Link* link : links) link->Close(FarewellFor(found.status()));
+    if (!found.ok()) run.told[i] = found.status().message();
+    const Alignment alignment = found.value_or(Alignment());
+    run.common[i] = IdsAt(dataset, alignment.rows);
+    if (i == 0) std::tie(run.status, run.counts) = std::pair(found.status(), alignment.counts);
+  };
   std::vector<LinkPair> pairs;
   std::vector<Link*> links;
-  std::vector<std::future<Ids>> partners;
+  std::vector<std::future<void>> partners;
   for (size_t i = 1; i < parties.size(); ++i) {
     pairs.push_back(MemoryLinks("leader", absl::StrCat("p", i), i == 1 ? tap : nullptr));
     links.push_back(pairs.back().at_leader.get());
     partners.push_back(std::async(std::launch::async, [&, i, link = pairs.back().at_partner.get()] {
-      const Dataset dataset = DatasetWithIds(parties[i]);
-      const absl::StatusOr<Rows> rows =
-          PartnerAlignment(*link, dataset, dataset.rows_by_id(), quiet);
-      link->Close(FarewellFor(rows.status()));
-      return IdsAt(dataset, rows.value_or(Rows()));
+      play(i, std::array{link});
     }));
   }
-  const Dataset dataset = DatasetWithIds(parties[0]);
-  const absl::StatusOr<Alignment> led = LeadAlignment(links, dataset, dataset.rows_by_id(), quiet);
-  for (Link* link : links) link->Close(FarewellFor(led.status()));
-  const Alignment alignment = led.value_or(Alignment());
-  AlignmentRun run = {led.status(), {IdsAt(dataset, alignment.rows)}, alignment.overlaps};
-  for (std::future<Ids>& partner : partners) run.common.push_back(partner.get());
+  play(0, links);
+  for (std::future<void>& partner : partners) partner.get();
   return run;
 }
 
@@ -97,7 +109,7 @@ TEST(Alignment, EqualsAPlainIntersectionAtEveryParty) {
     EXPECT_THAT(run.status, IsOk());
     EXPECT_EQ(run.common, std::vector(c.parties.size(), PlainIntersection(c.parties)));
     for (size_t i = 1; i < c.parties.size(); ++i) {
-      EXPECT_EQ(run.overlaps.at(i - 1).shared(),
+      EXPECT_EQ(run.counts.overlaps(static_cast<int>(i) - 1).shared(),
                 PlainIntersection({c.parties[0], c.parties[i]}).size());
     }
   }
@@ -106,6 +118,51 @@ TEST(Alignment, EqualsAPlainIntersectionAtEveryParty) {
 TEST(Alignment, FailsWhenPairsOverlapButNoIdIsCommonToAll) {
   EXPECT_THAT(Align({IdRange(0, 10), IdRange(0, 4), IdRange(4, 20)}).status,
               StatusIs(kInvalidArgument, HasSubstr("4 are among the 4 of p1, and 6 are among")));
+}
+
+TEST(Alignment, ShowsEachOwnerItsOwnShapesWhenFewOrNoIdsMeet) {
+  const auto only = [](const char* what, const char* own, const char* other) {
+    return testing::AllOf(HasSubstr(what), HasSubstr(own), Not(HasSubstr(other)));
+  };
+  EXPECT_THAT(Align({{"00123", "00456"}, {"X-123"}}).told,
+              ElementsAre(only("no shared ids", "\"09999\" (100%)", "A-999"),
+                          only("no shared ids", "\"A-999\" (100%)", "09999")));
+  EXPECT_THAT(Align({IdRange(0, 100), IdRange(91, 999)}).told,
+              testing::Each(HasSubstr("The overlap is tiny")));
+  EXPECT_THAT(Align({IdRange(0, 100), IdRange(90, 999)}).told, testing::Each(""));
+}
+
+TEST(Alignment, OffersEachOfALeadersRepeatedIdsOnce) {
+  int64_t points = 0;
+  const Tap count = [&](const std::string& sender, const Frame& frame) {
+    if (sender == "leader") points += std::ssize(frame.blinded()) / kPointBytes;
+  };
+  const AlignmentRun run = Align({{"b", "a", "b", "z", "z"}, {"a", "b", "c"}}, count);
+  EXPECT_THAT(run.common, ElementsAre(Ids{"a", "b", "b"}, Ids{"a", "b"}));
+  EXPECT_EQ(run.counts.unmatched(), 2);
+  EXPECT_EQ(points, 3);
+}
+
+TEST(Alignment, IsReusedOnlyWhileEveryPartyOffersTheSameIds) {
+  std::vector<MemoryCache> caches(3);
+  std::vector<Ids> parties = {IdRange(0, 30), IdRange(10, 40), IdRange(0, 40, 2)};
+  const auto reused = [&] {
+    bool blinded = false;
+    const Tap watch = [&](const std::string&, const Frame& f) { blinded |= f.has_blinded(); };
+    const AlignmentRun run = Align(parties, watch, caches);
+    EXPECT_EQ(run.common, std::vector(3, PlainIntersection(parties)));
+    EXPECT_NE(run.counts.reused(), blinded);
+    return run.counts.reused();
+  };
+  EXPECT_FALSE(reused());
+  for (size_t i = 0; i < 3; ++i) {
+    std::ranges::reverse(parties[i]);
+    EXPECT_TRUE(reused());
+    *std::ranges::find(parties[i], absl::StrCat("customer-", 20 + 2 * i)) += "x";
+    EXPECT_FALSE(reused());
+    caches[i].kept.clear();
+    EXPECT_FALSE(reused());
+  }
 }
 
 TEST(Alignment, SendsNoIdRawOrHashedAndNothingTwice) {

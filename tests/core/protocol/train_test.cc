@@ -1,11 +1,13 @@
 #include "core/protocol/train.h"
 
+#include <cstring>
 #include <future>
 #include <limits>
 
 #include "core/base/status.h"
 #include "core/protocol/opening.h"
 #include "core/protocol/part.h"
+#include "tests/support/memory_cache.h"
 #include "tests/support/memory_link.h"
 #include "tests/support/tables.h"
 
@@ -13,11 +15,11 @@ namespace cleave {
 namespace {
 
 // Keeps what a job reports and saves.
-struct Recorder : Reporter, Checkpoints {
+struct Recorder : Reporter, Checkpoints, MemoryCache {
   void Note(const std::string&) override {}
   void Advance(v1::JobState, const v1::Progress&) override {}
   void Aligned(const v1::Rows&) override {}
-  void Validated(const Metrics&) override {}
+  void Judged(const Metrics&, const v1::Findings& found) override { findings = found; }
   absl::Status EpochEnded(const v1::Epoch& epoch) override {
     epochs.push_back(epoch);
     return absl::OkStatus();
@@ -32,6 +34,7 @@ struct Recorder : Reporter, Checkpoints {
   }
 
   std::vector<v1::Epoch> epochs;
+  v1::Findings findings;
   std::string blob;
   v1::SplitIds split;
   absl::Status disk;
@@ -47,7 +50,7 @@ struct TwoParties {
         - {name: bureau, dataset: d, bottom: [{layer: Linear, out_features: 2}, {layer: Dropout}]}
       top: [{layer: Linear, out_features: 1}]
       train: {epochs: 2, batch_size: 8, validation: 0.25})");
-    document["train"]["precision"] = precision;
+    document.merge_patch(Yaml(changes));
     const Job job = Must(ParseJob(document));
     std::string bank_csv = "id,y,a\n";
     std::string bureau_csv = "id,b\n";
@@ -61,8 +64,8 @@ struct TwoParties {
       links.at_partner->Close(FarewellFor(bureau.outcome));
     });
     bank.outcome = LeadTraining(std::array{links.at_leader.get()}, job,
-                                Must(BindLeader(job, Must(DatasetOf(bank_csv)))),
-                                {"bank", "job-1", Key(1), bank, bank, {}, {}});
+                                Must(BindLeader(job, ReaderOf(bank_csv))),
+                                {"bank", "job-1", Key(1), bank, bank, bank, {}, {}});
     links.at_leader->Close(FarewellFor(bank.outcome));
     partner.get();
   }
@@ -72,13 +75,14 @@ struct TwoParties {
     ABSL_ASSIGN_OR_RETURN(const Assignment assignment,
                           DecodeAssignment(invitation.train().assignment()));
     ABSL_RETURN_IF_ERROR(SendAdmission(leader, {}));
-    return PartnerTraining(leader, assignment,
-                           Must(BindPartner(assignment.block, Must(DatasetOf(csv)))),
-                           {"bureau", invitation.job_id(), bureau_secret, bureau, bureau, {}, {}});
+    return PartnerTraining(
+        leader, assignment, Must(BindPartner(assignment.block, ReaderOf(csv))),
+        {"bureau", invitation.job_id(), bureau_secret, bureau, bureau, bureau, {}, {}});
   }
 
   std::function<int(int)> bureau_value = [](int i) { return i % 5; };
-  std::string precision = "float32";
+  // To the job, in YAML.
+  std::string changes = "{}";
   Key bureau_secret = Key(2);
   Recorder bank;
   Recorder bureau;
@@ -121,6 +125,64 @@ TEST(Training, LearnsNothingFromTheValidationRows) {
             second.bank.epochs.at(0).validation(0).value());
 }
 
+TEST(Training, StopsEarlyAndEveryPartyKeepsTheBestEpoch) {
+  const std::string optimizer = "{optimizer: {optimizer: Adam, lr: 0.1}, ";
+  TwoParties stopped;
+  stopped.changes = optimizer + "train: {epochs: 200, early_stopping: {patience: 4}}}";
+  stopped.Train();
+  ASSERT_THAT(stopped.bank.outcome, IsOk());
+  const auto loss = [](const v1::Epoch& epoch) { return epoch.validation(0).value(); };
+  const int64_t best = std::ranges::min(stopped.bank.epochs, {}, loss).epoch();
+  EXPECT_EQ(stopped.bank.findings.best_epoch(), best);
+  EXPECT_EQ(stopped.bank.epochs.size(), best + 4);
+  EXPECT_EQ(stopped.bureau.epochs.size(), best + 4);
+
+  TwoParties exact;
+  exact.changes = absl::StrCat(optimizer, "train: {epochs: ", best, "}}");
+  exact.Train();
+  // The weights and the optimizer's state: all but the header, which has the planned steps.
+  const auto tensors = [](const Recorder& party) {
+    uint64_t header = 0;
+    std::memcpy(&header, party.blob.data(), sizeof header);
+    return party.blob.substr(sizeof header + header);
+  };
+  EXPECT_EQ(tensors(stopped.bank), tensors(exact.bank));
+  EXPECT_EQ(tensors(stopped.bureau), tensors(exact.bureau));
+}
+
+TEST(Training, StopsOnAFlatLossWithoutValidationRows) {
+  TwoParties run;
+  run.changes =
+      "train: {epochs: 200, validation: 0, early_stopping: {metric: train_loss, min_delta: 10}}";
+  run.Train();
+  EXPECT_THAT(run.bank.outcome, IsOk());
+  EXPECT_EQ(run.bank.epochs.size(), 4);
+  EXPECT_EQ(Must(DecodePart(run.bureau.blob, "job-1")).step, 5);
+}
+
+TEST(Training, KeepsTheSameModelWhetherOrNotItIsJudgedByOthers) {
+  std::array<TwoParties, 2> runs;
+  runs[1].changes = "train: {folds: 3, compare: true}";
+  for (TwoParties& run : runs) run.Train();
+  EXPECT_EQ(runs[1].bank.findings.folds_size(), 3);
+  EXPECT_EQ(runs[1].bank.findings.comparison().rows(), 10);
+  EXPECT_TRUE(runs[0].bank.blob == runs[1].bank.blob);
+  EXPECT_TRUE(runs[0].bureau.blob == runs[1].bureau.blob);
+}
+
+TEST(Training, StopsAllPartiesAtTheStepThatDiverges) {
+  TwoParties run;
+  run.Train([](const std::string&, Frame& frame) {
+    if (frame.has_cut() && frame.cut().index() == 5) {
+      std::ranges::fill(*frame.mutable_cut()->mutable_data(), '\xFF');
+    }
+  });
+  for (const Recorder* party : {&run.bank, &run.bureau}) {
+    EXPECT_THAT(std::string(party->outcome.message()), HasSubstr("at step 6, in epoch 2"));
+    EXPECT_EQ(party->blob, "");
+  }
+}
+
 TEST(Training, FailsWithoutAModelOnAnyBadFrame) {
   const struct {
     Frame::BodyCase body;
@@ -137,16 +199,19 @@ TEST(Training, FailsWithoutAModelOnAnyBadFrame) {
        "invalid curve point"},
       {Frame::kBlinded, [](Frame& f) { f.set_blinded(std::string(1280, '\0')); },
        "invalid curve point"},
-      {Frame::kCommonRows, [](Frame& f) { f.set_common_rows(std::string(5, '\0')); }, "impossible"},
-      {Frame::kValidationRows, [](Frame& f) { f.set_validation_rows(std::string(5, '\xFF')); },
-       "without training rows"},
+      {Frame::kCommonRows, [](Frame& f) { f.mutable_common_rows()->pop_back(); }, "common_rows"},
+      {Frame::kAlignment, [](Frame& f) { f.set_alignment("short"); }, "alignment of 5 bytes"},
+      {Frame::kReuse, [](Frame& f) { f.set_reuse(1); }, "reuse 1"},
+      {Frame::kRows, [](Frame& f) { f.mutable_rows()->clear_train(); }, "without training rows"},
+      {Frame::kRows, [](Frame& f) { f.mutable_rows()->add_test(40); }, "not common"},
+      {Frame::kRows, [](Frame& f) { f.mutable_rows()->add_train(-1); }, "not common"},
       {Frame::kCutWidth, [](Frame& f) { f.set_cut_width(int64_t{1} << 40); }, "cut_width"},
       {Frame::kCut, [](Frame& f) { f.mutable_cut()->set_index(5); }, "cut 5 where 0 was due"},
       {Frame::kCut, [](Frame& f) { f.mutable_cut()->mutable_shape()->SwapElements(0, 1); },
        "not float32 [8, 2]"},
       {Frame::kCut, [](Frame& f) { f.mutable_cut()->set_dtype("int32"); }, "not float32"},
       {Frame::kCut, [](Frame& f) { f.mutable_cut()->set_data(std::string(64, '\xFF')); },
-       "diverged after 0 steps"},
+       "diverged at step 1, in epoch 1"},
       {Frame::kCut, [](Frame& f) { f.Clear(); }, "an unknown frame where cut was due"},
       {Frame::kCutError, [](Frame& f) { f.mutable_cut_error()->mutable_data()->pop_back(); },
        "bank broke the protocol"},
@@ -173,7 +238,7 @@ TEST(Training, SkipsAStepOnAllPartiesWhenOneOverflows) {
     return std::pair(state.at("0.weight.step").item<int64_t>(), state.at("scale").item<double>());
   };
   std::array<TwoParties, 2> runs;
-  for (TwoParties& run : runs) run.precision = "float16";
+  for (TwoParties& run : runs) run.changes = "train: {precision: float16}";
   runs[0].Train();
   // An error that only the partner's backward pass overflows on, at every step.
   runs[1].Train([](const std::string&, Frame& frame) {

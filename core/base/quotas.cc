@@ -1,4 +1,6 @@
-#include "core/base/cpus.h"
+#include "core/base/quotas.h"
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <sstream>
@@ -23,19 +25,40 @@ std::optional<int> QuotaOfGroup(const Path& group) {
   return static_cast<int>(std::clamp<int64_t>(quota / period, 1, 1024));
 }
 
-}  // namespace
-
-std::optional<int> CpuQuota(const Path& root) {
-  std::optional<int> least;
+// The folders of this process's groups, and of those above them.
+std::vector<Path> ControlGroups(const Path& root) {
+  std::vector<Path> folders;
   const std::string groups = ReadFile(root / "proc/self/cgroup").value_or("");
   for (const std::string_view line : absl::StrSplit(groups, '\n')) {
     const std::vector<std::string> fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
     if (fields.size() != 3) continue;
     // A container sees its own group as the mount's root, where the longer paths do not exist.
     for (Path group = Path(fields[2]).relative_path();; group = group.parent_path()) {
-      const std::optional<int> quota = QuotaOfGroup(root / "sys/fs/cgroup" / fields[1] / group);
-      if (quota) least = std::min(*quota, least.value_or(*quota));
+      folders.push_back(root / "sys/fs/cgroup" / fields[1] / group);
       if (group.empty()) break;
+    }
+  }
+  return folders;
+}
+
+}  // namespace
+
+std::optional<int> CpuQuota(const Path& root) {
+  std::optional<int> least;
+  for (const Path& group : ControlGroups(root)) {
+    const std::optional<int> quota = QuotaOfGroup(group);
+    if (quota) least = std::min(*quota, least.value_or(*quota));
+  }
+  return least;
+}
+
+int64_t MemoryQuota(const Path& root) {
+  int64_t least = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  for (const Path& group : ControlGroups(root)) {
+    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
+      int64_t bytes = 0;
+      std::istringstream(ReadFile(group / file).value_or("")) >> bytes;
+      if (bytes > 0) least = std::min(least, bytes);
     }
   }
   return least;

@@ -1,4 +1,4 @@
-#include "core/base/cpus.h"
+#include "core/base/quotas.h"
 
 #include <map>
 

@@ -1,0 +1,90 @@
+// Does one piece of work, and prints the seconds that it took.
+//
+//   bench_probe curve IDS    the curve operations of aligning that many ids with as many
+//   bench_probe arrow FILE   Arrow's own reading of a .csv or .parquet file, on all cores
+//   bench_probe load FILE    Cleave's, with its checks and its index of ids
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <future>
+#include <iostream>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "arrow/csv/reader.h"
+#include "arrow/io/file.h"
+#include "arrow/table.h"
+#include "parquet/arrow/reader.h"
+#include "sodium.h"
+
+#include "core/base/status.h"
+#include "core/data/dataset.h"
+
+namespace cleave {
+namespace {
+
+// A party maps each of its ids to the curve and multiplies it, and multiplies each of the other's.
+bool OneSide(int64_t ids) {
+  std::array<uint8_t, crypto_core_ristretto255_SCALARBYTES> scalar;
+  std::array<uint8_t, crypto_core_ristretto255_HASHBYTES> hash = {};
+  std::array<uint8_t, crypto_core_ristretto255_BYTES> point;
+  crypto_core_ristretto255_scalar_random(scalar.data());
+  for (int64_t i = 0; i < ids; ++i) {
+    sodium_increment(hash.data(), hash.size());
+    if (crypto_core_ristretto255_from_hash(point.data(), hash.data()) != 0 ||
+        crypto_scalarmult_ristretto255(point.data(), scalar.data(), point.data()) != 0 ||
+        crypto_scalarmult_ristretto255(point.data(), scalar.data(), point.data()) != 0) {
+      return false;
+    }
+  }
+  return true;
+}
+
+absl::Status BothSides(int64_t ids) {
+  if (sodium_init() < 0) return absl::InternalError("libsodium cannot start.");
+  std::future<bool> other = std::async(std::launch::async, OneSide, ids);
+  return OneSide(ids) && other.get() ? absl::OkStatus() : absl::InternalError("a bad point.");
+}
+
+arrow::Result<std::shared_ptr<arrow::Table>> ReadWithArrow(const std::string& file) {
+  ARROW_ASSIGN_OR_RAISE(const auto input, arrow::io::ReadableFile::Open(file));
+  if (file.ends_with(".parquet")) {
+    ARROW_ASSIGN_OR_RAISE(const auto reader,
+                          parquet::arrow::OpenFile(input, arrow::default_memory_pool()));
+    reader->set_use_threads(true);
+    return reader->ReadTable();
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto reader,
+                        arrow::csv::TableReader::Make(arrow::io::default_io_context(), input,
+                                                      arrow::csv::ReadOptions::Defaults(),
+                                                      arrow::csv::ParseOptions::Defaults(),
+                                                      arrow::csv::ConvertOptions::Defaults()));
+  return reader->Read();
+}
+
+absl::Status Probe(std::span<char*> args) {
+  const std::string work = args.size() == 3 ? args[1] : "";
+  const auto start = std::chrono::steady_clock::now();
+  // Called while the result is still held, so that freeing it does not count.
+  const auto report = [&](const absl::Status& status) {
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    std::cout << taken.count() << "\n";
+    return status;
+  };
+  if (work == "curve") return report(BothSides(std::stoll(args[2])));
+  if (work == "load") return report(Dataset::Read("table", args[2], {}).status());
+  if (work != "arrow") return Invalid("expected curve IDS, arrow FILE or load FILE.");
+  const auto table = ReadWithArrow(args[2]);
+  return report(table.ok() ? absl::OkStatus() : Invalid(table.status().message()));
+}
+
+}  // namespace
+}  // namespace cleave
+
+int main(int argc, char** argv) {
+  const absl::Status status =
+      cleave::Guard([&] { return cleave::Probe({argv, static_cast<size_t>(argc)}); });
+  if (!status.ok()) std::cerr << status << "\n";
+  return status.ok() ? 0 : 1;
+}

@@ -1,0 +1,107 @@
+#include "client/commands/table_flags.h"
+
+#include <cstdint>
+
+#include "absl/strings/str_split.h"
+
+#include "client/commands/command.h"
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/base/unicode.h"
+
+namespace cleave {
+namespace {
+
+// Whether an option takes values with commas between them, and whether it may also be repeated.
+enum class ValueCount : uint8_t { kOne, kList, kLists };
+
+constexpr struct {
+  const char* name;
+  ValueCount takes;
+  const char* form;
+  const char* help;
+} kReadingFlags[] = {
+    {"id", ValueCount::kList, "COLUMN",
+     "The id column, or several with commas between (default: id)"},
+    {"id-rule", ValueCount::kLists, "STEP,...",
+     "How ids are compared: fold-case, strip-zeros, digits, prefix/OLD/NEW"},
+    {"repeats", ValueCount::kOne, "RULE",
+     "For a repeated id: refuse (default), first, last or, at a leader, many"},
+    {"decimal", ValueCount::kOne, "MARK", "point or comma, where the numbers do not show which"},
+    {"dates", ValueCount::kOne, "ORDER", "dmy or mdy, where the dates do not show which"},
+    {"gaps", ValueCount::kLists, "WORD,...", "Further spellings of a missing value, such as -999"},
+};
+
+}  // namespace
+
+void ReadingFlags::AddTo(CLI::App& app, bool by_party) {
+  by_party_ = by_party;
+  for (const auto& flag : kReadingFlags) {
+    app.add_option(absl::StrCat("--", flag.name), values_[flag.name], flag.help)
+        ->type_name(absl::StrCat(by_party ? "[PARTY=]" : "", flag.form))
+        ->allow_extra_args(false);
+  }
+}
+
+std::pair<std::string, std::string> ReadingFlags::PartyAndValue(const std::string& value) const {
+  const size_t equals = value.find('=');
+  if (!by_party_ || equals == std::string::npos || !CheckName("", value.substr(0, equals)).ok()) {
+    return {"", value};
+  }
+  return {value.substr(0, equals), value.substr(equals + 1)};
+}
+
+absl::StatusOr<TableOptions> ReadingFlags::Over(const TableOptions& base,
+                                                const std::string& party) const {
+  Json json = base.ToJson();
+  for (const auto& flag : kReadingFlags) {
+    std::map<std::string, std::vector<std::string>> by_party;
+    for (const std::string& given : values_.at(flag.name)) {
+      const auto [name, value] = PartyAndValue(given);
+      if (by_party.contains(name) && flag.takes != ValueCount::kLists) {
+        return Invalid("--", flag.name, ": it is given twice. Keep one",
+                       flag.takes == ValueCount::kList ? ", with commas between the columns" : "",
+                       by_party_ ? ", or start each with PARTY=." : ".");
+      }
+      for (const std::string_view item : absl::StrSplit(value, ',')) {
+        by_party[name].push_back(Printable(item));
+      }
+    }
+    const auto own = by_party.find(by_party.contains(party) ? party : "");
+    if (own == by_party.end()) continue;
+    json[flag.name] = own->second.size() == 1 ? Json(own->second[0]) : Json(own->second);
+  }
+  return TableOptions::FromJson(json);
+}
+
+ByPartyName ReadingFlags::NamedParties() const {
+  ByPartyName options;
+  for (const auto& [name, values] : values_) {
+    for (const std::string& value : values) options[PartyAndValue(value).first] = "--" + name;
+  }
+  options.erase("");
+  return options;
+}
+
+void TableFlags::AddTo(CLI::App& app, const std::string& data_help) {
+  app.add_option("--data", data, data_help)->type_name("PARTY=FILE");
+  app.add_option("--validation-data", validation_data,
+                 "The table that a party's `validation_dataset` stands for")
+      ->type_name("PARTY=FILE");
+  reading.AddTo(app, true);
+}
+
+absl::StatusOr<PartyTables> TableFlags::Parse() const {
+  PartyTables tables;
+  ABSL_ASSIGN_OR_RETURN(tables.files, ByParty("--data", "PARTY=FILE", data));
+  ABSL_ASSIGN_OR_RETURN(tables.validation_files,
+                        ByParty("--validation-data", "PARTY=FILE", validation_data));
+  ABSL_ASSIGN_OR_RETURN(tables.usual_options, reading.Over({}));
+  for (const auto& [party, flag] : reading.NamedParties()) {
+    ABSL_ASSIGN_OR_RETURN(TableOptions options, reading.Over({}, party));
+    tables.own_options[party] = {flag, std::move(options)};
+  }
+  return tables;
+}
+
+}  // namespace cleave

@@ -1,0 +1,45 @@
+// The options that say how a table is read, and those that hand over each party's table.
+
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "CLI/CLI.hpp"
+
+#include "client/party_tables.h"
+
+namespace cleave {
+
+// --id, --id-rule, --repeats, --decimal, --dates and --gaps.
+class ReadingFlags {
+ public:
+  // With `by_party`, a value that starts with PARTY= is for that party alone.
+  void AddTo(CLI::App& app, bool by_party);
+
+  // `base`, but for what was given for all parties or for `party`.
+  absl::StatusOr<TableOptions> Over(const TableOptions& base, const std::string& party = "") const;
+
+  // Each party that a value is for, with that value's option.
+  ByPartyName NamedParties() const;
+
+ private:
+  std::pair<std::string, std::string> PartyAndValue(const std::string& value) const;
+
+  bool by_party_ = false;
+  // By the option's name, without dashes.
+  std::map<std::string, std::vector<std::string>> values_;
+};
+
+// --data, and how those tables are read.
+struct TableFlags {
+  void AddTo(CLI::App& app, const std::string& data_help);
+  absl::StatusOr<PartyTables> Parse() const;
+
+  std::vector<std::string> data;
+  std::vector<std::string> validation_data;
+  ReadingFlags reading;
+};
+
+}  // namespace cleave

@@ -1,0 +1,61 @@
+// What a column holds, judged by all of its cells, and how they then read as numbers.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+#include "core/data/dates.h"
+#include "core/data/table.h"
+
+namespace cleave {
+
+enum class ColumnType : uint8_t { kNumber, kText, kDate, kList };
+
+struct NamedColumnType {
+  std::string_view name;
+  ColumnType type;
+};
+inline constexpr NamedColumnType kColumnTypes[] = {{"number", ColumnType::kNumber},
+                                                   {"text", ColumnType::kText},
+                                                   {"date", ColumnType::kDate},
+                                                   {"list", ColumnType::kList}};
+
+inline std::string_view TypeName(ColumnType type) {
+  return kColumnTypes[static_cast<size_t>(type)].name;
+}
+
+// A few stray words do not make a column of numbers or dates text: NumberReader refuses them.
+// A column of yes and no, or of true and false, is one of numbers.
+ColumnType InferType(const Column& column);
+
+// Used by one thread at a time.
+class NumberReader {
+ public:
+  // `type` is kNumber, or kDate for days since 1970. INVALID_ARGUMENT, with the line: a cell is
+  // neither that nor a gap, or the cells can be read in two ways.
+  static absl::StatusOr<NumberReader> For(const Column& column, ColumnType type);
+
+  // NaN for a gap. It may be infinite.
+  double operator()(const Cell& cell) {
+    return cell.is_gap() || (cell.is_number() && !dates_) ? cell.number : Convert(cell);
+  }
+
+  // The values of `rows`, by position.
+  std::vector<double> Gather(std::span<const PlacedRow> rows);
+
+ private:
+  NumberReader(const Column& column, bool dates, bool day_first)
+      : column_(column), dates_(dates), parser_(day_first) {}
+
+  double Convert(const Cell& cell);
+
+  Column column_;
+  bool dates_;
+  DateParser parser_;
+};
+
+}  // namespace cleave

@@ -1,0 +1,84 @@
+#include "core/data/ids.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/base/unicode.h"
+#include "core/data/names.h"
+
+namespace cleave {
+namespace {
+
+// Empty if `text` is no step.
+std::function<void(std::string&)> ParseIdStep(std::string_view text) {
+  if (text == "fold-case") return [](std::string& id) { id = FoldCase(id); };
+  if (text == "digits") {
+    return [](std::string& id) { std::erase_if(id, std::not_fn(absl::ascii_isdigit)); };
+  }
+  if (text == "strip-zeros") {
+    return [](std::string& id) { id.erase(0, std::min(id.find_first_not_of('0'), id.size() - 1)); };
+  }
+  const std::vector<std::string> parts = absl::StrSplit(Nfc(text), '/');
+  if (parts.size() != 3 || parts[0] != "prefix") return nullptr;
+  return [parts](std::string& id) {
+    if (id.starts_with(parts[1])) id.replace(0, parts[1].size(), parts[2]);
+  };
+}
+
+}  // namespace
+
+absl::StatusOr<IdRule> IdRule::Parse(std::span<const std::string> steps,
+                                     std::span<const std::string> columns) {
+  IdRule rule;
+  rule.steps_.resize(columns.size());
+  for (const std::string& text : steps) {
+    if (const Step step = ParseIdStep(text)) {
+      for (std::vector<Step>& own : rule.steps_) own.push_back(step);
+      continue;
+    }
+    const std::pair<std::string, std::string> parts = absl::StrSplit(text, absl::MaxSplits(':', 1));
+    const Step step = ParseIdStep(parts.second);
+    if (!step) {
+      return Invalid("--id-rule: ", Quoted(text), " is not a step. Write fold-case, strip-zeros, ",
+                     "digits or prefix/OLD/NEW, with COLUMN: before it if it is for one column.");
+    }
+    const std::optional<size_t> column = FindName(columns, parts.first);
+    if (!column) {
+      return Invalid("--id-rule: ", Quoted(parts.first), " is not an id column. ",
+                     Suggestion(parts.first, columns));
+    }
+    rule.steps_[*column].push_back(step);
+  }
+  return rule;
+}
+
+std::string IdRule::Apply(size_t part, std::string_view cell) const {
+  std::string id(cell);
+  for (const Step& step : steps_[part]) {
+    if (!id.empty()) step(id);
+  }
+  return id;
+}
+
+std::string IdShape(std::string_view id) {
+  std::string shape;
+  for (const char byte : id) {
+    if (absl::ascii_isdigit(byte)) {
+      shape += byte == '0' && id.size() > 1 && shape.empty() ? '0' : '9';
+    } else if (absl::ascii_isupper(byte)) {
+      shape += 'A';
+    } else if (absl::ascii_islower(byte) || (byte & 0xC0) == 0xC0) {
+      shape += 'a';
+    } else if (absl::ascii_isascii(byte)) {
+      shape += byte == '\0' ? ',' : byte;
+    }
+  }
+  return shape;
+}
+
+}  // namespace cleave

@@ -1,0 +1,19 @@
+// Finding a column by what someone calls it.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cleave {
+
+// The position of `name` in `names`: an exact match, or else the only one that differs just in
+// letter case, spaces, underscores, hyphens and commas.
+std::optional<size_t> FindName(std::span<const std::string> names, std::string_view name);
+
+// That one position or, for "first..last", those from the one name to the other. Empty if neither.
+std::vector<size_t> FindNames(std::span<const std::string> names, std::string_view name);
+
+}  // namespace cleave

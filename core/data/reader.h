@@ -1,0 +1,18 @@
+// Reads a table from a file, or from a folder of files with the same columns. A file's format shows
+// in its first bytes, whatever its name. docs/tables.md has the rules.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+#include "core/data/table.h"
+
+namespace cleave {
+
+// Adds to `notes` whatever it guessed or left out. An error gives the path and the line.
+absl::StatusOr<Table> ReadTable(const Path& path, const TableOptions& options,
+                                const MemoryBudget& budget, std::vector<std::string>& notes);
+
+}  // namespace cleave

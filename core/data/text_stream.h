@@ -1,0 +1,44 @@
+// A text file's contents as UTF-8, a piece at a time, whatever its compression and its encoding.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/status/statusor.h"
+
+#include "core/base/files.h"
+#include "core/base/unicode.h"
+
+namespace arrow::io {
+class InputStream;
+}
+
+namespace cleave {
+
+// Errors are INVALID_ARGUMENT, without the path.
+class TextStream {
+ public:
+  // `otherwise` is the encoding of a file whose first bytes do not show one. UTF-8 is not checked.
+  static absl::StatusOr<TextStream> Open(const Path& file, Encoding otherwise);
+
+  // Appends the text of about this many bytes. Returns whether there may be more.
+  absl::StatusOr<bool> Read(int64_t bytes, std::string& text);
+
+ private:
+  TextStream(std::shared_ptr<arrow::io::InputStream> input, Encoding otherwise)
+      : input_(std::move(input)), otherwise_(otherwise) {}
+
+  std::shared_ptr<arrow::io::InputStream> input_;
+  Encoding otherwise_;
+  // Null before the first piece.
+  std::unique_ptr<Transcoder> transcoder_;
+};
+
+// UTF-8 if all of the file is valid as that, or has the mark of UTF-16; else Windows-1252.
+absl::StatusOr<Encoding> FindEncoding(const Path& file);
+
+// The first few bytes of a file, as they are. Errors start with the path.
+absl::StatusOr<std::string> FirstBytes(const Path& file);
+
+}  // namespace cleave

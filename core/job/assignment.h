@@ -1,0 +1,34 @@
+// What a partner needs of a job. It shows neither the label, the top model nor the other parties.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/job/job.h"
+
+namespace cleave {
+
+struct Assignment {
+  std::string job_name;
+  int64_t seed = 0;
+  TrainSettings train;
+  // Among the job's parties.
+  size_t position = 0;
+  // If the leader has a validation dataset, so has this.
+  PartyBlock block;
+  bool stops_early = false;
+  // Further models that it trains and does not keep: one for each fold, and one for each other
+  // partner whose contribution is measured.
+  int64_t trials = 0;
+  bool align_only = false;
+};
+
+Assignment AssignmentOf(const Job& job, size_t party);
+
+std::string EncodeAssignment(const Assignment& assignment);
+
+// `text` is untrusted.
+absl::StatusOr<Assignment> DecodeAssignment(std::string_view text);
+
+}  // namespace cleave

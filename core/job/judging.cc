@@ -1,0 +1,43 @@
+#include "core/job/judging.h"
+
+#include <vector>
+
+#include "core/metrics/quality.h"
+
+namespace cleave {
+namespace {
+
+EarlyStopping ReadEarlyStopping(Fields& train, Task task) {
+  const Json& given = train.Optional("early_stopping");
+  // A lone name is the metric.
+  const Json dict = given.is_string() ? Json{{"metric", given}} : given == true ? Json() : given;
+  Fields fields(dict, train.Place("early_stopping"));
+  std::vector<std::string> names = MetricNames(task);
+  names.insert(names.begin(), {"loss", std::string(EarlyStopping::kTrainLoss)});
+  EarlyStopping stopping = {.metric = names[fields.ChoiceIndex("metric", names, "loss")]};
+  stopping.patience = fields.Int("patience", {.min = 1}, 3);
+  stopping.min_delta = fields.Number("min_delta", {.min = 0}, stopping.validates() ? 0 : 1e-4);
+  train.Fail(fields.Finish());
+  return stopping;
+}
+
+}  // namespace
+
+Judging Judging::Read(Fields& train, Task task) {
+  Judging judging;
+  judging.stratify = train.Bool("stratify", judging.stratify);
+  if (train.Has("group_by")) judging.group_by = train.Text("group_by");
+  if (train.Has("split_by")) judging.split_by = train.Text("split_by");
+  judging.folds = train.Int("folds", {0, 100}, 0);
+  if (judging.folds == 1) train.Fail("folds", "cross-validation needs at least 2. Use 5, or 0.");
+  if (judging.folds > 0 && judging.split_by) {
+    train.Fail("folds", "folds would train on rows later than those they judge. Remove split_by.");
+  }
+  if (train.Has("early_stopping") && train.Optional("early_stopping") != false) {
+    judging.early_stopping = ReadEarlyStopping(train, task);
+  }
+  judging.compare = train.Bool("compare", judging.compare);
+  return judging;
+}
+
+}  // namespace cleave

@@ -1,0 +1,99 @@
+#include "core/protocol/bottom.h"
+
+#include <algorithm>
+
+#include "core/base/status.h"
+
+namespace cleave {
+namespace {
+
+at::Tensor CutOf(const Value& output) { return output.tensor.reshape({output.tensor.size(0), -1}); }
+
+}  // namespace
+
+absl::StatusOr<Input> Input::Of(const Preprocessing& preprocessing, const Dataset& dataset,
+                                const Rows& rows) {
+  std::vector<int32_t> place_of_row(dataset.table().rows(), -1);
+  Rows distinct;
+  for (const int64_t row : rows) {
+    if (place_of_row[row] >= 0) continue;
+    place_of_row[row] = static_cast<int32_t>(distinct.size());
+    distinct.push_back(row);
+  }
+  Input input;
+  if (distinct.size() < rows.size()) {
+    Shape places(rows.size());
+    std::ranges::transform(rows, places.begin(), [&](int64_t row) { return place_of_row[row]; });
+    input.places_ = IndexTensor(places);
+  }
+  ABSL_ASSIGN_OR_RETURN(input.values_, preprocessing.Apply(dataset, distinct));
+  return input;
+}
+
+Value Input::Select(const at::Tensor& positions) const {
+  const at::Tensor places = places_.defined() ? places_.index_select(0, positions) : positions;
+  return {values_.tensor.index_select(0, places),
+          values_.lengths.defined() ? values_.lengths.index_select(0, places) : at::Tensor()};
+}
+
+at::Tensor BottomPass::cut() const { return CutOf(model_.output()); }
+
+absl::Status BottomPass::Backward(const at::Tensor& error) && {
+  const Value gradient = {error.reshape(model_.output().tensor.sizes())};
+  ABSL_ASSIGN_OR_RETURN(const Value inputs, std::move(model_).Backward(gradient));
+  return embeddings_ ? std::move(*embeddings_).Backward(inputs).status() : absl::OkStatus();
+}
+
+absl::StatusOr<BottomPass> Bottom::Forward(const Value& x, const Key& key) {
+  std::optional<Pass> first;
+  if (embeddings) {
+    ABSL_ASSIGN_OR_RETURN(first, embeddings->Forward(x, key));
+  }
+  ABSL_ASSIGN_OR_RETURN(
+      Pass second,
+      first ? model.Forward(first->output(), key, InputGradient::kCompute) : model.Forward(x, key));
+  return BottomPass(std::move(first), std::move(second));
+}
+
+absl::StatusOr<at::Tensor> Bottom::Cut(const Value& x) const {
+  ABSL_ASSIGN_OR_RETURN(const Value embedded, embeddings ? embeddings->Predict(x) : x);
+  ABSL_ASSIGN_OR_RETURN(const Value output, model.Predict(embedded));
+  return CutOf(output);
+}
+
+std::vector<Model*> Bottom::Models() {
+  if (embeddings) return {&model, &*embeddings};
+  return {&model};
+}
+
+std::optional<ModelDefinition> EmbeddingsDefinition(const Preprocessing& preprocessing,
+                                                    ModelDefinition bottom) {
+  const std::vector<const Feature*> embedded = preprocessing.Embedded();
+  if (embedded.empty()) return std::nullopt;
+  const int64_t direct = preprocessing.direct_width();
+  Json branches;
+  if (direct > 0)
+    branches["direct"] = {{"op", "Narrow"}, {"dim", 1}, {"start", 0}, {"length", direct}};
+  for (int64_t i = 0; i < std::ssize(embedded); ++i) {
+    const Json select = {{"op", "Select"}, {"dim", 1}, {"index", direct + i}};
+    const Json lookup = {{"layer", "Embedding"},
+                         {"num_embeddings", embedded[i]->categories.size() + 1},
+                         {"embedding_dim", embedded[i]->embedded_width()},
+                         {"padding_idx", 0}};
+    branches[absl::StrCat(i)] = Json::array({select, lookup});
+  }
+  bottom.layers = {{"layer", "Parallel"}, {"branches", branches}};
+  bottom.input = {{kBatch, direct + std::ssize(embedded)}};
+  bottom.place += "'s embeddings";
+  return bottom;
+}
+
+int64_t EmbeddingWeights(const Preprocessing& preprocessing) {
+  int64_t weights = 0;
+  for (const Feature* feature : preprocessing.Embedded()) {
+    weights += (std::ssize(feature->categories) + 1) * feature->embedded_width();
+  }
+  return weights;
+}
+
+}  // namespace cleave

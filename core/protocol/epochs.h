@@ -1,0 +1,53 @@
+// The epochs of one model's training, which are the same for both roles but for what Role holds.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <utility>
+
+#include "core/protocol/setup.h"
+#include "core/protocol/step.h"
+
+namespace cleave {
+
+// The leader's word on an epoch, under early stopping.
+struct Verdict {
+  bool best = false;
+  bool last = false;
+};
+
+struct Role {
+  std::function<absl::StatusOr<StepResult>(const Step&)> step;
+  // A partner has no metrics to give.
+  std::function<absl::StatusOr<Metrics>()> validate;
+  // Empty without early stopping.
+  std::function<absl::StatusOr<Verdict>(const v1::Epoch&)> judge;
+};
+
+// Leaves `own.part` as it was after the best epoch, if any was called that, or else the last.
+// OUT_OF_RANGE: training diverged. The message names the step.
+absl::Status RunEpochs(Links links, const Role& role, Prepared& own, const TrainContext& context);
+
+// `cause` itself, unless it is that a value is not finite. `when` is "at" or "after" the `step`,
+// which counts from 1.
+absl::Status Diverged(const absl::Status& cause, std::string_view when, int64_t step,
+                      const Schedule& schedule);
+
+// Follows a metric from epoch to epoch.
+class Stopper {
+ public:
+  explicit Stopper(EarlyStopping rule) : rule_(std::move(rule)) {}
+
+  // INVALID_ARGUMENT: the validation rows leave the metric undefined.
+  absl::StatusOr<Verdict> Judge(const v1::Epoch& epoch);
+
+  int64_t best_epoch() const { return best_epoch_; }
+
+ private:
+  EarlyStopping rule_;
+  // Higher is better.
+  double best_ = 0;
+  int64_t best_epoch_ = 0;
+};
+
+}  // namespace cleave

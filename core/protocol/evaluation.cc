@@ -1,0 +1,72 @@
+#include "core/protocol/evaluation.h"
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/metrics/deciles.h"
+#include "core/protocol/context.h"
+
+namespace cleave {
+
+void RecordScores(const at::Tensor& scores, v1::Findings& findings) {
+  const ScoreBins bins = ScoreBins::Of(scores);
+  findings.mutable_score_bins()->mutable_edges()->Assign(bins.edges.begin(), bins.edges.end());
+  findings.mutable_score_bins()->mutable_shares()->Assign(bins.shares.begin(), bins.shares.end());
+}
+
+void AddConfusion(const Top& top, const at::Tensor& scores, const at::Tensor& labels,
+                  google::protobuf::RepeatedPtrField<v1::ConfusionRow>& out) {
+  if (top.classes.empty() || top.classes.size() > 100) return;
+  for (const std::vector<int64_t>& counts : ConfusionMatrix(scores, labels, top.threshold)) {
+    out.Add()->mutable_counts()->Assign(counts.begin(), counts.end());
+  }
+}
+
+absl::StatusOr<v1::EvaluateResponse> Evaluate(const Top& top, const Predictions& predictions,
+                                              const Labels& labels, const v1::Findings& findings,
+                                              const EarlierSides& sides) {
+  Rows rows;
+  Shape positions;
+  for (int64_t i = 0; i < std::ssize(predictions.rows); ++i) {
+    if (!labels.Has(predictions.rows[i])) continue;
+    rows.push_back(predictions.rows[i]);
+    positions.push_back(i);
+  }
+  if (rows.empty()) {
+    return Invalid("no row that every party holds has a label in column ", Quoted(top.label),
+                   ". For scores alone, use predict.");
+  }
+  v1::EvaluateResponse response;
+  v1::Rows& counts = *response.mutable_rows() = predictions.counts;
+  counts.set_no_label(counts.matched() - std::ssize(rows));
+  counts.set_matched(std::ssize(rows));
+  counts.set_train(
+      std::ranges::count_if(rows, [&](int64_t row) { return sides.Of(row) == v1::SPLIT_TRAIN; }));
+  response.mutable_notes()->Assign(predictions.notes.begin(), predictions.notes.end());
+  if (counts.train() > 0) {
+    response.add_notes(absl::StrCat("The model was trained on the id of ",
+                                    Counted(counts.train(), "row"), ", which can flatter it."));
+  }
+  response.set_task(TaskName(top.task));
+  response.mutable_classes()->Assign(top.classes.begin(), top.classes.end());
+  response.set_threshold(top.threshold);
+
+  const at::Tensor scores = predictions.scores.index_select(0, IndexTensor(positions));
+  const at::Tensor truth = labels.Gather(rows);
+  AddMetrics(Quality(top.task, scores, truth, top.threshold), *response.mutable_metrics());
+  AddConfusion(top, scores, truth, *response.mutable_confusion());
+  for (const Decile& decile : Deciles(scores, truth)) {
+    v1::Decile& out = *response.add_deciles();
+    out.set_rows(decile.rows);
+    out.set_lowest(decile.lowest);
+    out.set_highest(decile.highest);
+    out.set_mean_score(decile.mean_score);
+    out.set_mean_outcome(decile.mean_outcome);
+  }
+  const v1::ScoreBins& was = findings.score_bins();
+  const ScoreBins bins = {{was.edges().begin(), was.edges().end()},
+                          {was.shares().begin(), was.shares().end()}};
+  response.set_drift(bins.Drift(predictions.scores));
+  return response;
+}
+
+}  // namespace cleave

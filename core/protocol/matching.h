@@ -1,0 +1,31 @@
+// A job up to the point where every party knows its common rows: the invitations, and the alignment
+// of the datasets and of any validation datasets.
+#pragma once
+
+#include <optional>
+
+#include "core/job/assignment.h"
+#include "core/protocol/align.h"
+#include "core/protocol/context.h"
+
+namespace cleave {
+
+struct Matching {
+  const Alignment& held_out() const { return validation ? *validation : training; }
+
+  // For the job's record. `split` is empty if the job only aligns.
+  v1::Rows Counts(const Split& split) const;
+
+  Alignment training;
+  std::optional<Alignment> validation;
+};
+
+// Starts with the invitations.
+absl::StatusOr<Matching> LeadMatching(Links partners, const Job& job, const PartyData& data,
+                                      const TrainContext& context);
+
+// Starts after the invitation has been accepted.
+absl::StatusOr<Matching> PartnerMatching(Link& leader, const PartyData& data,
+                                         const TrainContext& context);
+
+}  // namespace cleave

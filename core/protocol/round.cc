@@ -1,0 +1,129 @@
+#include "core/protocol/round.h"
+
+#include <array>
+
+#include "core/base/status.h"
+#include "core/protocol/epochs.h"
+#include "core/protocol/frames.h"
+#include "core/protocol/scoring.h"
+
+namespace cleave {
+namespace {
+
+struct Validation {
+  Metrics metrics;
+  at::Tensor scores;
+};
+
+absl::StatusOr<Validation> Validate(Links partners, const Prepared& own, const Targets& targets,
+                                    const at::Tensor& labels) {
+  if (labels.numel() == 0) return Validation();
+  const Top& top = own.part.top.value();
+  ABSL_ASSIGN_OR_RETURN(const at::Tensor output,
+                        LeadScoring(partners, own.part, own.validation_input, labels.numel()));
+  ABSL_ASSIGN_OR_RETURN(const double loss,
+                        top.model.MeanLoss(output, targets.labels, targets.weights));
+  Validation validation = {.scores = top.Scores(output)};
+  validation.metrics = Quality(top.task, validation.scores, labels, top.threshold);
+  validation.metrics.emplace(validation.metrics.begin(), "loss", loss);
+  return validation;
+}
+
+absl::Status SendVerdict(Links partners, Verdict verdict) {
+  for (Link* partner : Present(partners)) {
+    ABSL_RETURN_IF_ERROR(
+        SendNumber(*partner, Frame::kVerdict, (verdict.best ? 1 : 0) + (verdict.last ? 2 : 0)));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Verdict> AwaitVerdict(Link& leader) {
+  ABSL_ASSIGN_OR_RETURN(const int64_t bits, AwaitNumber(leader, Frame::kVerdict, 0, 3));
+  return Verdict{bits % 2 == 1, bits >= 2};
+}
+
+}  // namespace
+
+absl::StatusOr<Trained> LeadRound(Links partners, const Job& job, const PartyData& data,
+                                  const Matching& matching, const Split& split,
+                                  std::span<const Member> members, const TrainContext& context) {
+  ABSL_RETURN_IF_ERROR(SendSplit(Present(partners), split, matching.training, matching.held_out()));
+  ABSL_ASSIGN_OR_RETURN(Prepared own, LeadSetup(partners, job, data, split, members, context));
+  const std::vector<double> class_weights =
+      ClassWeightsOf(job.parties[job.leader], data.labels, split.train);
+  ABSL_ASSIGN_OR_RETURN(const Targets targets,
+                        TargetsOf(own.part.top.value(), data, split.train, class_weights));
+  ABSL_ASSIGN_OR_RETURN(const Targets held_out, TargetsOf(own.part.top.value(), data.held_out(),
+                                                          split.validation, class_weights));
+  const at::Tensor labels = data.held_out().labels.Gather(split.validation);
+
+  Validation latest;
+  std::optional<Validation> best;
+  Stopper stopper(job.judging.early_stopping.value_or(EarlyStopping()));
+  Role role = {.step =
+                   [&](const Step& step) {
+                     return LeaderStep(partners, own.part, own.train_input, targets, step);
+                   },
+               .validate = [&]() -> absl::StatusOr<Metrics> {
+                 ABSL_ASSIGN_OR_RETURN(latest, Validate(partners, own, held_out, labels));
+                 return latest.metrics;
+               }};
+  if (job.judging.early_stopping) {
+    role.judge = [&](const v1::Epoch& epoch) -> absl::StatusOr<Verdict> {
+      ABSL_ASSIGN_OR_RETURN(const Verdict verdict, stopper.Judge(epoch));
+      if (verdict.best) best = latest;
+      ABSL_RETURN_IF_ERROR(SendVerdict(partners, verdict));
+      return verdict;
+    };
+  }
+  ABSL_RETURN_IF_ERROR(RunEpochs(partners, role, own, context));
+
+  at::Tensor test_scores;
+  if (!split.test.empty()) {
+    absl::StatusOr<at::Tensor> output =
+        LeadScoring(partners, own.part, own.test_input, std::ssize(split.test));
+    if (output.ok() && !AllFinite(*output))
+      output = absl::OutOfRangeError("a score is not finite.");
+    if (!output.ok()) return Diverged(output.status(), "after", own.part.step, own.schedule);
+    test_scores = own.part.top.value().Scores(*output);
+  }
+  const Validation kept = best.value_or(latest);
+  return Trained{std::move(own.part), kept.metrics, kept.scores, test_scores, stopper.best_epoch()};
+}
+
+absl::StatusOr<Part> PartnerRound(Link& leader, const Assignment& assignment, const PartyData& data,
+                                  const Matching& matching, const TrainContext& context) {
+  ABSL_ASSIGN_OR_RETURN(const Split split,
+                        AwaitSplit(leader, matching.training, matching.held_out()));
+  if (split.train.empty()) return Violation(leader, "a split without training rows");
+  context.reporter.Aligned(matching.Counts(split));
+  ABSL_ASSIGN_OR_RETURN(Prepared own, PartnerSetup(leader, assignment, data, split, context));
+  const auto score = [&](const Input& input, const Rows& rows) {
+    return PartnerScoring(leader, own.part.bottom.value(), input, std::ssize(rows));
+  };
+  Role role = {.step =
+                   [&](const Step& step) {
+                     return PartnerStep(leader, own.part.bottom.value(), own.train_input, step);
+                   },
+               .validate = [&]() -> absl::StatusOr<Metrics> {
+                 ABSL_RETURN_IF_ERROR(score(own.validation_input, split.validation));
+                 return Metrics();
+               }};
+  if (assignment.stops_early) role.judge = [&](const v1::Epoch&) { return AwaitVerdict(leader); };
+  ABSL_RETURN_IF_ERROR(RunEpochs(std::array{&leader}, role, own, context));
+  ABSL_RETURN_IF_ERROR(score(own.test_input, split.test));
+  return std::move(own.part);
+}
+
+TrainContext TrialReporter::Context() {
+  return {job_.self,       job_.job_id, job_.secret, *this,     job_.checkpoints,
+          job_.alignments, job_.stop,   job_.start,  job_.admit};
+}
+
+void TrialReporter::Advance(v1::JobState state, const v1::Progress& progress) {
+  v1::Progress named = progress;
+  named.set_trial(name_);
+  job_.reporter.Advance(state, named);
+}
+
+}  // namespace cleave
