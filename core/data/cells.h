@@ -27,9 +27,11 @@ struct Cell {
 
 // A number as a table holds it. One below 65,536 is rounded to float32, which halves most tables.
 // A larger one, such as a time in seconds, would lose digits that matter.
+inline bool IsRounded(double number) {
+  return std::abs(number) < 65536 && std::abs(number) > 1e-30;
+}
 inline double Stored(double number) {
-  const double size = std::abs(number);
-  return size < 65536 && size > 1e-30 ? static_cast<float>(number) : number;
+  return IsRounded(number) ? static_cast<float>(number) : number;
 }
 
 // Without the spaces around it, non-breaking ones included.

@@ -42,16 +42,16 @@ ChunkBuilder::ChunkBuilder(const CellRules& rules, int64_t rows) : rules_(rules)
   numbers_.reserve(rows);
 }
 
-void ChunkBuilder::Push(double number) {
-  const double stored = Stored(number);
-  numbers_.push_back(stored);
-  if (std::isnan(stored)) return;
+inline double ChunkBuilder::Admit(double number) {
+  if (std::isnan(number)) return number;
   any_number_ = true;
-  if (std::isinf(stored)) {
+  if (IsRounded(number)) return Stored(number);
+  if (std::isinf(number)) {
     ++facts_.infinite;
-  } else if (std::abs(stored) > 0x1p127 || static_cast<float>(stored) != stored) {
+  } else if (std::abs(number) > 0x1p127 || static_cast<float>(number) != number) {
     needs_doubles_ = true;
   }
+  return number;
 }
 
 void ChunkBuilder::AddCell(double number, std::string_view word) {
@@ -60,7 +60,7 @@ void ChunkBuilder::AddCell(double number, std::string_view word) {
     words_ += word;
     starts_.push_back(static_cast<uint32_t>(words_.size()));
   }
-  Push(number);
+  numbers_.push_back(Admit(number));
   if (!std::isnan(number)) {
     ++facts_.numbers;
   } else if (!word.empty()) {
@@ -68,19 +68,32 @@ void ChunkBuilder::AddCell(double number, std::string_view word) {
   }
 }
 
-void ChunkBuilder::AddNumber(double number) {
-  if (rules_.keeps_words || !rules_.gaps.empty()) {
+void ChunkBuilder::SetNumbers(std::vector<double> numbers) {
+  if (!rules_.keeps_words && rules_.gaps.empty()) {
+    numbers_ = std::move(numbers);
+    // This loop has no branch, so the compiler vectorises it. CopyTo does the rounding.
+    int64_t gaps = 0;
+    int64_t floats = 0;
+    for (const double number : numbers_) {
+      gaps += std::isnan(number) ? 1 : 0;
+      floats += (IsRounded(number) ? 1 : 0) + (number == 0 ? 1 : 0);
+    }
+    facts_.numbers = std::ssize(numbers_) - gaps;
+    any_number_ = floats > 0;
+    if (floats == facts_.numbers) return;
+    for (double& number : numbers_) number = Admit(number);
+    return;
+  }
+  for (double number : numbers) {
     const std::string text = Cell{rules_.keeps_words ? number : Stored(number)}.Text();
     if (std::ranges::count(rules_.gaps, text) > 0) number = kNoNumber;
     AddCell(number, rules_.keeps_words && !std::isnan(number) ? text : std::string_view());
-  } else {
-    AddCell(number, {});
   }
 }
 
 void ChunkBuilder::AddList(std::span<const double> numbers) {
   if (starts_.empty()) starts_.push_back(0);
-  for (const double number : numbers) Push(number);
+  for (const double number : numbers) numbers_.push_back(Admit(number));
   starts_.push_back(static_cast<uint32_t>(numbers_.size()));
   facts_.numbers += numbers.empty() ? 0 : 1;
   facts_.longest = std::max<int64_t>(facts_.longest, std::ssize(numbers));

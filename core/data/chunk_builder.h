@@ -40,10 +40,11 @@ class ChunkBuilder {
  public:
   ChunkBuilder(const CellRules& rules, int64_t rows);
 
-  // Each of these adds a row. A column takes either lists, or text and numbers. NaN is a gap.
+  // Each of these adds a row. A column takes only one kind. NaN is a gap.
   void AddText(std::string_view utf8);
-  void AddNumber(double number);
   void AddList(std::span<const double> numbers);
+  // Gives all the rows at once, in place of those.
+  void SetNumbers(std::vector<double> numbers);
 
   bool keeps_words() const { return rules_.keeps_words; }
   // Without its name.
@@ -55,7 +56,8 @@ class ChunkBuilder {
   Chunk CopyTo(std::byte* memory) const;
 
  private:
-  void Push(double number);
+  // Takes note of a number, and returns it as it is stored.
+  double Admit(double number);
   void AddCell(double number, std::string_view word);
   void AddUnusualText(std::string_view text);
   size_t number_bytes() const;

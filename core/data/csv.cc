@@ -1,8 +1,5 @@
 #include "core/data/csv.h"
 
-#include <deque>
-#include <future>
-#include <thread>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -11,10 +8,10 @@
 #include "arrow/csv/chunker.h"
 #include "arrow/util/delimiting.h"
 
-#include "core/base/quotas.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/data/csv_block.h"
+#include "core/data/draft_queue.h"
 #include "core/data/text_stream.h"
 
 namespace cleave {
@@ -23,49 +20,10 @@ namespace {
 constexpr int64_t kCsvBlockBytes = 1 << 20;
 constexpr size_t kLongestRecord = 64 << 20;
 
-// Parses blocks on other threads, and hands them to the builder in their order.
-class BlockQueue {
- public:
-  BlockQueue(const CsvHeader& header, TableBuilder& builder)
-      : header_(header), builder_(builder), line_(header.lines + 1) {}
-
-  // That of the next block.
-  int64_t line() const { return line_; }
-
-  absl::Status Add(std::string text) {
-    const int64_t first_line = std::exchange(line_, line_ + CountLineEnds(text));
-    running_.push_back(
-        std::async(std::launch::async, [this, first_line, text = std::move(text)]() mutable {
-          return Guard([&]() -> absl::StatusOr<TableBuilder::Draft> {
-            ABSL_RETURN_IF_ERROR(CheckText(text));
-            return ParseCsvBlock(std::move(text), first_line, header_, builder_);
-          });
-        }));
-    return Drain(threads_);
-  }
-
-  // Waits until at most `left` blocks are being parsed.
-  absl::Status Drain(size_t left) {
-    for (; running_.size() > left; running_.pop_front()) {
-      ABSL_ASSIGN_OR_RETURN(TableBuilder::Draft draft, running_.front().get());
-      builder_.Append(std::move(draft));
-    }
-    return absl::OkStatus();
-  }
-
-  static absl::Status CheckText(std::string_view text) {
-    if (absl::StrContains(text, '\0')) return Invalid(kNotText);
-    return IsAscii(text) || IsUtf8(text) ? absl::OkStatus() : ReadAgain();
-  }
-
- private:
-  const CsvHeader& header_;
-  TableBuilder& builder_;
-  int64_t line_;
-  size_t threads_ =
-      std::clamp<size_t>(CpuQuota().value_or(std::thread::hardware_concurrency()), 1, 8);
-  std::deque<std::future<absl::StatusOr<TableBuilder::Draft>>> running_;
-};
+absl::Status CheckText(std::string_view text) {
+  if (absl::StrContains(text, '\0')) return Invalid(kNotText);
+  return IsAscii(text) || IsUtf8(text) ? absl::OkStatus() : ReadAgain();
+}
 
 // The bytes of the whole records at the start of `text`.
 size_t WholeRecords(std::string_view text, char separator) {
@@ -86,21 +44,27 @@ absl::Status ReadRecords(TextStream& stream, std::string text, bool more, const 
   // A block holds some hundreds of rows even of a very wide table.
   const int64_t bytes =
       std::clamp<int64_t>(std::ssize(header.names) << 12, kCsvBlockBytes, 32 << 20);
-  BlockQueue queue(header, builder);
+  DraftQueue queue(builder);
+  int64_t line = header.lines + 1;
   while (true) {
     if (!more && !text.empty() && !text.ends_with('\n')) text += '\n';
     if (const size_t whole = WholeRecords(text, header.separator); whole > 0) {
       std::string rest = text.substr(whole);
       text.resize(whole);
-      ABSL_RETURN_IF_ERROR(queue.Add(std::exchange(text, std::move(rest))));
+      const int64_t first_line = std::exchange(line, line + CountLineEnds(text));
+      auto parse = [&, first_line, block = std::exchange(text, std::move(rest))]() mutable {
+        const absl::Status status = CheckText(block);
+        return status.ok() ? ParseCsvBlock(std::move(block), first_line, header, builder) : status;
+      };
+      ABSL_RETURN_IF_ERROR(queue.Add(std::move(parse)));
     }
     if (!more || text.size() > kLongestRecord) break;
     ABSL_ASSIGN_OR_RETURN(more, stream.Read(bytes, text));
   }
-  ABSL_RETURN_IF_ERROR(queue.Drain(0));
+  ABSL_RETURN_IF_ERROR(queue.Finish());
   if (text.empty()) return absl::OkStatus();
-  if (absl::StrContains(text, '"')) return StrayQuote(queue.line());
-  return Invalid("line ", queue.line(), " is longer than the limit of 64 MiB. Check the export.");
+  if (absl::StrContains(text, '"')) return StrayQuote(line);
+  return Invalid("line ", line, " is longer than the limit of 64 MiB. Check the export.");
 }
 
 absl::Status ReadText(const Path& file, Encoding encoding, TableBuilder& builder) {
@@ -113,7 +77,7 @@ absl::Status ReadText(const Path& file, Encoding encoding, TableBuilder& builder
     return Invalid("no header ends within its first MiB. Check the export.");
   }
   if (header.names.empty()) return absl::OkStatus();
-  ABSL_RETURN_IF_ERROR(BlockQueue::CheckText(std::string_view(text).substr(0, header.bytes)));
+  ABSL_RETURN_IF_ERROR(CheckText(std::string_view(text).substr(0, header.bytes)));
   if (header.title_lines > 0) {
     builder.Note(absl::StrCat("The header is on line ", header.lines, ". Left out as a title: ",
                               Counted(header.title_lines, "line"), " above it."));

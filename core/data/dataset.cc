@@ -1,6 +1,11 @@
 #include "core/data/dataset.h"
 
+#include <endian.h>
+
 #include <algorithm>
+#include <array>
+#include <cstring>
+#include <future>
 #include <numeric>
 
 #include "absl/container/flat_hash_map.h"
@@ -31,6 +36,36 @@ absl::StatusOr<std::vector<size_t>> FindIdColumns(const Table& table, const Tabl
   return ids;
 }
 
+// Ties stay in order; returns whether there are any. Each row carries its key's first bytes,
+// because looking up a key misses the processor's cache.
+bool SortByKey(const Dataset& dataset, Rows& rows) {
+  struct Entry {
+    std::pair<uint64_t, uint64_t> start;
+    int64_t row;
+  };
+  std::vector<Entry> entries;
+  entries.reserve(rows.size());
+  for (const int64_t row : rows) {
+    const std::string_view key = dataset.Key(row);
+    std::array<uint64_t, 2> start = {};
+    std::memcpy(start.data(), key.data(), std::min(key.size(), sizeof start));
+    entries.push_back({{be64toh(start[0]), be64toh(start[1])}, row});
+  }
+  const auto before = [&](const Entry& a, const Entry& b) {
+    if (a.start != b.start) return a.start < b.start;
+    return std::pair(dataset.Key(a.row), a.row) < std::pair(dataset.Key(b.row), b.row);
+  };
+  const auto middle = entries.begin() + std::ssize(entries) / 2;
+  std::ranges::nth_element(entries, middle, before);
+  auto lower = std::async(std::launch::async, [&] { std::sort(entries.begin(), middle, before); });
+  std::sort(middle, entries.end(), before);
+  lower.get();
+  std::ranges::transform(entries, rows.begin(), &Entry::row);
+  return entries.end() != std::ranges::adjacent_find(entries, [&](const Entry& a, const Entry& b) {
+           return a.start == b.start && dataset.Key(a.row) == dataset.Key(b.row);
+         });
+}
+
 }  // namespace
 
 Dataset::Dataset(std::string name, Table ids, Table table)
@@ -58,7 +93,8 @@ absl::StatusOr<Dataset> Dataset::Read(std::string name, const Path& path,
                                    ". Name the id column with --id."),
                            absl::StrCat("dataset ", Quoted(dataset.name_), " has no ids."));
   }
-  ABSL_RETURN_IF_ERROR(dataset.SettleRepeats(options.repeats));
+  const bool repeats = SortByKey(dataset, dataset.index_->rows_by_key);
+  if (repeats) ABSL_RETURN_IF_ERROR(dataset.SettleRepeats(options.repeats));
   return dataset;
 }
 
@@ -82,7 +118,6 @@ void Dataset::MakeKeys(const IdRule& rule) {
     }
     index.starts.push_back(index.keys.size());
   }
-  std::ranges::stable_sort(index.rows_by_key, {}, [&](int64_t row) { return Key(row); });
   if (index.blank_rows > 0) {
     notes_.push_back(
         absl::StrCat("Left out for a blank id: ", Counted(index.blank_rows, "row"), "."));
@@ -99,7 +134,6 @@ absl::Status Dataset::SettleRepeats(Repeats repeats) {
     dropped.push_back(rows[repeats == Repeats::kLast ? i - 1 : i]);
     if (rows[i] < first.second) first = {rows[i - 1], rows[i]};
   }
-  if (dropped.empty()) return absl::OkStatus();
   if (repeats == Repeats::kRefuse) {
     return WithPeerMessage(
         Invalid(table_.path().string(), ": ", table_.Where(first.second), ": the id ",

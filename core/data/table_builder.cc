@@ -1,10 +1,12 @@
 #include "core/data/table_builder.h"
 
 #include <map>
+#include <thread>
 
 #include "absl/strings/str_split.h"
 
 #include "core/base/limits.h"
+#include "core/base/quotas.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
@@ -35,6 +37,17 @@ absl::Status OtherColumns(const TableStorage& storage, std::span<const std::stri
 }  // namespace
 
 absl::Status ReadAgain() { return absl::AbortedError("it changed while it was read. Try again."); }
+
+absl::Status CheckRowCount(int64_t rows) {
+  if (rows <= kMaxIds) return absl::OkStatus();
+  return Invalid("it has more than the limit of ", WithCommas(kMaxIds), " rows.");
+}
+
+size_t ReadingThreads() {
+  static const size_t kThreads =
+      std::clamp<size_t>(CpuQuota().value_or(std::thread::hardware_concurrency()), 1, 8);
+  return kThreads;
+}
 
 TableBuilder::TableBuilder(const Path& path, const TableOptions& options,
                            const MemoryBudget& budget, Hindsight& hindsight)
@@ -124,21 +137,32 @@ absl::StatusOr<std::byte*> TableBuilder::Allocate(size_t size) {
   return std::exchange(free_, free_.subspan(size)).data();
 }
 
-absl::StatusOr<TableBuilder::Draft> TableBuilder::MakeBlock(int64_t rows, const Fill& fill) {
+TableBuilder::Draft TableBuilder::NewDraft(int64_t rows) const {
   Draft draft = {{.rows = rows, .source = storage_->sources.size() - 1}};
-  for (size_t i = 0; i < rules_.size(); ++i) {
-    ChunkBuilder chunk(rules_[i], rows);
-    if (positions_[i] < file_columns_) {
-      ABSL_RETURN_IF_ERROR(fill(positions_[i], chunk));
-    } else {
-      const std::string& value = partitions_[positions_[i] - file_columns_].second;
-      for (int64_t row = 0; row < rows; ++row) chunk.AddText(value);
-    }
-    ABSL_ASSIGN_OR_RETURN(std::byte* const memory, Allocate(chunk.bytes()));
-    draft.block.chunks.push_back(chunk.CopyTo(memory));
-    draft.facts.push_back(chunk.facts());
-    draft.evidence.push_back(chunk.evidence());
+  draft.block.chunks.resize(columns());
+  draft.facts.resize(columns());
+  draft.evidence.resize(columns());
+  return draft;
+}
+
+absl::Status TableBuilder::FillColumn(Draft& draft, size_t column, const Fill& fill) {
+  ChunkBuilder chunk(rules_[column], draft.block.rows);
+  if (positions_[column] < file_columns_) {
+    ABSL_RETURN_IF_ERROR(fill(positions_[column], chunk));
+  } else {
+    const std::string& value = partitions_[positions_[column] - file_columns_].second;
+    for (int64_t row = 0; row < draft.block.rows; ++row) chunk.AddText(value);
   }
+  ABSL_ASSIGN_OR_RETURN(std::byte* const memory, Allocate(chunk.bytes()));
+  draft.block.chunks[column] = chunk.CopyTo(memory);
+  draft.facts[column] = chunk.facts();
+  draft.evidence[column] = chunk.evidence();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<TableBuilder::Draft> TableBuilder::MakeBlock(int64_t rows, const Fill& fill) {
+  Draft draft = NewDraft(rows);
+  for (size_t i = 0; i < columns(); ++i) ABSL_RETURN_IF_ERROR(FillColumn(draft, i, fill));
   return draft;
 }
 
@@ -203,9 +227,7 @@ absl::StatusOr<Table> TableBuilder::Finish(std::vector<std::string>& notes) {
     return Invalid(rules_.empty() ? "it is empty. It needs a header line, then a line for each id."
                                   : "it has a header but no rows. Check the export.");
   }
-  if (storage_->rows > kMaxIds) {
-    return Invalid("it has more than the limit of ", WithCommas(kMaxIds), " rows.");
-  }
+  ABSL_RETURN_IF_ERROR(CheckRowCount(storage_->rows));
   ABSL_RETURN_IF_ERROR(SettleMarks());
   if (std::ranges::any_of(storage_->regions, &MemoryBudget::Region::on_disk)) {
     Note("The table is above the party's memory budget, and is used from a memory-mapped cache.");

@@ -26,6 +26,12 @@ struct Hindsight {
 // Ends a reading, which has added to its Hindsight.
 absl::Status ReadAgain();
 
+// INVALID_ARGUMENT: a table cannot have that many.
+absl::Status CheckRowCount(int64_t rows);
+
+// How many threads read one file.
+size_t ReadingThreads();
+
 struct FileHeader {
   // Empty for a column to leave out.
   std::vector<std::string> names;
@@ -56,8 +62,13 @@ class TableBuilder {
   // INVALID_ARGUMENT: two columns have one name, or the names are not the first file's.
   absl::Status SetHeader(const FileHeader& header);
 
-  // Makes a block of the open file. The one call that is safe from several threads.
+  // Makes a block of the open file. Safe from several threads.
   absl::StatusOr<Draft> MakeBlock(int64_t rows, const Fill& fill);
+  // The same in steps, for a file that is quickest read a column at a time. Columns count from 0 to
+  // columns(), and different threads may fill different ones.
+  Draft NewDraft(int64_t rows) const;
+  absl::Status FillColumn(Draft& draft, size_t column, const Fill& fill);
+  size_t columns() const { return rules_.size(); }
   // Adds it, once its `first_line` and `lines` are set.
   void Append(Draft draft);
 

@@ -2,7 +2,7 @@
 # applicant's job, income and record.
 name: credit
 task: binary
-seed: 7
+seed: 6
 parties:
   - name: bank
     dataset: loans

@@ -38,7 +38,7 @@ def test_align_reports_the_overlap_which_is_reused_until_ids_or_their_rule_chang
     refusal = bank.run("align", write_job(cluster.folder, loan_job()), code=2).stderr
     assert '"999" (66.7%)' in refusal
     assert "09999" not in refusal
-    assert '"09999" (100%)' in bureau.run("status", bureau.json("jobs")[0]["job"]).stdout
+    assert '"09999" (100%)' in bureau.run("status", bureau.json("jobs")[-1]["job"]).stdout
     bureau.run(
         "dataset", "add", "histories", tables["bureau"], "--id-rule", "strip-zeros", "--replace"
     )

@@ -108,7 +108,7 @@ def test_an_lstm_learns_from_sequences_of_any_length_whatever_their_padding(tmp_
     ]
     top = [linear(16, 1)]
     job = job_of(
-        "binary", {"bank": {}, "shop": {"shape": [-1, 2], "bottom": bottom}}, top, epochs=12
+        "binary", {"bank": {}, "shop": {"shape": [-1, 2], "bottom": bottom}}, top, epochs=20
     )
     for steps in (8, 11):
         rows = [

@@ -34,7 +34,7 @@ def test_metrics_have_the_documented_shape(out):
     assert metrics["rows"] == {"matched": 260, "train": 208, "validation": 52}
     assert (
         list(metrics["validation"])
-        == "loss auc ks pr_auc log_loss accuracy precision recall f1".split()
+        == "loss auc ks pr_auc accuracy log_loss precision recall f1".split()
     )
     assert metrics["validation"]["auc"] > 0.9
     epochs = metrics["epochs"]

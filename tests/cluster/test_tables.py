@@ -62,10 +62,10 @@ def saved(content):
     return lambda path: path.write_bytes(content.encode() if type(content) is str else content)
 
 
-def arrow(new, table=TABLE, **options):
+def arrow(new, table=TABLE, batch=50, **options):
     def write(path):
         with new(str(path), table.schema, options=pa.ipc.IpcWriteOptions(**options)) as writer:
-            writer.write_table(table, max_chunksize=50)
+            writer.write_table(table, max_chunksize=batch)
 
     return write
 
@@ -167,6 +167,32 @@ def test_an_export_gives_the_model_of_the_clean_file(tmp_path, parties, clean, f
     added = parties[1].json("dataset", "add", "histories", tmp_path / "table", "--replace")
     assert added["rows"] == len(ROWS)
     assert trained_weights(parties) == clean
+
+
+@pytest.mark.parametrize("form", ["parquet", "arrow"])
+def test_a_long_file_keeps_every_row_and_its_number(tmp_path, form):
+    rows = range(30_000)
+    table = pa.table(
+        {
+            "id": rows,
+            "x": ["oops" if n == 20_000 else str(n) for n in rows],
+            "town": pa.array([f"t{n // 100}" for n in rows]).dictionary_encode(),
+            "place": [{"a": 1, "b": 2}] * len(rows),
+            "steps": [[n] * (n % 4) for n in rows],
+            "y": [None if n % 3 == 1 else n for n in rows],
+        }
+    )
+    if form == "parquet":
+        pq.write_table(table, tmp_path / "t", row_group_size=7000)
+    else:
+        arrow(pa.ipc.new_file, table, 9000)(tmp_path / "t")
+    shown = json.loads(cleave("--json", "dataset", "show", tmp_path / "t").stdout)
+    assert shown["ids"]["distinct"] == len(rows)
+    x, town, steps, y = shown["columns"]
+    assert "row 20001" in x["problem"]
+    assert (town["distinct"], steps["gaps"], steps["values"]) == (300, 7500, ["1", "3"])
+    assert (y["gaps"], y["distinct"], y["values"]) == (10_000, 20_000, ["0", "29999"])
+    assert 'Column "place" is left out' in shown["notes"][0]
 
 
 def cut_short(write):

@@ -63,6 +63,9 @@ TEST(Ids, AreOrderedAsBytesAndBlankOnesAreCounted) {
   const Dataset dataset = Must(DatasetOf("id,a\n9,x\n,x\né,x\n10,x\nNULL,x\nZ,x\n"));
   EXPECT_THAT(dataset.rows_by_key(), ElementsAre(3, 0, 5, 2));
   EXPECT_THAT(dataset.notes(), ElementsAre("Left out for a blank id: 2 rows."));
+  EXPECT_THAT(
+      Must(DatasetOf("id\nsixteen-letters-b\nsixteen-letters-\nsixteen-letters-a\n")).rows_by_key(),
+      ElementsAre(1, 2, 0));
   EXPECT_EQ(Must(DatasetOf("id\n1\nunknown\n", "id-rule: digits")).blank_rows(), 1);
 }
 
