@@ -44,6 +44,17 @@ def test_the_reference_job_trains(tmp_path):
     assert json.loads(result.stdout)["validation"]["auc"] > 0.7
 
 
+def test_the_example_of_judging_trains(tmp_path):
+    [job], [train] = blocks("docs/jobs.md", "yaml"), blocks("docs/judging.md", "yaml")
+    train = indent(train.replace("Customer", "Age"), "  ")
+    (tmp_path / "job.yaml").write_text(re.sub("(?m)^train:.*", f"train:\n{train}", job))
+    data = [f"--data={party}={CREDIT / party}.csv" for party in ("bank", "bureau")]
+    result = cleave("--json", "simulate", "job.yaml", *data, "--out", "out", cwd=tmp_path)
+    found = json.loads(result.stdout)
+    assert found["comparison"]["helps"]
+    assert len(found["epochs"]) == found["best_epoch"] + 5
+
+
 def test_the_examples_of_networks_train(tmp_path):
     branches, sequences, optimizer = blocks("docs/networks.md", "yaml")
     job = f"""
