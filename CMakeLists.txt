@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(cleave VERSION 0.1.0 LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the C++ tests" ON)
+option(CLEAVE_SANITIZE "Build with ASan, UBSan and libFuzzer's coverage; needs Clang" OFF)
 # LibTorch's and gRPC's headers take seconds to parse, so a target's files are compiled together.
 option(CMAKE_UNITY_BUILD "Compile the files of a target together" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
@@ -23,6 +24,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_definitions(NDEBUG)
 # Keeps the checkout's path out of the objects, so that clones share a compiler cache.
 add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
+if(CLEAVE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+  # Under ASan, Abseil's hash tables would get another layout than the packaged libraries have.
+  add_compile_definitions(NDEBUG_SANITIZER)
+endif()
 
 include(core/cleave-dependencies.cmake)
 

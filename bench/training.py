@@ -25,7 +25,7 @@ def train(cluster: Cluster, parties: list[Party], job: Path, budget: str) -> Run
     """On fresh daemons, with this memory budget."""
     for party in parties:
         party.stop()
-        party.set_memory(budget)
+        party.configure(memory=budget)
     cluster.start(*parties)
     pids = [party.daemon.pid for party in parties]
     unbacked = 0.0

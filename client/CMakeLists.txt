@@ -3,8 +3,8 @@ set(support admin.cc child.cc console.cc findings_view.cc follow.cc grant_view.c
 # Only these need CLI11, whose header is slow to compile, so they go together.
 set(commands align audit cancel certificate check command completion dataset decide delete demo
              doctor evaluate export grant grants graph health import init inspection jobs mock
-             predict reference revoke show simulate status table_flags train trust untrust wait
-             weights)
+             predict reference resume revoke show simulate status table_flags train trust untrust
+             wait weights)
 list(TRANSFORM commands REPLACE "(.+)" "commands/\\1.cc")
 list(APPEND commands program.cc)
 

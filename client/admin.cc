@@ -3,11 +3,14 @@
 #include <future>
 #include <utility>
 
+#include "absl/strings/escaping.h"
+#include "absl/time/clock.h"
 #include "google/protobuf/wrappers.pb.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
 
 #include "cleave/v1/admin.grpc.pb.h"
+#include "client/console.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
@@ -45,6 +48,23 @@ struct Admin::Connection {
     const auto reader = (*stub.*method)(&context, request);
     for (Response response; reader->Read(&response);) take(response);
     return Convert(reader->Finish());
+  }
+
+  // Calls `call` again while the daemon is away.
+  template <typename Call>
+  std::invoke_result_t<Call> Persist(const Call& call) const {
+    for (;;) {
+      auto result = call();
+      if (!absl::IsUnavailable(result.status())) return result;
+      const absl::Duration retry = Party::ConfigIn(folder).value_or(Config()).retry;
+      if (retry == absl::ZeroDuration()) return result;
+      PrintMessage(absl::StrCat("The daemon went away. Waiting for it to start again: cleaved ",
+                                ShellWord(folder.string())));
+      // One that is stopping still answers for a moment.
+      channel->WaitForStateChange(GRPC_CHANNEL_READY,
+                                  std::chrono::system_clock::now() + std::chrono::seconds(10));
+      if (!channel->WaitForConnected(absl::ToChronoTime(absl::Now() + retry))) return result;
+    }
   }
 
   Path folder;
@@ -88,7 +108,11 @@ absl::StatusOr<std::string> Admin::Train(const std::string& job, const std::stri
                                          v1::TrainRequest request) const {
   request.set_job(job);
   request.set_file_name(Printable(file_name));
-  ABSL_ASSIGN_OR_RETURN(const auto response, connection_->Call(&Connection::Stub::Train, request));
+  if (request.request_id().empty())
+    request.set_request_id(absl::BytesToHexString(AsChars(Key::Fresh().bytes())));
+  ABSL_ASSIGN_OR_RETURN(const auto response, connection_->Persist([&] {
+    return connection_->Call(&Connection::Stub::Train, request);
+  }));
   return response.job_id();
 }
 
@@ -118,6 +142,11 @@ absl::Status Admin::DecideJob(const std::string& id, bool approve,
   request.set_approve(approve);
   request.set_reason(Printable(reason));
   return connection_->Call(&Connection::Stub::DecideJob, request).status();
+}
+
+absl::Status Admin::ResumeJob(const std::string& id) const {
+  return connection_->Call(&Connection::Stub::ResumeJob, AboutJob<v1::ResumeJobRequest>(id))
+      .status();
 }
 
 absl::Status Admin::DeleteJob(const std::string& id) const {
@@ -181,9 +210,12 @@ absl::StatusOr<v1::Job> Admin::WatchJob(const std::string& id,
     job.Swap(response.mutable_job());
     changed(job);
   };
-  ABSL_RETURN_IF_ERROR(
-      connection_->Stream(&Connection::Stub::WatchJob, AboutJob<v1::WatchJobRequest>(id), take));
-  return job;
+  return connection_->Persist([&]() -> absl::StatusOr<v1::Job> {
+    job.Clear();
+    ABSL_RETURN_IF_ERROR(
+        connection_->Stream(&Connection::Stub::WatchJob, AboutJob<v1::WatchJobRequest>(id), take));
+    return job;
+  });
 }
 
 absl::StatusOr<v1::PredictResponse> Admin::Predict(const v1::PredictRequest& request) const {
@@ -201,6 +233,11 @@ absl::StatusOr<v1::EvaluateResponse> Admin::Evaluate(const v1::EvaluateRequest& 
 }
 
 absl::Status FailureOf(const v1::Job& job) {
+  if (job.state() == v1::JOB_STATE_PAUSED) {
+    return Error(absl::StatusCode::kAborted, job.id(), " is paused: ", job.hold().reason(),
+                 "\nTo go on, run at ", job.leader(), ": cleave -C DIR resume ",
+                 ShellWord(job.id()));
+  }
   if (!job.has_failure()) return absl::OkStatus();
   return {CodeFromNumber(job.failure().code()), job.failure().message()};
 }

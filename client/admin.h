@@ -21,7 +21,8 @@ class Admin {
   static absl::StatusOr<Admin> Connect(
       const Path& folder, std::chrono::milliseconds patience = std::chrono::seconds(3));
 
-  // Returns the job's id. `file_name` is for messages, and `request` has any other settings.
+  // Returns the job's id. It rides through a restart of the daemon, as WatchJob does, for as long
+  // as the party retries. `file_name` is for messages, and `request` has any other settings.
   absl::StatusOr<std::string> Train(const std::string& job, const std::string& file_name,
                                     v1::TrainRequest request = {}) const;
   absl::StatusOr<v1::CheckJobResponse> CheckJob(const std::string& job,
@@ -29,6 +30,7 @@ class Admin {
   absl::StatusOr<v1::Job> GetJob(const std::string& id) const;
   absl::StatusOr<std::vector<v1::Job>> ListJobs() const;
   absl::StatusOr<v1::Job> CancelJob(const std::string& id) const;
+  absl::Status ResumeJob(const std::string& id) const;
   absl::Status DecideJob(const std::string& id, bool approve, const std::string& reason) const;
   absl::Status DeleteJob(const std::string& id) const;
   absl::StatusOr<v1::Offer> DescribePeer(const std::string& peer) const;
@@ -37,7 +39,8 @@ class Admin {
   absl::Status CheckHealth() const;
   absl::StatusOr<std::string> ExportPart(const std::string& id) const;
 
-  // Calls `changed` with the job and all its epochs so far, until it has ended. Returns it then.
+  // Calls `changed` with the job and all its epochs so far, until it has ended or is paused.
+  // Returns it then.
   absl::StatusOr<v1::Job> WatchJob(const std::string& id,
                                    const std::function<void(const v1::Job&)>& changed) const;
 
@@ -53,7 +56,7 @@ class Admin {
   std::shared_ptr<Connection> connection_;
 };
 
-// OK if the job is done or running; else what it failed with.
+// OK if the job is done or going on; else what it failed with, or why it is paused.
 absl::Status FailureOf(const v1::Job& job);
 
 }  // namespace cleave

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -22,7 +24,9 @@ std::string ClockText(double seconds) {
 
 std::string TimeLeft(const v1::Progress& progress) {
   const auto left = static_cast<double>(progress.total() - progress.done());
-  return ClockText(progress.seconds() * left / static_cast<double>(progress.done())) + " left";
+  return ClockText(progress.seconds() * left /
+                   static_cast<double>(progress.done() - progress.earlier())) +
+         " left";
 }
 
 std::string EpochLine(const v1::Epoch& epoch, int64_t epochs) {
@@ -37,8 +41,8 @@ std::string EpochLine(const v1::Epoch& epoch, int64_t epochs) {
 
 std::string BarLine(const v1::Job& job, int width) {
   const v1::Progress& progress = job.progress();
-  if (job.state() == v1::JOB_STATE_WAITING) return "Waiting for approval";
-  if (progress.total() == 0) return "Starting";
+  if (job.has_hold()) return job.state() == v1::JOB_STATE_QUEUED ? "Queued" : "Waiting";
+  if (progress.total() == 0 || job.state() == v1::JOB_STATE_STARTING) return "Starting";
   const double share = static_cast<double>(progress.done()) / static_cast<double>(progress.total());
   const std::string before = job.state() == v1::JOB_STATE_ALIGNING
                                  ? "Aligning"
@@ -50,7 +54,7 @@ std::string BarLine(const v1::Job& job, int width) {
       absl::StrAppend(&after, "  ", MetricText(*metric));
     }
   }
-  if (share > 0) absl::StrAppend(&after, "  ", TimeLeft(progress));
+  if (progress.done() > progress.earlier()) absl::StrAppend(&after, "  ", TimeLeft(progress));
   // A line that wraps cannot be redrawn.
   const int cells = std::clamp(width - 60, 5, 30);
   std::string bar(static_cast<size_t>(share * cells), '#');
@@ -71,7 +75,11 @@ class Follower {
       Line(RowsText(job));
       overlap_shown_ = true;
     }
-    while (notes_shown_ < job.notes_size()) Line("Note: " + job.notes(notes_shown_++));
+    for (const std::string& note : job.notes()) {
+      if (notes_shown_.insert(note).second) Line("Note: " + note);
+    }
+    const std::string hold = job.state() == v1::JOB_STATE_PAUSED ? "" : HoldText(job);
+    if (std::exchange(hold_shown_, hold) != hold && !hold.empty()) Line(hold);
 
     const int width = TerminalWidth();
     const v1::Progress& progress = job.progress();
@@ -103,7 +111,7 @@ class Follower {
  private:
   // A line for each tenth, once it has taken long enough to wonder.
   void ShowAligning(const v1::Progress& progress) {
-    if (progress.seconds() < 2 || progress.done() == 0) return;
+    if (progress.seconds() < 2 || progress.done() <= progress.earlier()) return;
     const int64_t tenths = 10 * progress.done() / progress.total();
     if (std::exchange(tenths_shown_, tenths) == tenths) return;
     Line(absl::StrCat("Aligning: ", 100 * progress.done() / progress.total(), "%, ",
@@ -118,7 +126,8 @@ class Follower {
   bool inputs_shown_ = false;
   bool overlap_shown_ = false;
   bool bar_drawn_ = false;
-  int notes_shown_ = 0;
+  std::set<std::string> notes_shown_;
+  std::string hold_shown_;
   int epochs_shown_ = 0;
   int64_t tenths_shown_ = -1;
   std::string trial_shown_;

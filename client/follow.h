@@ -8,7 +8,7 @@
 
 namespace cleave {
 
-// Returns the job once it has ended, in whatever state.
+// Returns the job once it has ended, in whatever state, or is paused.
 absl::StatusOr<v1::Job> FollowJob(const Admin& admin, const std::string& id);
 
 }  // namespace cleave

@@ -2,10 +2,8 @@
 
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
 
 #include "client/findings_view.h"
 #include "client/rows_view.h"
@@ -34,8 +32,12 @@ Json EpochJson(const v1::Epoch& epoch) {
 
 }  // namespace
 
-std::string StateName(const v1::Job& job) {
-  return absl::AsciiStrToLower(absl::StripPrefix(v1::JobState_Name(job.state()), "JOB_STATE_"));
+std::string HoldText(const v1::Job& job) {
+  const v1::Hold& hold = job.hold();
+  if (!job.has_hold()) return "";
+  if (job.state() == v1::JOB_STATE_QUEUED) return "Queued: " + hold.reason();
+  if (job.state() == v1::JOB_STATE_PAUSED) return "Paused: " + hold.reason();
+  return absl::StrCat("Waiting for ", hold.party(), ": ", hold.reason());
 }
 
 std::string InputsText(const v1::Job& job) {
@@ -59,13 +61,17 @@ std::string RowsText(const v1::Job& job) {
 std::string JobText(const v1::Job& job) {
   std::vector<std::string> lines = {
       absl::StrCat("Job: ", job.id(), " (", job.name(), "), led by ", job.leader()),
-      absl::StrCat("State: ", StateName(job)),
+      absl::StrCat("State: ", StateName(job.state())),
       absl::StrCat("Started: ", StampText(job.created())),
   };
   if (job.state() == v1::JOB_STATE_TRAINING) {
     absl::StrAppend(&lines[1], ", epoch ", job.progress().epoch(), " of ", job.progress().epochs());
     if (!job.progress().trial().empty())
       absl::StrAppend(&lines[1], " (", job.progress().trial(), ")");
+  }
+  if (job.has_hold()) lines.insert(lines.begin() + 2, HoldText(job));
+  if (job.has_checkpoints() && !job.has_ended()) {
+    lines.push_back(absl::StrCat("Checkpoint: step ", WithCommas(job.checkpoints().step())));
   }
   if (!job.from_job_id().empty()) lines.push_back("From: " + job.from_job_id());
   if (job.has_ended()) lines.push_back(absl::StrCat("Ended: ", StampText(job.ended())));
@@ -81,7 +87,7 @@ std::string JobText(const v1::Job& job) {
   }
   if (job.align_only()) lines.emplace_back("It only aligns ids, and trains nothing.");
   if (job.deleted()) lines.emplace_back("This party's part has been deleted.");
-  if (job.state() == v1::JOB_STATE_WAITING && job.role() == v1::ROLE_PARTNER) {
+  if (job.hold().approval() && job.role() == v1::ROLE_PARTNER) {
     if (!job.align_only()) {
       lines.push_back(absl::StrCat("To see what it asks for: cleave -C DIR check ", job.id(),
                                    ", or graph ", job.id(), " -o FILE.svg"));
@@ -93,13 +99,27 @@ std::string JobText(const v1::Job& job) {
 }
 
 Json JobJson(const v1::Job& job) {
-  Json json = {
-      {"job", job.id()},         {"name", job.name()},
-      {"leader", job.leader()},  {"role", job.role() == v1::ROLE_LEADER ? "leader" : "partner"},
-      {"state", StateName(job)}, {"started", StampText(job.created())}};
+  Json json = {{"job", job.id()},
+               {"name", job.name()},
+               {"leader", job.leader()},
+               {"role", job.role() == v1::ROLE_LEADER ? "leader" : "partner"},
+               {"state", StateName(job.state())},
+               {"started", StampText(job.created())}};
   if (!job.from_job_id().empty()) json["from"] = job.from_job_id();
   if (job.has_ended()) json["ended"] = StampText(job.ended());
   if (job.has_failure()) json["error"] = job.failure().message();
+  if (job.has_hold()) {
+    json["waiting_for"] = job.hold().party();
+    json["reason"] = job.hold().reason();
+    json["needs_approval"] = job.hold().approval();
+  }
+  if (job.has_checkpoints()) {
+    const v1::CheckpointTally& tally = job.checkpoints();
+    json["checkpoints"] = {{"count", tally.count()},
+                           {"seconds", tally.seconds()},
+                           {"round", tally.round()},
+                           {"step", tally.step()}};
+  }
   if (job.align_only()) json["align_only"] = true;
   if (job.deleted()) json["deleted"] = true;
   if (!job.task().empty()) json["task"] = job.task();

@@ -5,11 +5,12 @@
 
 #include "cleave/v1/job.pb.h"
 #include "core/base/document.h"
+#include "core/party/job_store.h"
 
 namespace cleave {
 
-// "training", "done"...
-std::string StateName(const v1::Job& job);
+// Why the job is not going on; empty if it is.
+std::string HoldText(const v1::Job& job);
 
 // What the job learns from, a line each: this party's features, and the classes.
 std::string InputsText(const v1::Job& job);

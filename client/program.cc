@@ -10,6 +10,7 @@
 #include "client/console.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/party/party.h"
 
 namespace cleave {
 namespace {
@@ -49,6 +50,7 @@ constexpr struct {
     {StatusCommand, "-C bank --json status JOB_ID"},
     {JobsCommand, "-C bank jobs"},
     {CancelCommand, "-C bank cancel JOB_ID"},
+    {ResumeCommand, "-C bank resume JOB_ID"},
     {PredictCommand, "-C bank predict JOB_ID --dataset bank=applicants -o scores.csv"},
     {EvaluateCommand, "-C bank evaluate JOB_ID --dataset bank=last_quarter --threshold 0.3"},
     {ExportCommand, "-C bank export JOB_ID -o bank.safetensors"},
@@ -93,6 +95,8 @@ absl::Status ParseAndRun(int argc, char** argv) {
     return absl::OkStatus();
   }
   globals.folder_given = folder->count() > 0;
+  // A command that needs the party reports what is wrong with its settings.
+  SetLimits(Party::ConfigIn(globals.folder).value_or(Config()).limits);
   for (const Command& command : commands) {
     if (command.app->parsed()) ABSL_RETURN_IF_ERROR(command.run());
   }

@@ -60,7 +60,11 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
   std::vector<Party> parties;
   std::vector<Card> cards;
   for (const PartyBlock& block : job.parties) {
-    Config config = {.name = block.name, .threads = 1, .rehearsal = true};
+    Config config = {.name = block.name,
+                     .threads = 1,
+                     .retry = absl::ZeroDuration(),
+                     .limits = CurrentLimits(),
+                     .rehearsal = true};
     if (!block.label) {
       ABSL_ASSIGN_OR_RETURN(config.listen, ReserveAddress(ports.emplace_back()));
       config.advertise = config.listen;
@@ -102,6 +106,8 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
 // record says more.
 absl::Status FullestFailure(const Rehearsal& rehearsal, const v1::Job& job,
                             const std::map<std::string, Admin>& admins) {
+  // Its daemons are about to stop, so nothing can resume it.
+  if (job.state() == v1::JOB_STATE_PAUSED) return Refused(job.hold().reason());
   const auto partner = admins.find(job.failure().party());
   const bool its_own = IsBadInput(FailureOf(job)) || absl::IsInternal(FailureOf(job));
   if (partner == admins.end() || !its_own) return FailureOf(job);

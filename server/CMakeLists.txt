@@ -1,7 +1,7 @@
 cleave_library(server
-  SOURCES admin_service.cc daemon.cc dial.cc doctor.cc grant_watch.cc grpc_link.cc job_board.cc
-          leader.cc live_job.cc log.cc monitor.cc partner.cc peer_service.cc prediction_rows.cc
-          program.cc tls.cc
+  SOURCES admin_service.cc attempts.cc daemon.cc dial.cc doctor.cc grant_watch.cc grpc_link.cc
+          job_board.cc job_control.cc leader.cc live_job.cc log.cc monitor.cc partner.cc
+          peer_service.cc places.cc prediction_rows.cc program.cc proposal.cc submission.cc tls.cc
   PUBLIC cleave_party cleave_services
   PRIVATE CLI11::CLI11 absl::log_globals absl::log_initialize gRPC::grpc++_reflection
           prometheus-cpp::pull spdlog::spdlog)

@@ -12,7 +12,9 @@
 #include "core/base/status.h"
 #include "core/base/unicode.h"
 #include "server/doctor.h"
+#include "server/job_control.h"
 #include "server/leader.h"
+#include "server/submission.h"
 
 namespace cleave {
 namespace {
@@ -83,7 +85,10 @@ grpc::Status AdminService::WatchJob(grpc::ServerContext* /*context*/,
       v1::WatchJobResponse response;
       ABSL_ASSIGN_OR_RETURN(*response.mutable_job(), board_.Get(request->job_id(), epochs));
       epochs += response.job().epochs_size();
-      if (!writer->Write(response) || response.job().has_ended()) return absl::OkStatus();
+      const bool still =
+          response.job().has_ended() || response.job().state() == v1::JOB_STATE_PAUSED;
+      if (!writer->Write(response) || still) return absl::OkStatus();
+      if (board_.shutdown_token().stop_requested()) return board_.Explain(Stopped());
     }
   });
 }
@@ -98,17 +103,20 @@ grpc::Status AdminService::ListJobs(grpc::ServerContext* /*context*/,
   });
 }
 
-grpc::Status AdminService::CancelJob(grpc::ServerContext* context,
+grpc::Status AdminService::CancelJob(grpc::ServerContext* /*context*/,
                                      const v1::CancelJobRequest* request,
                                      v1::CancelJobResponse* response) {
   return Handle("cancel", [&]() -> absl::Status {
-    board_.Cancel(request->job_id());
-    while (!board_.AwaitEnd(request->job_id(), kWatchInterval)) {
-      if (context->IsCancelled()) return absl::OkStatus();
-    }
+    ABSL_RETURN_IF_ERROR(cleave::CancelJob(party_, board_, request->job_id()));
     ABSL_ASSIGN_OR_RETURN(*response->mutable_job(), board_.Get(request->job_id()));
     return absl::OkStatus();
   });
+}
+
+grpc::Status AdminService::ResumeJob(grpc::ServerContext* /*context*/,
+                                     const v1::ResumeJobRequest* request,
+                                     v1::ResumeJobResponse* /*response*/) {
+  return Handle("resume", [&] { return cleave::ResumeJob(party_, board_, request->job_id()); });
 }
 
 grpc::Status AdminService::DecideJob(grpc::ServerContext* /*context*/,

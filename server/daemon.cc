@@ -13,6 +13,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "server/admin_service.h"
+#include "server/job_control.h"
 #include "server/log.h"
 #include "server/monitor.h"
 #include "server/peer_service.h"
@@ -77,13 +78,14 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   ABSL_ASSIGN_OR_RETURN(const Descriptor lock, LockFolder(folder));
   ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(folder));
   UseLog(party.config().log);
+  SetLimits(party.config().limits);
   ABSL_ASSIGN_OR_RETURN(const c10::Device device, At((folder / "party.yaml").string() + ": device",
                                                      FindDevice(party.config().device)));
   const int threads = party.config().threads.value_or(CpuQuota().value_or(1));
   // Also the default of every other thread, which LibTorch would size to the host.
   UseComputeThreads(threads);
   JobBoard board(party, device, threads);
-  ABSL_RETURN_IF_ERROR(board.FailInterruptedJobs());
+  ABSL_RETURN_IF_ERROR(RecoverJobs(party, board));
 
   std::shared_ptr<void> metrics;
   if (!party.config().metrics.empty()) {

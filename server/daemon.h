@@ -10,6 +10,7 @@
 namespace cleave {
 
 // Serves peers and the owner until `wait_for_stop` returns, then stops every job and returns.
+// Those jobs go on when it is run again.
 // UNAVAILABLE: another daemon has the folder or the port.
 absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for_stop);
 

@@ -3,10 +3,12 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "grpcpp/create_channel.h"
+#include "spdlog/spdlog.h"
 
 #include "cleave/v1/peer.grpc.pb.h"
 #include "core/base/status.h"
@@ -141,7 +143,8 @@ absl::StatusOr<Card> PartnerCard(const Party& party, const std::string& name) {
 
 absl::Status WithPartners(const Party& party, std::span<const Card> partners,
                           const std::stop_token& stop,
-                          const std::function<absl::Status(Links)>& protocol) {
+                          const std::function<absl::Status(Links)>& protocol,
+                          const Closed& closed) {
   const auto deadline = std::chrono::steady_clock::now() + kDialTime;
   std::vector<Attempt> attempts;
   for (const Card& card : partners) {
@@ -152,18 +155,35 @@ absl::Status WithPartners(const Party& party, std::span<const Card> partners,
     ABSL_RETURN_IF_ERROR(AwaitConnection(party, attempt, deadline, stop));
   }
 
+  // The protocol may be waiting on another partner, or on its own long step.
+  std::stop_source silent;
+  absl::Status silence;
+  std::once_flag once;
+  const auto on_silence = [&](const absl::Status& status) {
+    spdlog::warn("{}", status.message());
+    std::call_once(once, [&] { silence = status; });
+    silent.request_stop();
+  };
   std::vector<std::unique_ptr<Link>> owned;
+  std::vector<GrpcLink*> bare;
   std::vector<Link*> links;
   for (const Attempt& attempt : attempts) {
-    owned.push_back(Metered(std::make_unique<GrpcLink>(
-        attempt.card.name, std::make_unique<CallerStream>(attempt.channel))));
-    links.push_back(owned.back().get());
+    auto link = std::make_unique<GrpcLink>(attempt.card.name,
+                                           std::make_unique<CallerStream>(attempt.channel),
+                                           LinkTiming(), on_silence);
+    bare.push_back(link.get());
+    links.push_back(owned.emplace_back(Metered(std::move(link))).get());
   }
+  const std::stop_callback when_silent(silent.get_token(), [&] {
+    for (GrpcLink* link : bare) link->Fail(silence);
+  });
   const std::stop_callback on_stop(stop, [&] {
     for (Link* link : links) link->Cancel();
   });
   absl::Status outcome = Guard([&] { return protocol(links); });
-  for (Link* link : links) link->Close(FarewellFor(outcome));
+  for (Link* link : links) {
+    if (link->Close(FarewellFor(outcome)) && closed) closed(link->peer());
+  }
   return outcome;
 }
 

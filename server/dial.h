@@ -15,12 +15,17 @@ namespace cleave {
 // The card of a partner to be. INVALID_ARGUMENT or NOT_FOUND: it is not trusted, or has no address.
 absl::StatusOr<Card> PartnerCard(const Party& party, const std::string& name);
 
+// Hears of each partner that has ended its side of a conversation, as Link::Close tells.
+using Closed = std::function<void(const std::string& partner)>;
+
 // Dials all `partners` at once, runs `protocol` over the links, and closes them with its result.
-// A stop cancels the links. Within seconds, an error names a partner that is unreachable
+// A stop cancels the links, and one that falls silent fails them all.
+// Within seconds, an error names a partner that is unreachable
 // (UNAVAILABLE), whose certificate is not trusted here (UNAUTHENTICATED), or that does not trust
 // this party's (PERMISSION_DENIED).
 absl::Status WithPartners(const Party& party, std::span<const Card> partners,
                           const std::stop_token& stop,
-                          const std::function<absl::Status(Links)>& protocol);
+                          const std::function<absl::Status(Links)>& protocol,
+                          const Closed& closed = nullptr);
 
 }  // namespace cleave

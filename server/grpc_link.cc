@@ -12,6 +12,11 @@ constexpr size_t kChunkBytes = 256 << 10;
 constexpr size_t kQueueBytes = 32 << 20;
 constexpr size_t kQueueFrames = 1 << 16;
 
+absl::Status TooLarge(const std::string& way) {
+  return Shareable(Refused("a frame ", way, " is above ", LimitText(&Limits::tensor_bytes, "bytes"),
+                           ". Lower train.batch_size, or make the cut narrower."));
+}
+
 }  // namespace
 
 void GrpcLink::Queue::Push(std::string frame) {
@@ -28,31 +33,27 @@ std::string GrpcLink::Queue::Pop() {
 
 bool GrpcLink::Queue::Full() const { return bytes >= kQueueBytes || frames.size() >= kQueueFrames; }
 
-GrpcLink::GrpcLink(std::string peer, std::unique_ptr<ChunkStream> stream, LinkTiming timing)
+GrpcLink::GrpcLink(std::string peer, std::unique_ptr<ChunkStream> stream, LinkTiming timing,
+                   std::function<void(const absl::Status&)> on_silence)
     : peer_(std::move(peer)),
       stream_(std::move(stream)),
       timing_(timing),
+      on_silence_(std::move(on_silence)),
       reader_(&GrpcLink::ReadLoop, this),
-      writer_(&GrpcLink::WriteLoop, this) {}
+      writer_(&GrpcLink::WriteLoop, this),
+      watcher_(&GrpcLink::WatchLoop, this) {}
 
 GrpcLink::~GrpcLink() { StopThreads(); }
 
 template <typename Ready>
 absl::Status GrpcLink::Wait(Lock& lock, const Ready& ready) {
-  while (failed_.ok() && !ready()) {
-    if (Clock::now() < last_heard_ + timing_.silence) {
-      changed_.wait_until(lock, last_heard_ + timing_.silence);
-      continue;
-    }
-    failed_ =
-        Blame(peer_, Error(absl::StatusCode::kDeadlineExceeded, peer_, " has been silent for ",
-                           std::chrono::duration<double>(timing_.silence).count(),
-                           " seconds. Its daemon is frozen, or the network is down."));
-  }
+  changed_.wait(lock, [&] { return !failed_.ok() || ready(); });
   return failed_;
 }
 
 absl::Status GrpcLink::Send(const Frame& frame) {
+  if (std::cmp_greater(frame.ByteSizeLong(), CurrentLimits().tensor_bytes))
+    return TooLarge("to " + peer_);
   std::string bytes = frame.SerializeAsString();
   const int64_t size = std::ssize(bytes);
   Lock lock(mutex_);
@@ -69,11 +70,7 @@ absl::StatusOr<Frame> GrpcLink::Receive() {
   Lock lock(mutex_);
   ABSL_RETURN_IF_ERROR(Wait(lock, [&] { return !inbox_.frames.empty() || !ended_.ok(); }));
   if (inbox_.frames.empty()) return ended_;
-  if (inbox_.Full()) {
-    // The reader has not been listening, so that time was not the peer's silence.
-    last_heard_ = Clock::now();
-    inbox_has_room_.notify_one();
-  }
+  if (inbox_.Full()) inbox_has_room_.notify_one();
   const std::string bytes = inbox_.Pop();
   lock.unlock();
 
@@ -83,7 +80,7 @@ absl::StatusOr<Frame> GrpcLink::Receive() {
   return failed_ = Violation(*this, "bytes that are not a frame");
 }
 
-void GrpcLink::Close(const v1::Farewell& farewell) {
+bool GrpcLink::Close(const v1::Farewell& farewell) {
   Lock lock(mutex_);
   farewell_ = farewell;
   outbox_has_work_.notify_one();
@@ -92,17 +89,19 @@ void GrpcLink::Close(const v1::Farewell& farewell) {
   const auto peer_ended = [&] { return !ended_.ok(); };
   if (farewell.code() == 0) {
     Wait(lock, peer_ended).IgnoreError();
-  } else if (!absl::IsDeadlineExceeded(failed_)) {
+  } else if (unheard_ < timing_.silence) {
     changed_.wait_for(lock, timing_.farewell, peer_ended);
   }
   failed_.Update(absl::CancelledError("the link is closed."));
+  const bool heard = !ended_.ok() && !IsBreak(ended_);
   lock.unlock();
   StopThreads();
+  return heard;
 }
 
-void GrpcLink::Cancel() {
+void GrpcLink::Fail(const absl::Status& status) {
   const std::scoped_lock lock(mutex_);
-  failed_.Update(Stopped());
+  failed_.Update(status);
   changed_.notify_one();
 }
 
@@ -113,9 +112,11 @@ void GrpcLink::StopThreads() {
   }
   inbox_has_room_.notify_one();
   outbox_has_work_.notify_one();
+  stopped_.notify_one();
   stream_->Abort();
   reader_.join();
   writer_.join();
+  watcher_.join();
 }
 
 void GrpcLink::ReadLoop() {
@@ -129,8 +130,9 @@ absl::Status GrpcLink::ReadUntilEnd() {
   std::string frame;
   for (v1::Chunk chunk; stream_->Read(chunk);) {
     if (chunk.has_farewell()) return FarewellError(peer_, chunk.farewell());
-    if (frame.size() + chunk.data().size() > kMaxFrameBytes) {
-      return Violation(*this, "a frame above the size limit");
+    if (std::max(chunk.total(), std::ssize(frame) + std::ssize(chunk.data())) >
+        CurrentLimits().tensor_bytes) {
+      return TooLarge("from " + peer_);
     }
     if (frame.empty()) {
       frame = std::move(*chunk.mutable_data());
@@ -138,7 +140,7 @@ absl::Status GrpcLink::ReadUntilEnd() {
       frame += chunk.data();
     }
     Lock lock(mutex_);
-    last_heard_ = Clock::now();
+    unheard_ = {};
     if (!chunk.last()) continue;
     inbox_.Push(std::exchange(frame, {}));
     lock.unlock();
@@ -171,10 +173,29 @@ void GrpcLink::WriteLoop() {
   }
 }
 
+// It counts its own ticks, so the time for which this process was frozen is not the peer's silence.
+// Nor is that for which the reader has not been listening.
+void GrpcLink::WatchLoop() {
+  const std::chrono::milliseconds tick = timing_.silence / 20;
+  Lock lock(mutex_);
+  while (unheard_ < timing_.silence) {
+    if (stopped_.wait_for(lock, tick, [&] { return stopping_ || !ended_.ok(); })) return;
+    if (!inbox_.Full()) unheard_ += tick;
+  }
+  lock.unlock();
+  const absl::Status silent =
+      Blame(peer_, Error(absl::StatusCode::kDeadlineExceeded, peer_, " has been silent for ",
+                         std::chrono::duration<double>(timing_.silence).count(),
+                         " seconds. Its daemon is frozen, or the network is down."));
+  Fail(silent);
+  if (on_silence_) on_silence_(silent);
+}
+
 bool GrpcLink::WriteFrame(std::string frame) {
   size_t start = 0;
   for (; frame.size() - start > kChunkBytes; start += kChunkBytes) {
     v1::Chunk chunk;
+    if (start == 0) chunk.set_total(std::ssize(frame));
     chunk.set_data(frame.substr(start, kChunkBytes));
     if (!stream_->Write(std::move(chunk))) return false;
   }

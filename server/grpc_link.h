@@ -1,11 +1,13 @@
 // The Link over one gRPC stream. It cuts frames into chunks, sends heartbeats while the protocol
-// computes, and gives up on silence, not on total time. One thread reads and one writes, so that
-// the protocol's thread only ever waits on a condition, which Cancel can end.
+// computes, and gives up on silence, not on total time. One thread reads, one writes and one
+// listens for silence, so that the protocol's thread only ever waits on a condition, which Cancel
+// can end.
 #pragma once
 
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -55,18 +57,21 @@ struct LinkTiming {
 
 class GrpcLink final : public Link {
  public:
-  GrpcLink(std::string peer, std::unique_ptr<ChunkStream> stream, LinkTiming timing = {});
+  // `on_silence` hears, on another thread, that the link has failed so.
+  GrpcLink(std::string peer, std::unique_ptr<ChunkStream> stream, LinkTiming timing = {},
+           std::function<void(const absl::Status&)> on_silence = nullptr);
   ~GrpcLink() override;
 
   absl::Status Send(const Frame& frame) override;
   absl::StatusOr<Frame> Receive() override;
-  void Close(const v1::Farewell& farewell) override;
-  void Cancel() override;
+  bool Close(const v1::Farewell& farewell) override;
+  void Cancel() override { Fail(Stopped()); }
+  // As Cancel, with another error.
+  void Fail(const absl::Status& status);
   const std::string& peer() const override { return peer_; }
   Traffic traffic() const override { return traffic_; }
 
  private:
-  using Clock = std::chrono::steady_clock;
   using Lock = std::unique_lock<std::mutex>;
 
   // Serialized frames. Whoever fills it waits while it is full.
@@ -82,6 +87,7 @@ class GrpcLink final : public Link {
   void ReadLoop();
   absl::Status ReadUntilEnd();
   void WriteLoop();
+  void WatchLoop();
   bool WriteFrame(std::string frame);
   // Waits until `ready`, and returns the link's failure if that comes first.
   template <typename Ready>
@@ -91,17 +97,19 @@ class GrpcLink final : public Link {
   const std::string peer_;
   const std::unique_ptr<ChunkStream> stream_;
   const LinkTiming timing_;
+  const std::function<void(const absl::Status&)> on_silence_;
   Traffic traffic_;
 
   std::mutex mutex_;
-  // One for each thread that waits: the protocol's, the reader and the writer.
+  // One for each thread that waits: the protocol's, the reader, the writer and the watcher.
   std::condition_variable changed_;
   std::condition_variable inbox_has_room_;
   std::condition_variable outbox_has_work_;
+  std::condition_variable stopped_;
   Queue inbox_;
   Queue outbox_;
   std::optional<v1::Farewell> farewell_;
-  Clock::time_point last_heard_ = Clock::now();
+  std::chrono::milliseconds unheard_ = {};
   // Why nothing more will arrive. Frames in the inbox are still delivered.
   absl::Status ended_;
   // Why every call now fails at once.
@@ -110,6 +118,7 @@ class GrpcLink final : public Link {
 
   std::thread reader_;
   std::thread writer_;
+  std::thread watcher_;
 };
 
 }  // namespace cleave

@@ -2,77 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <utility>
 #include <vector>
-
-#include "absl/strings/escaping.h"
 
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/protocol/check.h"
 #include "core/protocol/describe.h"
 #include "core/protocol/evaluation.h"
-#include "core/protocol/train.h"
 #include "server/dial.h"
+#include "server/submission.h"
 
 namespace cleave {
 namespace {
-
-struct Submission {
-  Job job;
-  std::vector<Card> partners;
-  PartyData data;
-  Start start;
-};
-
-// The leader's part of a finished job. `purpose` is what the owner wants it for.
-absl::StatusOr<Part> LeadersPart(const Party& party, const JobBoard& board,
-                                 const std::string& job_id, std::string_view purpose) {
-  ABSL_ASSIGN_OR_RETURN(Part part, FinishedPart(party, board, job_id));
-  if (part.top) return part;
-  ABSL_ASSIGN_OR_RETURN(const v1::Job job, board.Get(job_id));
-  return Invalid("Only the leader of ", job_id, " can ", purpose, " it. Run this at ", job.leader(),
-                 ".");
-}
-
-absl::StatusOr<Start> EarlierStart(const Party& party, const JobBoard& board,
-                                   const std::string& job_id) {
-  Start start;
-  ABSL_ASSIGN_OR_RETURN(start.earlier, LeadersPart(party, board, job_id, "train on from"));
-  ABSL_ASSIGN_OR_RETURN(start.split, party.jobs().LoadSplit(job_id));
-  return start;
-}
-
-absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text,
-                                           Start start) {
-  ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(text));
-  ABSL_ASSIGN_OR_RETURN(Job job, ParseJob(document));
-  const PartyBlock& own = job.parties[job.leader];
-  if (own.name != party.name()) {
-    return Invalid(own.place, ".name: ", own.name,
-                   " has the label and so leads this job, but this ", "party is ", party.name(),
-                   ". Correct the name, or run the job at ", own.name, ".");
-  }
-  std::vector<Card> partners;
-  for (const PartyBlock& block : job.parties) {
-    if (&block == &own) continue;
-    ABSL_ASSIGN_OR_RETURN(partners.emplace_back(),
-                          At(block.place + ".name", PartnerCard(party, block.name)));
-  }
-  if (own.weights && !start.earlier) {
-    ABSL_ASSIGN_OR_RETURN(start.weights,
-                          At(own.place + ".weights", party.registry().ReadWeights(*own.weights)));
-  }
-  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> classes, start.Suit(job));
-  const auto read = [&](const std::string& name) { return party.registry().ReadDataset(name); };
-  ABSL_ASSIGN_OR_RETURN(PartyData data, BindLeader(job, read, classes));
-  return Submission{std::move(job), std::move(partners), std::move(data), std::move(start)};
-}
-
-std::string NewJobId() {
-  return "job-" + absl::BytesToHexString(AsChars(Key::Fresh().bytes()).substr(0, 6));
-}
 
 // Gives each member the dataset that the request chose for it, if any.
 absl::Status ChooseDatasets(const google::protobuf::Map<std::string, std::string>& datasets,
@@ -135,46 +77,16 @@ absl::StatusOr<Scorer> ScorerFor(const Party& party, const JobBoard& board, cons
 
 }  // namespace
 
-absl::StatusOr<std::string> StartTraining(const Party& party, JobBoard& board,
-                                          const v1::TrainRequest& request) {
-  const std::string& from = request.from_job_id();
-  ABSL_ASSIGN_OR_RETURN(Start start,
-                        from.empty() ? Start() : At("--from", EarlierStart(party, board, from)));
-  ABSL_ASSIGN_OR_RETURN(
-      Submission checked,
-      At(request.file_name(), CheckSubmission(party, request.job(), std::move(start))));
-  checked.job.align_only = request.align_only();
-  const auto submission = std::make_shared<const Submission>(std::move(checked));
-  v1::Job record;
-  record.set_id(NewJobId());
-  record.set_name(submission->job.name);
-  record.set_leader(party.name());
-  record.set_role(v1::ROLE_LEADER);
-  record.set_from_job_id(from);
-  record.set_align_only(request.align_only());
-  record.set_task(TaskName(submission->job.task));
-  ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<LiveJob> live, board.Open(std::move(record)));
-  live->Describe(submission->data);
-
-  board.RunInBackground(live, [&party, &board, live, submission, file = request.file_name()] {
-    const absl::Status outcome =
-        WithPartners(party, submission->partners, live->stop_token(), [&](Links links) {
-          return board.Explain(LeadTraining(links, submission->job, submission->data,
-                                            live->Context(submission->start)));
-        });
-    return IsBadInput(outcome) ? At(file, outcome) : outcome;
-  });
-  return live->id();
-}
-
 absl::StatusOr<v1::CheckJobResponse> RunCheck(const Party& party, const JobBoard& board,
                                               const v1::CheckJobRequest& request,
                                               const std::stop_token& stop) {
   ABSL_ASSIGN_OR_RETURN(const Submission checked,
-                        At(request.file_name(), CheckSubmission(party, request.job(), {})));
+                        At(request.file_name(), CheckSubmission(party, request.job())));
+  ABSL_ASSIGN_OR_RETURN(const LeaderInputs inputs,
+                        At(request.file_name(), ReadInputs(party, checked.job, {})));
   absl::StatusOr<v1::CheckJobResponse> response;
   const absl::Status outcome = WithPartners(party, checked.partners, stop, [&](Links links) {
-    response = LeadCheck(links, checked.job, checked.data, checked.start);
+    response = LeadCheck(links, checked.job, inputs.data, inputs.start);
     return board.Explain(response.status());
   });
   ABSL_RETURN_IF_ERROR(IsBadInput(outcome) ? At(request.file_name(), outcome) : outcome);
@@ -190,18 +102,6 @@ absl::StatusOr<v1::Offer> FetchOffer(const Party& party, const std::string& peer
     return EndEchoes(*links[0]);
   }));
   return offer;
-}
-
-absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
-                                  const std::string& job_id) {
-  ABSL_ASSIGN_OR_RETURN(const v1::Job job, board.Get(job_id));
-  if (!job.has_ended()) {
-    return Refused(job_id, " is still running. Wait for it with: cleave -C DIR wait ", job_id);
-  }
-  if (job.align_only()) return Refused(job_id, " only aligned ids, so it has no model.");
-  if (job.deleted()) return Refused("This party's part of ", job_id, " has been deleted.");
-  if (job.has_failure()) return Refused(job_id, " has no model: ", job.failure().message());
-  return party.jobs().LoadPart(job_id);
 }
 
 absl::StatusOr<PredictionRows> RunPrediction(const Party& party, const JobBoard& board,

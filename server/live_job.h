@@ -1,8 +1,11 @@
-// A job that is running here. The job's thread reports to it; any thread may read it or stop it.
+// A job that has not ended here. One thread at a time works on it, and reports to it; any thread
+// may read it, or take it over.
 #pragma once
 
 #include <chrono>
 #include <condition_variable>
+#include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -16,8 +19,19 @@ namespace cleave {
 
 class LiveJob final : public Reporter, public Checkpoints {
  public:
+  // The right to work on the job, while it lives.
+  using Shift = std::shared_ptr<void>;
+
   // `record` is in the party's store already.
-  LiveJob(const Party& party, v1::Job record);
+  LiveJob(const Party& party, v1::Job record, CheckpointFiles files);
+
+  // Stops whoever works on the job, with the reason `why`, and waits for them to leave.
+  Shift TakeOver(const absl::Status& why);
+  void Stop(const absl::Status& why);
+  // The current shift's.
+  std::stop_token stop_token() const;
+  // `outcome`, unless it is the cancellation that a stop caused, which is then its reason.
+  absl::Status Explain(const absl::Status& outcome) const;
 
   // For the protocol. It refers to this object and to `start`.
   TrainContext Context(const Start& start);
@@ -25,25 +39,36 @@ class LiveJob final : public Reporter, public Checkpoints {
   // Records this party's features, classes and notes.
   void Describe(const PartyData& data);
 
-  // Records what a partner is asked to train. `width` counts its inputs.
-  void DescribeBottom(const Assignment& assignment, int64_t width);
+  // Records the fingerprint of what the job trains from. ABORTED: it had another.
+  absl::Status Pin(const Digest& inputs);
+  // For an error in reading that: ABORTED if the job has a fingerprint, and else `error`.
+  absl::Status Unreadable(const absl::Status& error) const;
+
+  // Changes the record. Store makes that last.
+  void Edit(const std::function<void(v1::Job&)>& edit);
+  absl::Status Store() const;
+
+  // Shows, and logs, why the job is not going on. `state` is waiting, queued or paused.
+  void Hold(v1::JobState state, const std::string& party, std::string_view reason,
+            bool approval = false);
+  // Ends that.
+  void Release();
 
   // Takes the owner's verdict. False if this is not a partner's job that is waiting for one.
   bool Decide(const absl::Status& verdict);
   // Nothing if none has come within `time`.
   std::optional<absl::Status> AwaitVerdict(std::chrono::milliseconds time);
 
-  // Stores how the job ended. If that fails, Snapshot is the only true record.
+  // Stores how the job ended, and removes the files that it no longer needs. If that fails,
+  // Snapshot is the only true record.
   absl::Status End(const absl::Status& outcome);
 
-  // Without epochs, which go straight to the store.
+  // Without epochs, which go straight to the store. A partner's job shows as paused once it has
+  // waited for its leader as long as this party would retry.
   v1::Job Snapshot() const;
+  // Returns once the job has ended, or after `time`.
+  void AwaitEnd(std::chrono::milliseconds time) const;
 
-  // Whether the job has ended within `time`.
-  bool AwaitEnd(std::chrono::milliseconds time) const;
-
-  void Stop() { stop_.request_stop(); }
-  std::stop_token stop_token() const { return stop_.get_token(); }
   const std::string& id() const { return id_; }
 
   void Note(const std::string& note) override;
@@ -51,24 +76,34 @@ class LiveJob final : public Reporter, public Checkpoints {
   void Aligned(const v1::Rows& rows) override;
   absl::Status EpochEnded(const v1::Epoch& epoch) override;
   void Judged(const Metrics& validation, const v1::Findings& findings) override;
+  absl::Status Save(Mark mark, std::string_view blob) override { return files_.Save(mark, blob); }
+  std::vector<Mark> List() override { return files_.List(); }
+  absl::StatusOr<std::string> Load(Mark mark) override { return files_.Load(mark); }
+  void Drop(Mark mark) override { files_.Drop(mark); }
+  absl::Status Record(Mark mark, double seconds) override;
   absl::Status SavePart(int64_t step, std::string_view blob) override;
   absl::Status SaveSplit(const v1::SplitIds& ids) override;
 
  private:
   const Party& party_;
   const std::string id_;
+  const CheckpointFiles files_;
   AlignmentStore alignments_;
-  std::stop_source stop_;
+  // Held while storing, so that an older record never replaces a newer.
+  mutable std::mutex storing_;
 
   mutable std::mutex mutex_;
-  mutable std::condition_variable ended_;
-  std::condition_variable decided_;
+  mutable std::condition_variable changed_;
+  bool on_shift_ = false;
+  std::stop_source stop_;
+  absl::Status stop_reason_;
   std::optional<absl::Status> verdict_;
   v1::Job record_;
-  std::chrono::steady_clock::time_point state_began_;
+  std::chrono::steady_clock::time_point state_began_ = std::chrono::steady_clock::now();
+  int64_t done_earlier_ = 0;
 };
 
-// Puts `job` into the state that `outcome` calls for.
-void MarkEnded(const absl::Status& outcome, v1::Job& job);
+// Whether the job failed for want of room, and so has kept its checkpoints.
+bool FailedOnFullDisk(const v1::Job& job);
 
 }  // namespace cleave

@@ -3,14 +3,13 @@
 #include <chrono>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/strip.h"
 #include "prometheus/counter.h"
 #include "prometheus/exposer.h"
 #include "prometheus/gauge.h"
 #include "prometheus/registry.h"
 
 #include "core/base/status.h"
+#include "core/party/job_store.h"
 
 namespace cleave {
 namespace {
@@ -70,7 +69,7 @@ class MeteredLink final : public Link {
     return frame;
   }
 
-  void Close(const v1::Farewell& farewell) override { link_->Close(farewell); }
+  bool Close(const v1::Farewell& farewell) override { return link_->Close(farewell); }
   void Cancel() override { link_->Cancel(); }
   const std::string& peer() const override { return link_->peer(); }
   Traffic traffic() const override { return link_->traffic(); }
@@ -91,8 +90,7 @@ void CountJobStarted(const v1::Job& job) {
 void CountJobEnded(const v1::Job& job) {
   prometheus::Labels labels = RoleLabel(job);
   MetricFamilies::Get().running.Add(labels).Decrement();
-  labels["state"] =
-      absl::AsciiStrToLower(absl::StripPrefix(v1::JobState_Name(job.state()), "JOB_STATE_"));
+  labels["state"] = StateName(job.state());
   MetricFamilies::Get().jobs.Add(labels).Increment();
 }
 

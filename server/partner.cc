@@ -12,44 +12,15 @@
 #include "core/job/plan.h"
 #include "core/protocol/check.h"
 #include "core/protocol/describe.h"
+#include "core/protocol/joining.h"
 #include "core/protocol/opening.h"
 #include "core/protocol/predict.h"
 #include "core/protocol/train.h"
 #include "server/grant_watch.h"
+#include "server/proposal.h"
 
 namespace cleave {
 namespace {
-
-// What a leader asks this party to train, as its grant allows it.
-struct Proposal {
-  const Grant& grant() const { return grants[0]; }
-
-  Assignment assignment;
-  // For its dataset, then for any other that it validates on.
-  std::vector<AccessRequest> requests;
-  std::vector<Grant> grants;
-};
-
-// A proposal that has been found to fit this party's table and its grants' limits.
-struct Examined {
-  PartyData data;
-  Start start;
-  // None for a job that only aligns.
-  std::optional<Network> bottom;
-  int64_t width = 0;
-};
-
-absl::Status AdmitTo(std::span<const Grant> grants, const Network& bottom,
-                     const Preprocessing& preprocessing) {
-  for (const Grant& grant : grants) {
-    ABSL_RETURN_IF_ERROR(AdmitBottom(grant, bottom, EmbeddingWeights(preprocessing)));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status AdmitTo(std::span<const Grant> grants, const Bottom& bottom) {
-  return AdmitTo(grants, bottom.model.network(), bottom.preprocessing);
-}
 
 void DescribeColumns(const Dataset& dataset, v1::GrantedDataset& granted) {
   constexpr v1::ColumnType kOffered[] = {v1::COLUMN_TYPE_NUMBER, v1::COLUMN_TYPE_TEXT,
@@ -71,6 +42,8 @@ class Visit {
 
   absl::Status Serve() {
     ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation, AwaitInvitation(party_.name(), leader_));
+    // It shows and sends nothing, so it is not audited.
+    if (invitation.has_end()) return HearEnd(invitation.job_id(), invitation.end());
     entry_.action =
         v1::Invitation::descriptor()->FindFieldByNumber(invitation.purpose_case())->name();
     if (invitation.has_describe()) return Describe();
@@ -104,20 +77,6 @@ class Visit {
     return party_.audit().Record(entry_);
   }
 
-  // This party's part of a job that the leader led.
-  absl::StatusOr<Part> PartOf(const std::string& job_id) const {
-    const absl::StatusOr<v1::Job> job = party_.jobs().Get(job_id);
-    if (!job.ok() && !absl::IsNotFound(job.status())) return job.status();
-    // One answer for all, so that a peer cannot find out about other leaders' jobs.
-    if (!job.ok() || job->role() != v1::ROLE_PARTNER || job->leader() != leader_.peer() ||
-        job->deleted()) {
-      return Shareable(Refused("it holds no part of ", job_id, " for ", leader_.peer(), "."));
-    }
-    absl::StatusOr<Part> part = party_.jobs().LoadPart(job_id);
-    if (part.ok()) return part;
-    return WithPeerMessage(part.status(), absl::StrCat("its part of ", job_id, " cannot be read."));
-  }
-
   absl::StatusOr<Proposal> Receive(const v1::TrainInvitation& invitation) {
     Proposal proposal;
     ABSL_ASSIGN_OR_RETURN(proposal.assignment,
@@ -144,38 +103,15 @@ class Visit {
     return proposal;
   }
 
-  // `from` is an earlier job's id, or empty.
-  absl::StatusOr<Examined> Examine(const Proposal& proposal, const std::string& from) {
-    const PartyBlock& block = proposal.assignment.block;
-    const auto read = [&](const std::string& name) {
-      return party_.registry().ReadGranted(
-          *std::ranges::find(proposal.grants, name, &Grant::dataset));
-    };
-    ABSL_ASSIGN_OR_RETURN(PartyData data, BindPartner(block, read));
-    if (proposal.assignment.align_only) return Examined{std::move(data)};
-    entry_.detail = "columns: " + Listed(data.FeatureNames(), 100);
-    Start start;
-    if (!from.empty()) {
-      ABSL_ASSIGN_OR_RETURN(Part earlier, PartOf(from));
-      // Its weights are only as secret as that job's were.
-      ABSL_RETURN_IF_ERROR(AdmitTo(proposal.grants, earlier.bottom.value()));
-      start.earlier = std::move(earlier);
-    } else if (block.weights) {
-      ABSL_ASSIGN_OR_RETURN(start.weights, party_.registry().ReadWeights(*block.weights));
-    }
-    std::vector<std::string> unread;
-    ABSL_ASSIGN_OR_RETURN(const Preprocessing fitted,
-                          start.PreprocessingFor(block, data, data.usable, unread));
-    ABSL_ASSIGN_OR_RETURN(Network bottom,
-                          Shareable(PlanBottom(block, proposal.assignment.train,
-                                               block.form.SpecFor(fitted.width()))));
-    ABSL_RETURN_IF_ERROR(AdmitTo(proposal.grants, bottom, fitted));
-    return Examined{std::move(data), std::move(start), std::move(bottom), fitted.width()};
+  absl::StatusOr<Examined> Read(const Proposal& proposal, const std::string& from) {
+    ABSL_ASSIGN_OR_RETURN(Examined examined, Examine(party_, proposal, from));
+    if (examined.bottom) entry_.detail = "columns: " + Listed(examined.data.FeatureNames(), 100);
+    return examined;
   }
 
   absl::Status Check(const v1::TrainInvitation& invitation) {
     ABSL_ASSIGN_OR_RETURN(const Proposal proposal, Receive(invitation));
-    ABSL_ASSIGN_OR_RETURN(const Examined examined, Examine(proposal, ""));
+    ABSL_ASSIGN_OR_RETURN(const Examined examined, Read(proposal, ""));
     ABSL_RETURN_IF_ERROR(Decide("allowed"));
     return PartnerCheck(leader_, proposal.assignment, examined.data, examined.start,
                         AdmissionOf(proposal.grant()));
@@ -190,8 +126,8 @@ class Visit {
 
   absl::Status AwaitOwner(LiveJob& job) {
     ABSL_RETURN_IF_ERROR(Decide("waiting"));
-    job.Advance(v1::JOB_STATE_WAITING, {});
-    spdlog::info("{}: waiting for `cleave approve` or `cleave reject`", job.id());
+    job.Hold(v1::JOB_STATE_WAITING, party_.name(), "It needs `cleave approve` or `cleave reject`.",
+             true);
     v1::Admission pending;
     pending.set_pending(true);
     std::optional<absl::Status> verdict;
@@ -201,7 +137,7 @@ class Visit {
       verdict = job.AwaitVerdict(std::chrono::milliseconds(500));
     }
     ABSL_RETURN_IF_ERROR(Decide(verdict->ok() ? "approved" : "rejected"));
-    return *verdict;
+    return verdict->ok() ? job.Store() : *verdict;
   }
 
   // A row counts once, however often the leader lists it.
@@ -222,16 +158,44 @@ class Visit {
     return party_.audit().Record(entry_);
   }
 
-  absl::Status RunJob(const Proposal& proposal, const std::string& from, LiveJob& job) {
-    ABSL_ASSIGN_OR_RETURN(const Examined examined, Examine(proposal, from));
-    job.Describe(examined.data);
-    if (const std::optional<Network>& bottom = examined.bottom) {
-      job.DescribeBottom(proposal.assignment, examined.width);
-      for (const std::string& warning : BottomWarnings(*bottom, examined.width)) job.Note(warning);
+  // Reads the tables, and shows the owner what the job asks for.
+  absl::StatusOr<Examined> ReadFor(LiveJob& job, const Proposal& proposal,
+                                   const std::string& from) {
+    absl::StatusOr<Examined> examined = Read(proposal, from);
+    if (!examined.ok()) return job.Unreadable(examined.status());
+    job.Describe(examined->data);
+    if (const std::optional<Network>& bottom = examined->bottom) {
+      job.Edit([&](v1::Job& record) { record.set_input_width(examined->width); });
+      for (const std::string& warning : BottomWarnings(*bottom, examined->width)) job.Note(warning);
     }
-    const bool approval = std::ranges::any_of(proposal.grants, &Grant::approval);
-    ABSL_RETURN_IF_ERROR(approval ? AwaitOwner(job) : Decide("allowed"));
+    return examined;
+  }
+
+  absl::Status RunJob(const Proposal& proposal, const std::string& from, LiveJob& job) {
+    job.Release();
+    const std::string assignment = EncodeAssignment(proposal.assignment);
+    // An approval is of one assignment.
+    job.Edit([&](v1::Job& record) {
+      if (record.assignment() != assignment) record.set_approved(false);
+      record.set_assignment(assignment);
+    });
+    if (std::ranges::any_of(proposal.grants, &Grant::approval) && !job.Snapshot().approved()) {
+      ABSL_RETURN_IF_ERROR(ReadFor(job, proposal, from).status());
+      ABSL_RETURN_IF_ERROR(AwaitOwner(job));
+    }
     ABSL_RETURN_IF_ERROR(SendAdmission(leader_, AdmissionOf(proposal.grant())));
+    std::optional<Places::Ticket> place;
+    ABSL_RETURN_IF_ERROR(GivePlace(leader_, [&] {
+      if (place) return place->Await(std::chrono::milliseconds(500));
+      if (place.emplace(board_.partnering()).Await({})) return true;
+      job.Hold(v1::JOB_STATE_QUEUED, party_.name(), board_.QueueReason("is a partner in"));
+      return false;
+    }));
+    job.Release();
+    ABSL_ASSIGN_OR_RETURN(const Examined examined, ReadFor(job, proposal, from));
+    ABSL_RETURN_IF_ERROR(
+        job.Pin(Hash({AsChars(examined.start.Fingerprint(examined.data)), assignment, from})));
+    if (entry_.decision.empty()) ABSL_RETURN_IF_ERROR(Decide("allowed"));
     TrainContext context = job.Context(examined.start);
     context.admit = [&](const Split& split, const Bottom& bottom) {
       return Admit(proposal, split, bottom);
@@ -239,29 +203,83 @@ class Visit {
     return PartnerTraining(leader_, proposal.assignment, examined.data, context);
   }
 
-  // A peer without a grant makes no job. A table that cannot be read does, which is where its owner
-  // finds the reason.
-  absl::Status Train(const v1::TrainInvitation& invitation) {
-    ABSL_ASSIGN_OR_RETURN(const Proposal proposal, Receive(invitation));
+  // This leader's job of that id, if it can go on. Null if it has ended. NOT_FOUND: it has none.
+  absl::StatusOr<std::shared_ptr<LiveJob>> OwnJob(const std::string& id, bool again) {
+    ABSL_ASSIGN_OR_RETURN(const v1::Job record, party_.jobs().Get(id));
+    if (record.role() != v1::ROLE_PARTNER || record.leader() != leader_.peer())
+      return absl::NotFoundError("");
+    return board_.Reopen(id, again);
+  }
+
+  absl::Status HearEnd(const std::string& id, const v1::Farewell& end) {
+    const absl::StatusOr<std::shared_ptr<LiveJob>> job = OwnJob(id, false);
+    if (!absl::IsNotFound(job.status())) ABSL_RETURN_IF_ERROR(job.status());
+    if (job.ok() && *job) {
+      const absl::Status outcome =
+          end.code() == 0 ? absl::OkStatus() : FarewellError(leader_.peer(), end);
+      const LiveJob::Shift shift = (*job)->TakeOver(Superseded());
+      ABSL_RETURN_IF_ERROR(board_.End(**job, outcome));
+    }
+    return ConfirmEnd(leader_);
+  }
+
+  static absl::Status Superseded() {
+    return absl::UnavailableError("the leader has called again.");
+  }
+
+  // What a leader hears that calls about a job which has ended here.
+  absl::Status Ended() const {
+    ABSL_ASSIGN_OR_RETURN(const v1::Job record, board_.Get(entry_.job));
+    if (record.state() == v1::JOB_STATE_CANCELLED) return Stopped();
+    return Shareable(
+        Refused("the job has ended on this side. Its owner can see why in its status."));
+  }
+
+  absl::StatusOr<std::shared_ptr<LiveJob>> OpenJob(const Proposal& proposal,
+                                                   const std::string& from) {
     v1::Job record;
     record.set_id(entry_.job);
     record.set_name(proposal.assignment.job_name);
     record.set_leader(leader_.peer());
     record.set_role(v1::ROLE_PARTNER);
-    record.set_from_job_id(invitation.from_job_id());
+    record.set_from_job_id(from);
     record.set_align_only(proposal.assignment.align_only);
-    ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<LiveJob> job, board_.Open(std::move(record)));
+    return board_.Open(std::move(record));
+  }
+
+  // A peer without a grant makes no job. A table that cannot be read does, which is where its owner
+  // finds the reason.
+  absl::Status Train(const v1::TrainInvitation& invitation) {
+    const absl::StatusOr<Proposal> proposal = Receive(invitation);
+    absl::StatusOr<std::shared_ptr<LiveJob>> found = OwnJob(entry_.job, true);
+    if (absl::IsNotFound(found.status())) {
+      ABSL_RETURN_IF_ERROR(proposal.status());
+      found = OpenJob(*proposal, invitation.from_job_id());
+    }
+    ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<LiveJob> job, found);
+    if (!job) return Ended();
+    const LiveJob::Shift shift = job->TakeOver(Superseded());
+    if (job->Snapshot().has_ended()) return Ended();
     has_job_ = true;
-    const std::stop_callback on_stop(job->stop_token(), [&] { leader_.Cancel(); });
-    GrantWatch watch(party_, proposal.requests, leader_);
-    return board_.Run(
-        *job, [&] { return watch.Explain(RunJob(proposal, invitation.from_job_id(), *job)); });
+    absl::Status outcome = board_.Work(*job, [&]() -> absl::Status {
+      ABSL_RETURN_IF_ERROR(proposal.status());
+      const std::stop_callback on_stop(job->stop_token(), [&] { leader_.Cancel(); });
+      GrantWatch watch(party_, proposal->requests, leader_);
+      return watch.Explain(board_.Explain(RunJob(*proposal, invitation.from_job_id(), *job)));
+    });
+    if (IsBreak(outcome) || absl::IsAborted(outcome)) {
+      job->Hold(IsBreak(outcome) ? v1::JOB_STATE_WAITING : v1::JOB_STATE_PAUSED, leader_.peer(),
+                outcome.message());
+    } else if (!board_.End(*job, outcome).ok() && outcome.ok()) {
+      return Shareable(absl::UnavailableError("it could not record the job's end."));
+    }
+    return outcome;
   }
 
   absl::Status Predict(const v1::PredictInvitation& invitation) {
     entry_.dataset = invitation.dataset();
     const DeviceScope compute = board_.Compute();
-    ABSL_ASSIGN_OR_RETURN(const Part part, PartOf(entry_.job));
+    ABSL_ASSIGN_OR_RETURN(const Part part, PartFor(party_, leader_.peer(), entry_.job));
     const Bottom& bottom = part.bottom.value();
     const AccessRequest request = {leader_.peer(), entry_.dataset, kUsePredict,
                                    bottom.preprocessing.columns()};

@@ -36,11 +36,29 @@ std::string CallerCertificate(const grpc::ServerContext& context) {
 
 }  // namespace
 
+std::shared_ptr<void> PeerService::Count(const std::string& peer) {
+  const std::scoped_lock lock(mutex_);
+  if (std::cmp_greater_equal(callers_.count(peer), CurrentLimits().streams)) return nullptr;
+  return {this, [entry = callers_.insert(peer)](PeerService* service) {
+            const std::scoped_lock held(service->mutex_);
+            service->callers_.erase(entry);
+          }};
+}
+
 grpc::Status PeerService::Exchange(grpc::ServerContext* context, Stream* stream) {
   const absl::Status status = Guard([&]() -> absl::Status {
     // Checked again here, because a connection outlives the pin that let it in.
     ABSL_ASSIGN_OR_RETURN(std::string peer,
                           party_.registry().Authenticate(CallerCertificate(*context)));
+    const std::shared_ptr<void> counted = Count(peer);
+    if (!counted) {
+      const absl::Status busy = Shareable(Error(absl::StatusCode::kUnavailable, peer, " is at ",
+                                                LimitText(&Limits::streams, "calls at once"), "."));
+      v1::Chunk chunk;
+      *chunk.mutable_farewell() = FarewellFor(busy);
+      CalleeStream(*context, *stream).Write(std::move(chunk));
+      return busy;
+    }
     const std::unique_ptr<Link> link = Metered(std::make_unique<GrpcLink>(
         std::move(peer), std::make_unique<CalleeStream>(*context, *stream)));
     ServeLeader(party_, board_, *link);

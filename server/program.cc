@@ -1,10 +1,12 @@
 #include "server/program.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 #include <string>
+#include <thread>
 
 #include "CLI/CLI.hpp"
 #include "absl/log/globals.h"
@@ -36,6 +38,11 @@ absl::Status Serve(const std::string& folder) {
   return RunDaemon(folder, [&] {
     int received = 0;
     sigwait(&stops, &received);
+    // A long step cannot be interrupted, and a job survives an exit at any moment.
+    std::thread([] {
+      std::this_thread::sleep_for(std::chrono::seconds(8));
+      _exit(0);
+    }).detach();
   });
 }
 

@@ -16,7 +16,7 @@ endfunction()
 function(cleave_test name)
   cleave_test_program(${name} ${ARGN} GTest::gmock_main)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1800)
 endfunction()
 
 cleave_test(library_test
@@ -31,9 +31,20 @@ cleave_test(core_test
   SOURCES core/base/quotas_test.cc core/base/document_test.cc core/base/files_test.cc
           core/base/text_test.cc core/data/csv_test.cc core/data/ids_test.cc core/data/labels_test.cc
           core/data/preprocessing_test.cc core/metrics/quality_test.cc core/job/job_test.cc
-          core/protocol/align_test.cc core/protocol/split_test.cc core/protocol/train_test.cc
-          core/party/party_test.cc core/party/policy_test.cc support/memory_link.cc
+          core/protocol/align_test.cc core/protocol/recovery_test.cc core/protocol/split_test.cc
+          core/protocol/train_test.cc core/party/party_test.cc core/party/policy_test.cc
+          fuzz/property_test.cc fuzz/targets.cc support/memory_link.cc
   LIBRARIES cleave_party)
+
+# Every build compiles the entry points, so that they are linted.
+add_library(fuzzer_entry OBJECT fuzz/fuzzer.cc)
+target_link_libraries(fuzzer_entry PUBLIC cleave_base GTest::gmock)
+cleave_warnings(fuzzer_entry)
+if(CLEAVE_SANITIZE)
+  cleave_test_program(fuzzer SOURCES fuzz/targets.cc support/memory_link.cc
+                      LIBRARIES fuzzer_entry cleave_party)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
 
 cleave_test_program(oracle_runner SOURCES oracle/runner.cc LIBRARIES cleave_nn)
 

@@ -3,14 +3,13 @@
 #include "client/commands/command.h"
 #include "client/job_view.h"
 #include "client/rows_view.h"
-#include "core/base/limits.h"
 #include "core/base/status.h"
 
 namespace cleave {
 namespace {
 
 absl::Status RunAlign(const Globals& globals, const std::string& job_file) {
-  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(job_file, kMaxDocumentBytes));
+  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadJobFile(job_file));
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
   v1::TrainRequest request;
   request.set_align_only(true);

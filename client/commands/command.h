@@ -66,6 +66,7 @@ Command JobsCommand(CLI::App& parent, const Globals& globals);
 Command PredictCommand(CLI::App& parent, const Globals& globals);
 Command ReferenceCommand(CLI::App& parent, const Globals& globals);
 Command RejectCommand(CLI::App& parent, const Globals& globals);
+Command ResumeCommand(CLI::App& parent, const Globals& globals);
 Command RevokeCommand(CLI::App& parent, const Globals& globals);
 Command SimulateCommand(CLI::App& parent, const Globals& globals);
 Command StatusCommand(CLI::App& parent, const Globals& globals);

@@ -7,7 +7,6 @@
 #include "absl/strings/str_split.h"
 
 #include "client/console.h"
-#include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/protocol/check.h"
@@ -99,7 +98,7 @@ absl::StatusOr<std::optional<OwnShare>> Inspection::FindOwnShare(const Globals& 
   const absl::StatusOr<v1::Job> job = admin.GetJob(job_file);
   if (absl::IsNotFound(job.status())) return std::nullopt;
   ABSL_RETURN_IF_ERROR(job.status());
-  if (job->assignment().empty()) {
+  if (job->input_width() == 0) {
     return Invalid(
         job_file,
         ": only a partner that has admitted a job to train keeps its layers. Give the job's file.");
@@ -112,7 +111,7 @@ absl::StatusOr<std::optional<OwnShare>> Inspection::FindOwnShare(const Globals& 
 }
 
 absl::StatusOr<InspectedJob> Inspection::Run(const Globals& globals) const {
-  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(job_file, kMaxDocumentBytes));
+  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadJobFile(job_file));
   ABSL_ASSIGN_OR_RETURN(const Json document, At(job_file, ParseDocument(text)));
   ABSL_ASSIGN_OR_RETURN(Job job, At(job_file, ParseJob(document)));
   ABSL_ASSIGN_OR_RETURN(const PartyTables given, tables.Parse());

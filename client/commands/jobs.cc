@@ -17,7 +17,7 @@ absl::Status RunJobs(const Globals& globals) {
     Json& json = list.emplace_back(JobJson(job));
     json.erase("epochs");
     const v1::Metric* metric = HeadlineMetric(job.validation());
-    lines.push_back({job.id(), StateName(job), json["started"], job.leader(),
+    lines.push_back({job.id(), StateName(job.state()), json["started"], job.leader(),
                      metric == nullptr ? "-" : MetricText(*metric), job.name()});
   }
   globals.Print(Aligned(lines), list);

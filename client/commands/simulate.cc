@@ -5,7 +5,6 @@
 #include "client/findings_view.h"
 #include "client/job_view.h"
 #include "client/rehearsal.h"
-#include "core/base/limits.h"
 #include "core/base/status.h"
 
 namespace cleave {
@@ -20,7 +19,7 @@ struct SimulateOptions {
 
 absl::Status RunSimulate(const Globals& globals, const SimulateOptions& options) {
   Rehearsal rehearsal = {.job_file = options.job_file, .out = options.out};
-  ABSL_ASSIGN_OR_RETURN(rehearsal.job, ReadFile(options.job_file, kMaxDocumentBytes));
+  ABSL_ASSIGN_OR_RETURN(rehearsal.job, ReadJobFile(options.job_file));
   ABSL_ASSIGN_OR_RETURN(rehearsal.tables, options.tables.Parse());
   ABSL_ASSIGN_OR_RETURN(rehearsal.weights, ByParty("--weights", "PARTY=FILE", options.weights));
 

@@ -4,7 +4,6 @@
 #include "client/console.h"
 #include "client/findings_view.h"
 #include "client/job_view.h"
-#include "core/base/limits.h"
 #include "core/base/status.h"
 
 namespace cleave {
@@ -13,13 +12,15 @@ namespace {
 struct TrainOptions {
   std::string job_file;
   std::string from;
+  std::string request_id;
   bool detach = false;
 };
 
 absl::Status RunTrain(const Globals& globals, const TrainOptions& options) {
-  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(options.job_file, kMaxDocumentBytes));
+  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadJobFile(options.job_file));
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
   v1::TrainRequest request;
+  request.set_request_id(Printable(options.request_id));
   request.set_from_job_id(Printable(options.from));
   ABSL_ASSIGN_OR_RETURN(const std::string id, admin.Train(text, options.job_file, request));
   if (!globals.json) PrintResult(id);
@@ -48,6 +49,9 @@ Command TrainCommand(CLI::App& parent, const Globals& globals) {
       ->type_name("JOB_ID")
       ->check(CLI::Validator([](const std::string& id) { return id.empty() ? "it is empty" : ""; },
                              ""));
+  app->add_option("--request-id", options->request_id,
+                  "Your own name for this submission. A repeat gives the same job")
+      ->type_name("TEXT");
   app->add_flag("--detach", options->detach, "Return as soon as the job has started");
   return {app, [&globals, options] { return RunTrain(globals, *options); }};
 }

@@ -9,7 +9,6 @@
 #include "absl/strings/str_replace.h"
 #include "yaml-cpp/yaml.h"
 
-#include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
@@ -17,8 +16,13 @@
 namespace cleave {
 namespace {
 
-absl::Status TooDeep() {
-  return Invalid("it is nested more than ", kMaxDocumentDepth, " levels deep. Flatten it.");
+absl::Status TooDeep(const Limits& limits) {
+  return Invalid("it is nested more than ", LimitText(&Limits::job_depth, "levels deep", limits),
+                 ". Flatten it.");
+}
+
+absl::Status TooLarge(const Limits& limits) {
+  return Invalid("it is larger than ", LimitText(&Limits::job_bytes, "bytes", limits), ".");
 }
 
 absl::Status RepeatedKey(std::string_view key) {
@@ -40,11 +44,15 @@ Json ConvertScalar(const YAML::Node& node) {
 // Copies a YAML tree, in which aliases may repeat or loop.
 class YamlConverter {
  public:
+  explicit YamlConverter(const Limits& limits) : limits_(limits) {}
+
   absl::StatusOr<Json> Convert(const YAML::Node& node, int64_t depth) {
-    if (depth > kMaxDocumentDepth) return At(LineOf(node.Mark()), TooDeep());
+    if (depth > limits_.job_depth) return At(LineOf(node.Mark()), TooDeep(limits_));
     if (node.IsScalar()) bytes_ += std::ssize(node.Scalar());
-    if (++values_ > kMaxDocumentValues || bytes_ > 4 * kMaxDocumentBytes) {
-      return Invalid("it is too large once its aliases are expanded. Use fewer.");
+    if (++values_ > limits_.job_values || bytes_ > 4 * limits_.job_bytes) {
+      return Invalid("it is too large once its aliases are expanded: above ",
+                     LimitText(&Limits::job_values, "values", limits_),
+                     ", or four times that of bytes. Use fewer.");
     }
     if (node.IsScalar()) return ConvertScalar(node);
     if (node.IsMap()) return ConvertMap(node, depth);
@@ -80,6 +88,7 @@ class YamlConverter {
     return object;
   }
 
+  const Limits& limits_;
   int64_t values_ = 0;
   int64_t bytes_ = 0;
 };
@@ -102,7 +111,7 @@ std::string WithPlainSpacing(std::string_view text) {
   return plain;
 }
 
-absl::StatusOr<Json> ParseYaml(const std::string& text) {
+absl::StatusOr<Json> ParseYaml(const std::string& text, const Limits& limits) {
   try {
     std::vector<YAML::Node> documents = YAML::LoadAll(WithPlainSpacing(text));
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
@@ -110,7 +119,7 @@ absl::StatusOr<Json> ParseYaml(const std::string& text) {
     if (documents.size() > 1) {
       return Invalid(LineOf(documents[1].Mark()), ": a second document starts here. Keep one.");
     }
-    return YamlConverter().Convert(documents[0], 0);
+    return YamlConverter(limits).Convert(documents[0], 0);
   } catch (const YAML::Exception& error) {
     return Invalid(LineOf(error.mark), ", column ", error.mark.column + 1, ": ",
                    Printable(error.msg),
@@ -119,12 +128,12 @@ absl::StatusOr<Json> ParseYaml(const std::string& text) {
 }
 
 // `text` is known to be well formed.
-absl::StatusOr<Json> ParseJson(const std::string& text) {
+absl::StatusOr<Json> ParseJson(const std::string& text, const Limits& limits) {
   absl::Status status;
-  std::vector<std::set<std::string>> keys(kMaxDocumentDepth + 2);
+  std::vector<std::set<std::string>> keys(limits.job_depth + 2);
   const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth > kMaxDocumentDepth) {
-      status.Update(TooDeep());
+    if (depth > limits.job_depth) {
+      status.Update(TooDeep(limits));
     } else if (event == Json::parse_event_t::object_start) {
       keys[depth + 1].clear();
     } else if (event == Json::parse_event_t::key) {
@@ -164,18 +173,25 @@ void EmitYaml(const Json& value, bool root, YAML::Emitter& out) {
 
 }  // namespace
 
-absl::StatusOr<Json> ParseDocument(std::string_view bytes) {
-  if (std::ssize(bytes) > kMaxDocumentBytes) {
-    return Invalid("it is larger than the limit of ", WithCommas(kMaxDocumentBytes), " bytes.");
-  }
+absl::StatusOr<Json> ParseDocument(std::string_view bytes, const Limits& limits) {
+  if (std::ssize(bytes) > limits.job_bytes) return TooLarge(limits);
   ABSL_ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
   // yaml-cpp refuses some valid JSON, such as escaped surrogate pairs.
-  return Json::accept(text, /*ignore_comments=*/true) ? ParseJson(text) : ParseYaml(text);
+  return Json::accept(text, /*ignore_comments=*/true) ? ParseJson(text, limits)
+                                                      : ParseYaml(text, limits);
 }
 
 absl::StatusOr<Json> ReadDocument(const Path& path) {
-  ABSL_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMaxDocumentBytes));
-  return At(path.string(), ParseDocument(bytes));
+  ABSL_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, Limits().job_bytes));
+  return At(path.string(), ParseDocument(bytes, Limits()));
+}
+
+absl::StatusOr<std::string> ReadJobFile(const Path& path) {
+  const Limits& limits = CurrentLimits();
+  std::error_code error;
+  const auto size = static_cast<int64_t>(file_size(path, error));
+  if (!error && size > limits.job_bytes) return At(path.string(), TooLarge(limits));
+  return ReadFile(path, limits.job_bytes);
 }
 
 std::string ToYaml(const Json& object) {

@@ -16,6 +16,8 @@
 namespace cleave {
 namespace {
 
+constexpr std::string_view kPartial = ".partial-";
+
 absl::Status FileError(const Path& path, int error) {
   const std::string reason = std::generic_category().message(error);
   switch (error) {
@@ -51,7 +53,7 @@ bool WriteAll(const Descriptor& file, std::string_view contents) {
 absl::Status ReplaceFile(const Path& path, std::string_view contents, Readers readers) {
   static std::atomic<int64_t> writes = 0;
   const Path folder = path.has_parent_path() ? path.parent_path() : ".";
-  const Path partial = folder / absl::StrCat(".partial-", getpid(), "-", writes++);
+  const Path partial = folder / absl::StrCat(kPartial, getpid(), "-", writes++);
   unlink(partial.c_str());  // Left by a crashed process that had this id.
   const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                              readers == Readers::kOwner ? 0600 : 0666));
@@ -102,6 +104,13 @@ absl::Status WriteFile(const Path& path, std::string_view contents, Readers read
   // Renaming over a link or a device would replace it, and not what it stands for.
   ABSL_ASSIGN_OR_RETURN(const Descriptor file, OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC));
   return WriteAll(file, contents) ? absl::OkStatus() : FileError(path, errno);
+}
+
+void RemovePartialFiles(const Path& folder) {
+  std::error_code ignored;
+  for (const Path& file : std::filesystem::directory_iterator(folder, ignored)) {
+    if (file.filename().string().starts_with(kPartial)) remove(file, ignored);
+  }
 }
 
 absl::Status MakeFolder(const Path& folder, Readers readers) {

@@ -44,6 +44,9 @@ absl::StatusOr<std::string> ReadFile(const Path& path,
 // A device or a pipe, such as /dev/stdout, is written to instead.
 absl::Status WriteFile(const Path& path, std::string_view contents, Readers readers);
 
+// Removes what a crash left of such writes to `folder`. None may be under way.
+void RemovePartialFiles(const Path& folder);
+
 // Creates `folder` and its parents, unless it exists.
 absl::Status MakeFolder(const Path& folder, Readers readers);
 

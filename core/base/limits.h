@@ -1,18 +1,58 @@
-// Bounds on what a job file or a peer can make this process allocate. All are well above real use.
+// Bounds on what a job file, a table or a peer can make this process allocate. The defaults are
+// well above real use. docs/operations.md lists them.
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <string_view>
 
 namespace cleave {
 
-inline constexpr int64_t kMaxDocumentBytes = int64_t{1} << 20;
-inline constexpr int64_t kMaxDocumentDepth = 32;
-// Values in a document once its YAML aliases are expanded.
-inline constexpr int64_t kMaxDocumentValues = 200'000;
-
-// Weights in one network, and values that one layer gives for one batch.
+// The most that any one size in a layer dict, and the values of one row of input, can be.
 inline constexpr int64_t kMaxElements = int64_t{1} << 27;
-inline constexpr int64_t kMaxFrameBytes = int64_t{1} << 30;
-inline constexpr int64_t kMaxIds = 200'000'000;
+
+struct Limits {
+  int64_t job_bytes = int64_t{1} << 20;
+  int64_t job_depth = 32;
+  // Once its YAML aliases are expanded.
+  int64_t job_values = 200'000;
+  // In one network.
+  int64_t parameters = int64_t{1} << 27;
+  // The values that one layer gives for one batch.
+  int64_t activations = int64_t{1} << 27;
+  // In one frame to or from a peer.
+  int64_t tensor_bytes = int64_t{1} << 30;
+  // In a table here, or offered by a peer.
+  int64_t ids = 200'000'000;
+  int64_t line_bytes = int64_t{64} << 20;
+  // Calls from one peer at once.
+  int64_t streams = 64;
+};
+
+using Limit = int64_t Limits::*;
+
+inline constexpr struct {
+  std::string_view name;
+  Limit limit;
+  // The highest setting that the code which it guards can bear.
+  int64_t most;
+} kLimits[] = {
+    {"job_bytes", &Limits::job_bytes, int64_t{64} << 20},
+    {"job_depth", &Limits::job_depth, 200},
+    {"job_values", &Limits::job_values, 100'000'000},
+    {"parameters", &Limits::parameters, int64_t{1} << 40},
+    {"activations", &Limits::activations, int64_t{1} << 40},
+    {"tensor_bytes", &Limits::tensor_bytes, 2'000'000'000},
+    {"ids", &Limits::ids, 2'000'000'000},
+    {"line_bytes", &Limits::line_bytes, int64_t{1} << 30},
+    {"streams", &Limits::streams, 10'000},
+};
+
+// This process's. Set them before any other thread reads them.
+const Limits& CurrentLimits();
+void SetLimits(const Limits& limits);
+
+// "the limit of 1,000 bytes (limits.job_bytes in party.yaml)".
+std::string LimitText(Limit limit, std::string_view unit, const Limits& limits = CurrentLimits());
 
 }  // namespace cleave

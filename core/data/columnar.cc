@@ -79,7 +79,7 @@ arrow::Result<OpenedFile> OpenParquet(const std::shared_ptr<arrow::io::ReadableF
   const std::shared_ptr<parquet::FileMetaData> facts = opener.raw_reader()->metadata();
   int64_t rows = 0;
   for (int i = 0; i < facts->num_row_groups(); ++i) {
-    rows += std::clamp<int64_t>(facts->RowGroup(i)->num_rows(), 0, kMaxIds + 1);
+    rows += std::clamp<int64_t>(facts->RowGroup(i)->num_rows(), 0, CurrentLimits().ids + 1);
   }
   ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<parquet::arrow::FileReader> file, opener.Build());
   Stretch whole = {rows, [file](int field) { return ParquetCursor(*file, field); }};
@@ -156,7 +156,7 @@ absl::Status AddStretch(const Stretch& stretch, const Selection& selection, int6
   for (std::future<void>& thread : threads) thread = std::async(std::launch::async, work);
   for (std::future<void>& thread : threads) thread.get();
   for (const absl::Status& outcome : outcomes) ABSL_RETURN_IF_ERROR(outcome);
-  for (TableBuilder::Draft& draft : drafts) builder.Append(std::move(draft));
+  for (TableBuilder::Draft& draft : drafts) ABSL_RETURN_IF_ERROR(builder.Append(std::move(draft)));
   return absl::OkStatus();
 }
 

@@ -8,6 +8,7 @@
 #include "arrow/csv/chunker.h"
 #include "arrow/util/delimiting.h"
 
+#include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/data/csv_block.h"
@@ -18,7 +19,6 @@ namespace cleave {
 namespace {
 
 constexpr int64_t kCsvBlockBytes = 1 << 20;
-constexpr size_t kLongestRecord = 64 << 20;
 
 absl::Status CheckText(std::string_view text) {
   if (absl::StrContains(text, '\0')) return Invalid(kNotText);
@@ -44,6 +44,7 @@ absl::Status ReadRecords(TextStream& stream, std::string text, bool more, const 
   // A block holds some hundreds of rows even of a very wide table.
   const int64_t bytes =
       std::clamp<int64_t>(std::ssize(header.names) << 12, kCsvBlockBytes, 32 << 20);
+  const int64_t longest = CurrentLimits().line_bytes;
   DraftQueue queue(builder);
   int64_t line = header.lines + 1;
   while (true) {
@@ -58,13 +59,13 @@ absl::Status ReadRecords(TextStream& stream, std::string text, bool more, const 
       };
       ABSL_RETURN_IF_ERROR(queue.Add(std::move(parse)));
     }
-    if (!more || text.size() > kLongestRecord) break;
+    if (!more || std::ssize(text) > longest) break;
     ABSL_ASSIGN_OR_RETURN(more, stream.Read(bytes, text));
   }
   ABSL_RETURN_IF_ERROR(queue.Finish());
   if (text.empty()) return absl::OkStatus();
   if (absl::StrContains(text, '"')) return StrayQuote(line);
-  return Invalid("line ", line, " is longer than the limit of 64 MiB. Check the export.");
+  return LongLine(line);
 }
 
 absl::Status ReadText(const Path& file, Encoding encoding, TableBuilder& builder) {

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "arrow/csv/parser.h"
 
+#include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
@@ -124,7 +125,23 @@ absl::StatusOr<std::vector<int32_t>> LocateRecords(const Records& records, std::
   return lines;
 }
 
+absl::Status CheckLineLengths(std::string_view text, int64_t first_line) {
+  const auto longest = static_cast<size_t>(CurrentLimits().line_bytes);
+  for (size_t start = 0; text.size() - start > longest;) {
+    const size_t end = text.substr(start, longest + 1).find_last_of("\r\n");
+    if (end == std::string_view::npos)
+      return LongLine(first_line + CountLineEnds(text.substr(0, start)));
+    start += end + 1;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+absl::Status LongLine(int64_t line) {
+  return Invalid("line ", line, " is longer than ", LimitText(&Limits::line_bytes, "bytes"),
+                 ". Check the export.");
+}
 
 absl::Status StrayQuote(int64_t line) {
   return Invalid("line ", line, ": a quote opens here and swallows what follows. Close it, ",
@@ -133,6 +150,7 @@ absl::Status StrayQuote(int64_t line) {
 
 absl::StatusOr<TableBuilder::Draft> ParseCsvBlock(std::string text, int64_t first_line,
                                                   const CsvHeader& header, TableBuilder& builder) {
+  ABSL_RETURN_IF_ERROR(CheckLineLengths(text, first_line));
   std::vector<Misfit> misfits;
   ABSL_ASSIGN_OR_RETURN(Records records, ParseRecords(text, header, misfits));
   if (!misfits.empty()) {

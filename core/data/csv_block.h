@@ -15,5 +15,6 @@ absl::StatusOr<TableBuilder::Draft> ParseCsvBlock(std::string text, int64_t firs
                                                   const CsvHeader& header, TableBuilder& builder);
 
 absl::Status StrayQuote(int64_t line);
+absl::Status LongLine(int64_t line);
 
 }  // namespace cleave

@@ -156,6 +156,14 @@ std::string Dataset::Id(int64_t row) const {
   return parts.size() == 1 ? parts[0] : CsvCells(parts);
 }
 
+Digest Dataset::Fingerprint() const {
+  const Rows& rows = rows_by_key();
+  return Hash({AsChars(ids_.Fingerprint()),
+               AsChars(table_.Fingerprint()),
+               index_->keys,
+               {reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(int64_t)}});
+}
+
 Rows Dataset::OnePerKey(const Rows& rows) const {
   Rows firsts;
   std::ranges::unique_copy(rows, std::back_inserter(firsts), {},

@@ -52,6 +52,9 @@ class Dataset {
   std::vector<std::pair<std::string, int64_t>> KeyShapes() const;
   std::string KeyShapesText() const;
 
+  // Changes with its table, its keys or the rows in use.
+  Digest Fingerprint() const;
+
   // What the owner should know about how the file was read.
   const std::vector<std::string>& notes() const { return notes_; }
 

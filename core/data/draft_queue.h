@@ -31,7 +31,7 @@ class DraftQueue {
   absl::Status Drain(size_t left) {
     for (; running_.size() > left; running_.pop_front()) {
       ABSL_ASSIGN_OR_RETURN(TableBuilder::Draft draft, running_.front().get());
-      builder_.Append(std::move(draft));
+      ABSL_RETURN_IF_ERROR(builder_.Append(std::move(draft)));
     }
     return absl::OkStatus();
   }

@@ -41,6 +41,25 @@ Table::Table(std::shared_ptr<const TableStorage> storage) : storage_(std::move(s
   }
 }
 
+Digest Table::Fingerprint() const {
+  const auto bytes = [](const auto* values, size_t count) {
+    return std::string_view(reinterpret_cast<const char*>(values),
+                            values ? count * sizeof *values : 0);
+  };
+  Digest digest = Hash({bytes(&storage_->dates, 1)});
+  for (const size_t column : indices_) {
+    digest = Hash({AsChars(digest), storage_->columns[column].name});
+    for (const TableStorage::Block& block : storage_->blocks) {
+      const Chunk& chunk = block.chunks[column];
+      const size_t end = chunk.starts ? chunk.starts[block.rows] : 0;
+      const size_t numbers = chunk.starts && !chunk.bytes ? end : block.rows;
+      digest = Hash({AsChars(digest), bytes(chunk.floats, numbers), bytes(chunk.doubles, numbers),
+                     bytes(chunk.starts, block.rows + 1), bytes(chunk.bytes, end)});
+    }
+  }
+  return digest;
+}
+
 Table Table::Select(std::span<const size_t> positions) const {
   Table selected = *this;
   selected.indices_.clear();

@@ -13,6 +13,7 @@
 
 #include "absl/status/status.h"
 
+#include "core/base/hash.h"
 #include "core/base/memory.h"
 #include "core/data/cells.h"
 #include "core/data/options.h"
@@ -181,6 +182,9 @@ class Table {
 
   // What the table was allocated from, for the tensors that are made of it.
   const MemoryBudget& budget() const { return storage_->budget; }
+
+  // Changes with any name or cell, and may with how the file is laid out.
+  Digest Fingerprint() const;
 
   // The same rows with only these columns.
   Table Select(std::span<const size_t> positions) const;

@@ -39,8 +39,8 @@ absl::Status OtherColumns(const TableStorage& storage, std::span<const std::stri
 absl::Status ReadAgain() { return absl::AbortedError("it changed while it was read. Try again."); }
 
 absl::Status CheckRowCount(int64_t rows) {
-  if (rows <= kMaxIds) return absl::OkStatus();
-  return Invalid("it has more than the limit of ", WithCommas(kMaxIds), " rows.");
+  if (rows <= CurrentLimits().ids) return absl::OkStatus();
+  return Invalid("it has more than ", LimitText(&Limits::ids, "rows"), ".");
 }
 
 size_t ReadingThreads() {
@@ -166,8 +166,8 @@ absl::StatusOr<TableBuilder::Draft> TableBuilder::MakeBlock(int64_t rows, const 
   return draft;
 }
 
-void TableBuilder::Append(Draft draft) {
-  if (draft.block.rows == 0) return;
+absl::Status TableBuilder::Append(Draft draft) {
+  if (draft.block.rows == 0) return absl::OkStatus();
   for (size_t i = 0; i < rules_.size(); ++i) {
     ColumnFacts& facts = storage_->columns[i];
     facts.numbers += draft.facts[i].numbers;
@@ -179,6 +179,7 @@ void TableBuilder::Append(Draft draft) {
   draft.block.first_row = storage_->rows;
   storage_->rows += draft.block.rows;
   storage_->blocks.push_back(std::move(draft.block));
+  return CheckRowCount(storage_->rows);
 }
 
 void TableBuilder::Note(const std::string& note) {
@@ -227,7 +228,6 @@ absl::StatusOr<Table> TableBuilder::Finish(std::vector<std::string>& notes) {
     return Invalid(rules_.empty() ? "it is empty. It needs a header line, then a line for each id."
                                   : "it has a header but no rows. Check the export.");
   }
-  ABSL_RETURN_IF_ERROR(CheckRowCount(storage_->rows));
   ABSL_RETURN_IF_ERROR(SettleMarks());
   if (std::ranges::any_of(storage_->regions, &MemoryBudget::Region::on_disk)) {
     Note("The table is above the party's memory budget, and is used from a memory-mapped cache.");

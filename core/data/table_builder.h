@@ -69,8 +69,8 @@ class TableBuilder {
   Draft NewDraft(int64_t rows) const;
   absl::Status FillColumn(Draft& draft, size_t column, const Fill& fill);
   size_t columns() const { return rules_.size(); }
-  // Adds it, once its `first_line` and `lines` are set.
-  void Append(Draft draft);
+  // Adds it, once its `first_line` and `lines` are set. Fails as CheckRowCount does.
+  absl::Status Append(Draft draft);
 
   // For the table's owner. A note is kept once.
   void Note(const std::string& note);

@@ -109,10 +109,13 @@ absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, in
   ModelDefinition longest = definition;
   longest.input = WithSteps(definition.input, steps);
   ABSL_ASSIGN_OR_RETURN(const Network network, longest.Plan());
-  if (network.WidestRow() * static_cast<double>(rows) <= kMaxElements) return absl::OkStatus();
+  if (network.WidestRow() * static_cast<double>(rows) <=
+      static_cast<double>(CurrentLimits().activations)) {
+    return absl::OkStatus();
+  }
   return Invalid(definition.place, ": for a batch of ", Counted(rows, "row"),
-                 ", a layer gives more than the limit of ", WithCommas(kMaxElements),
-                 " values. Lower train.batch_size, or make the layers narrower.");
+                 ", a layer gives more than ", LimitText(&Limits::activations, "values"),
+                 ". Lower train.batch_size, or make the layers narrower.");
 }
 
 }  // namespace cleave

@@ -39,7 +39,7 @@ std::vector<Spec> InputsOf(const Job& job, std::span<const int64_t> widths = {})
 
 absl::StatusOr<JobPlan> PlanJob(const Job& job, std::span<const Spec> inputs);
 
-// Checks that no layer holds more than kMaxElements values for `rows` rows of `steps` steps.
+// Checks that no layer holds more values than the limit for `rows` rows of `steps` steps.
 absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, int64_t rows);
 
 }  // namespace cleave

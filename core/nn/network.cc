@@ -85,9 +85,14 @@ absl::StatusOr<Layer> PlanKind(const Json& dict, Site site, const std::string& p
 absl::Status CheckSize(const Layer& layer) {
   double weights = 0;
   for (const VariableSpec& variable : layer.variables) weights += KnownElements(variable.shape);
-  if (std::max(weights, RowElements(layer.output)) <= kMaxElements) return absl::OkStatus();
-  return Invalid(layer.place, ": it has more than the limit of ", WithCommas(kMaxElements),
-                 weights > kMaxElements ? " weights" : " values a row", ". Make it narrower.");
+  const bool heavy = weights > static_cast<double>(CurrentLimits().parameters);
+  if (!heavy && RowElements(layer.output) <= static_cast<double>(CurrentLimits().activations)) {
+    return absl::OkStatus();
+  }
+  return Invalid(
+      layer.place, ": it has more than ",
+      heavy ? LimitText(&Limits::parameters, "weights") : LimitText(&Limits::activations, "values"),
+      heavy ? "" : " a row", ". Make it narrower.");
 }
 
 absl::Status CheckInput(const Spec& input) {

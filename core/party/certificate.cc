@@ -12,7 +12,6 @@
 #include "openssl/x509v3.h"
 
 #include "core/base/hash.h"
-#include "core/base/limits.h"
 #include "core/base/status.h"
 
 namespace cleave {
@@ -96,9 +95,9 @@ absl::StatusOr<Identity> MakeIdentity(std::string_view name, std::chrono::days l
 }
 
 absl::StatusOr<Identity> ReadIdentity(const Path& key_file, const Path& certificate_file) {
-  ABSL_ASSIGN_OR_RETURN(const std::string key_text, ReadFile(key_file, kMaxDocumentBytes));
-  ABSL_ASSIGN_OR_RETURN(const std::string certificate_text,
-                        ReadFile(certificate_file, kMaxDocumentBytes));
+  constexpr int64_t kMostBytes = 1 << 20;
+  ABSL_ASSIGN_OR_RETURN(const std::string key_text, ReadFile(key_file, kMostBytes));
+  ABSL_ASSIGN_OR_RETURN(const std::string certificate_text, ReadFile(certificate_file, kMostBytes));
   const OwnedKey key(ReadPem(key_text, PEM_read_bio_PrivateKey));
   if (!key)
     return Invalid(

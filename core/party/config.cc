@@ -30,6 +30,21 @@ std::optional<int64_t> ReadMemory(Fields& fields) {
   return std::nullopt;
 }
 
+void ReadDuration(Fields& fields, std::string_view key, absl::Duration& duration) {
+  if (!fields.Has(key)) return;
+  if (absl::ParseDuration(fields.Text(key), &duration) && duration >= absl::ZeroDuration()) return;
+  fields.Fail(key, "expected a time with its unit, as in 30s, 10m or 2h, or inf.");
+}
+
+Limits ReadLimits(Fields& fields) {
+  Fields own(fields.Optional("limits"), "limits");
+  Limits limits;
+  for (const auto& [name, limit, most] : kLimits)
+    limits.*limit = own.Int(name, {1, most}, limits.*limit);
+  fields.Fail(own.Finish());
+  return limits;
+}
+
 }  // namespace
 
 absl::StatusOr<Config> ReadConfig(const Path& file) {
@@ -42,6 +57,10 @@ absl::StatusOr<Config> ReadConfig(const Path& file) {
   if (fields.Text("threads", "auto") != "auto")
     config.threads = static_cast<int>(fields.Int("threads", {1, 1024}));
   config.memory = ReadMemory(fields);
+  config.jobs = fields.Int("jobs", {1, 1024}, config.jobs);
+  ReadDuration(fields, "retry", config.retry);
+  ReadDuration(fields, "checkpoint", config.checkpoint);
+  config.limits = ReadLimits(fields);
   config.metrics = ReadAddress(fields, "metrics");
   if (fields.Word("log", {"text", "json"}) == "json") config.log = LogFormat::kJson;
   config.device = fields.Text("device", config.device);
@@ -59,6 +78,10 @@ std::string FormatConfig(const Config& config) {
   if (!config.metrics.empty()) document["metrics"] = config.metrics;
   document["log"] = config.log == LogFormat::kJson ? "json" : "text";
   document["device"] = config.device;
+  if (config.retry != Config().retry) document["retry"] = absl::FormatDuration(config.retry);
+  for (const auto& [name, limit, most] : kLimits) {
+    if (config.limits.*limit != Limits().*limit) document["limits"][name] = config.limits.*limit;
+  }
   if (config.rehearsal) document["rehearsal"] = true;
   return ToYaml(document);
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 
 #include "core/base/fields.h"
 #include "core/base/files.h"
@@ -26,6 +27,13 @@ struct Config {
   // Bytes for the tables of all jobs together, beyond which they are memory-mapped. Left out, it is
   // half of the memory quota.
   std::optional<int64_t> memory;
+  // The jobs that it leads at once, and as many again that it is a partner in.
+  int64_t jobs = 4;
+  // How long a job that it leads waits for a party to come back, before it pauses.
+  absl::Duration retry = absl::Hours(1);
+  // How often such a job checkpoints within an epoch.
+  absl::Duration checkpoint = absl::Seconds(30);
+  Limits limits;
   // HOST:PORT to serve Prometheus metrics on. Empty: no port opens.
   std::string metrics;
   LogFormat log = LogFormat::kText;
@@ -38,6 +46,7 @@ struct Config {
 // INVALID_ARGUMENT: an unknown key or a bad value.
 absl::StatusOr<Config> ReadConfig(const Path& file);
 
+// For a new party, which has no `jobs` or `checkpoint` of its own.
 std::string FormatConfig(const Config& config);
 
 // Accepts name:port, 192.0.2.1:port and [::1]:port.

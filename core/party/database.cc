@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <cerrno>
+
 #include "absl/strings/numbers.h"
 #include "sqlite3.h"
 
@@ -23,7 +25,7 @@ constexpr char kSchema[] = R"sql(
     peer TEXT NOT NULL, dataset TEXT NOT NULL, terms TEXT NOT NULL, PRIMARY KEY (peer, dataset));
   CREATE TABLE jobs (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, record BLOB NOT NULL,
-    part_step INTEGER);
+    part_step INTEGER, request BLOB NOT NULL, request_id TEXT UNIQUE);
   CREATE TABLE epochs (
     job TEXT NOT NULL, epoch INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (job, epoch));
   CREATE TABLE alignments (
@@ -74,6 +76,8 @@ absl::Status Database::Create(const Path& file) {
 }
 
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const Path& file) {
+  std::error_code error;
+  const bool had_log = exists(Path(file) += "-wal", error);
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Database> database, Connect(file));
   ABSL_ASSIGN_OR_RETURN(const std::vector<Row> version, database->Run("PRAGMA user_version"));
   int64_t format = 0;
@@ -81,6 +85,9 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const Path& file) {
     return Refused(file.string(), ": this is not a party's database. Restore it from a backup.");
   }
   if (format > kDatabaseFormat) {
+    // Closing would move what a crash left in the log into the file.
+    sqlite3_db_config(database->connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log ? 1 : 0,
+                      nullptr);
     return Refused(file.string(), ": the database has format ", format,
                    ", but this release reads up to format ", kDatabaseFormat, ". Upgrade Cleave.");
   }
@@ -115,9 +122,13 @@ absl::StatusOr<std::vector<Database::Row>> Database::Run(
 }
 
 absl::Status Database::LastError() const {
-  const bool full = sqlite3_errcode(connection_) == SQLITE_FULL;
+  const int code = sqlite3_errcode(connection_);
+  const int cause = sqlite3_system_errno(connection_);
+  const bool full =
+      code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT));
   return Error(full ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
-               file_.string(), ": ", sqlite3_errmsg(connection_), ".");
+               file_.string(), ": ", sqlite3_errmsg(connection_),
+               full ? ". Free some disk space." : ".");
 }
 
 }  // namespace cleave

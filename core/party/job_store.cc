@@ -1,5 +1,8 @@
 #include "core/party/job_store.h"
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+
 #include "core/base/status.h"
 #include "core/base/text.h"
 
@@ -21,11 +24,28 @@ absl::StatusOr<std::string> ReadStoredFile(const Path& file) {
 
 }  // namespace
 
-absl::Status JobStore::Add(const v1::Job& job) const {
+std::string StateName(v1::JobState state) {
+  return absl::AsciiStrToLower(absl::StripPrefix(v1::JobState_Name(state), "JOB_STATE_"));
+}
+
+JobStore::JobStore(Database& database, const Path& folder)
+    : database_(database), blobs_(folder / "blobs"), checkpoints_(folder / "checkpoints") {}
+
+absl::Status JobStore::Tidy() const {
+  for (const Path& folder : {blobs_, checkpoints_}) {
+    ABSL_RETURN_IF_ERROR(MakeFolder(folder, Readers::kOwner));
+    RemovePartialFiles(folder);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status JobStore::Add(const v1::Job& job, const v1::TrainRequest& request) const {
   ABSL_ASSIGN_OR_RETURN(
       const auto added,
-      database_.Run("INSERT OR IGNORE INTO jobs (id, record) VALUES (?, ?) RETURNING number",
-                    {job.id(), Database::Bytes{job.SerializeAsString()}}));
+      database_.Run("INSERT OR IGNORE INTO jobs (id, record, request, request_id) "
+                    "VALUES (?, ?, ?, NULLIF(?, '')) RETURNING number",
+                    {job.id(), Database::Bytes{job.SerializeAsString()},
+                     Database::Bytes{request.SerializeAsString()}, request.request_id()}));
   if (!added.empty()) return absl::OkStatus();
   return Shareable(Error(absl::StatusCode::kAlreadyExists, "the job id ", job.id(), " is taken."));
 }
@@ -39,7 +59,7 @@ absl::Status JobStore::Update(const v1::Job& job) const {
 
 absl::Status JobStore::AddEpoch(std::string_view job_id, const v1::Epoch& epoch) const {
   return database_
-      .Run("INSERT INTO epochs VALUES (?, ?, ?)",
+      .Run("INSERT OR REPLACE INTO epochs VALUES (?, ?, ?)",
            {job_id, epoch.epoch(), Database::Bytes{epoch.SerializeAsString()}})
       .status();
 }
@@ -47,6 +67,19 @@ absl::Status JobStore::AddEpoch(std::string_view job_id, const v1::Epoch& epoch)
 absl::StatusOr<v1::Job> JobStore::Get(std::string_view job_id) const {
   ABSL_ASSIGN_OR_RETURN(const Entry entry, Find(job_id));
   return ParseStored<v1::Job>(entry.record);
+}
+
+absl::StatusOr<v1::TrainRequest> JobStore::RequestOf(std::string_view job_id) const {
+  ABSL_ASSIGN_OR_RETURN(const auto rows,
+                        database_.Run("SELECT request FROM jobs WHERE id = ?", {job_id}));
+  return ParseStored<v1::TrainRequest>(rows.at(0)[0]);
+}
+
+absl::StatusOr<std::optional<std::string>> JobStore::FindRequest(
+    std::string_view request_id) const {
+  ABSL_ASSIGN_OR_RETURN(const auto rows,
+                        database_.Run("SELECT id FROM jobs WHERE request_id = ?", {request_id}));
+  return rows.empty() ? std::nullopt : std::optional(rows[0][0]);
 }
 
 absl::StatusOr<std::vector<v1::Job>> JobStore::List() const {
@@ -77,26 +110,32 @@ absl::Status JobStore::SavePart(std::string_view job_id, int64_t step,
   return database_.Run("UPDATE jobs SET part_step = ? WHERE id = ?", {step, job_id}).status();
 }
 
+absl::StatusOr<bool> JobStore::HasPart(std::string_view job_id) const {
+  ABSL_ASSIGN_OR_RETURN(const Entry entry, Find(job_id));
+  return !entry.part_step.empty();
+}
+
 absl::StatusOr<Part> JobStore::LoadPart(std::string_view job_id) const {
   ABSL_ASSIGN_OR_RETURN(const Entry entry, Find(job_id));
   if (entry.part_step.empty()) return Refused(job_id, " did not finish, so it has no model.");
   ABSL_ASSIGN_OR_RETURN(const std::string blob, ReadStoredFile(PartFile(entry)));
-  return At(PartFile(entry).string(), DecodePart(blob, job_id));
+  return At(PartFile(entry).string(), DecodePart(blob, job_id, std::stoll(entry.part_step)));
 }
 
 absl::Status JobStore::DeletePart(std::string_view job_id) const {
   ABSL_ASSIGN_OR_RETURN(const Entry entry, Find(job_id));
-  ABSL_ASSIGN_OR_RETURN(v1::Job job, ParseStored<v1::Job>(entry.record));
+  CheckpointFiles(checkpoints_, entry.number).DropAll();
   for (const Path& file : {PartFile(entry), SplitFile(entry)}) {
     if (std::error_code error; !remove(file, error) && error) {
       return Refused(file.string(), ": it cannot be removed: ", error.message());
     }
   }
-  job.set_deleted(true);
-  return database_
-      .Run("UPDATE jobs SET record = ?, part_step = NULL WHERE id = ?",
-           {Database::Bytes{job.SerializeAsString()}, job_id})
-      .status();
+  return database_.Run("UPDATE jobs SET part_step = NULL WHERE id = ?", {job_id}).status();
+}
+
+absl::StatusOr<CheckpointFiles> JobStore::CheckpointsOf(std::string_view job_id) const {
+  ABSL_ASSIGN_OR_RETURN(const Entry entry, Find(job_id));
+  return CheckpointFiles(checkpoints_, entry.number);
 }
 
 absl::Status JobStore::SaveSplit(std::string_view job_id, const v1::SplitIds& ids) const {

@@ -3,40 +3,54 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "cleave/v1/job.pb.h"
+#include "cleave/v1/admin.pb.h"
+#include "core/party/checkpoint_files.h"
 #include "core/party/database.h"
 #include "core/protocol/part.h"
 
 namespace cleave {
 
+// As commands, logs and metrics show it: "done".
+std::string StateName(v1::JobState state);
+
 class JobStore {
  public:
-  JobStore(Database& database, Path blobs) : database_(database), blobs_(std::move(blobs)) {}
+  JobStore(Database& database, const Path& folder);
 
   // A job's record is stored without its epochs, which AddEpoch adds one at a time.
-  // ALREADY_EXISTS: the id is taken.
-  absl::Status Add(const v1::Job& job) const;
+  // A leader's has its `request`. ALREADY_EXISTS: the id or the request's id is taken.
+  absl::Status Add(const v1::Job& job, const v1::TrainRequest& request) const;
   absl::Status Update(const v1::Job& job) const;
   absl::Status AddEpoch(std::string_view job_id, const v1::Epoch& epoch) const;
 
   // Without epochs. NOT_FOUND: there is no such job.
   absl::StatusOr<v1::Job> Get(std::string_view job_id) const;
+  absl::StatusOr<v1::TrainRequest> RequestOf(std::string_view job_id) const;
+  // The id of the job that a request with this id made, if any.
+  absl::StatusOr<std::optional<std::string>> FindRequest(std::string_view request_id) const;
   // Oldest first, without epochs.
   absl::StatusOr<std::vector<v1::Job>> List() const;
   // Adds to `job` its epochs after number `after`.
   absl::Status LoadEpochs(int64_t after, v1::Job& job) const;
 
   absl::Status SavePart(std::string_view job_id, int64_t step, std::string_view blob) const;
+  absl::StatusOr<bool> HasPart(std::string_view job_id) const;
   // FAILED_PRECONDITION: the job saved none. DATA_LOSS: its file is gone or damaged.
   absl::StatusOr<Part> LoadPart(std::string_view job_id) const;
 
-  // Removes the part and the split, and marks the record.
+  // Removes the part, the split and the checkpoints.
   absl::Status DeletePart(std::string_view job_id) const;
+
+  absl::StatusOr<CheckpointFiles> CheckpointsOf(std::string_view job_id) const;
+
+  // Removes what a crash left half written. No job may be running.
+  absl::Status Tidy() const;
 
   absl::Status SaveSplit(std::string_view job_id, const v1::SplitIds& ids) const;
   absl::StatusOr<v1::SplitIds> LoadSplit(std::string_view job_id) const;
@@ -55,6 +69,7 @@ class JobStore {
 
   Database& database_;
   Path blobs_;
+  Path checkpoints_;
 };
 
 }  // namespace cleave

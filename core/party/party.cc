@@ -19,7 +19,6 @@ constexpr char kKeyFile[] = "key.pem";
 constexpr char kCertificateFile[] = "certificate.pem";
 constexpr char kSecretFile[] = "secret";
 constexpr char kDatabaseFile[] = "party.db";
-constexpr char kBlobFolder[] = "blobs";
 
 absl::Status CheckHoldsParty(const Path& folder) {
   // Any other failure shows, with its reason, when the files are read.
@@ -53,15 +52,14 @@ Party::Party(Path folder, Config config, Identity identity, Key secret,
 
 absl::StatusOr<Party> Party::Create(const Path& folder, const Config& config, const Key& secret,
                                     const std::optional<Identity>& identity) {
-  for (const char* file : {kConfigFile, kCardFile, kKeyFile, kCertificateFile, kSecretFile,
-                           kDatabaseFile, kBlobFolder}) {
+  for (const char* file :
+       {kConfigFile, kCardFile, kKeyFile, kCertificateFile, kSecretFile, kDatabaseFile}) {
     if (std::error_code error; !exists(folder / file, error)) continue;
     return Error(absl::StatusCode::kAlreadyExists, folder.string(), ": it has a ", file,
                  " already, and a party's files are never overwritten. Choose another folder.");
   }
   ABSL_RETURN_IF_ERROR(MakeFolder(folder, Readers::kOwner));
   ABSL_RETURN_IF_ERROR(Database::Create(folder / kDatabaseFile));
-  ABSL_RETURN_IF_ERROR(MakeFolder(folder / kBlobFolder, Readers::kOwner));
   ABSL_RETURN_IF_ERROR(WriteFile(folder / kSecretFile, AsChars(secret.bytes()), Readers::kOwner));
   ABSL_RETURN_IF_ERROR(WriteIdentity(folder, config, identity));
   // Last, because it is what makes the folder a party's.
@@ -71,15 +69,18 @@ absl::StatusOr<Party> Party::Create(const Path& folder, const Config& config, co
 
 absl::StatusOr<Party> Party::ReplaceIdentity(const Path& folder,
                                              const std::optional<Identity>& identity) {
-  ABSL_RETURN_IF_ERROR(CheckHoldsParty(folder));
-  ABSL_ASSIGN_OR_RETURN(const Config config, ReadConfig(folder / kConfigFile));
+  ABSL_ASSIGN_OR_RETURN(const Config config, ConfigIn(folder));
   ABSL_RETURN_IF_ERROR(WriteIdentity(folder, config, identity));
   return Open(folder);
 }
 
-absl::StatusOr<Party> Party::Open(const Path& folder) {
+absl::StatusOr<Config> Party::ConfigIn(const Path& folder) {
   ABSL_RETURN_IF_ERROR(CheckHoldsParty(folder));
-  ABSL_ASSIGN_OR_RETURN(Config config, ReadConfig(folder / kConfigFile));
+  return ReadConfig(folder / kConfigFile);
+}
+
+absl::StatusOr<Party> Party::Open(const Path& folder) {
+  ABSL_ASSIGN_OR_RETURN(Config config, ConfigIn(folder));
   Identity identity;
   ABSL_ASSIGN_OR_RETURN(identity.private_key, ReadFile(folder / kKeyFile));
   ABSL_ASSIGN_OR_RETURN(identity.certificate, ReadFile(folder / kCertificateFile));
@@ -108,7 +109,7 @@ std::vector<std::string> Party::ExposedFiles() const {
   return exposed;
 }
 
-JobStore Party::jobs() const { return {*database_, folder_ / kBlobFolder}; }
+JobStore Party::jobs() const { return {*database_, folder_}; }
 
 absl::StatusOr<AdminSocket> AdminSocket::In(const Path& folder) {
   ABSL_RETURN_IF_ERROR(CheckHoldsParty(folder));

@@ -30,6 +30,7 @@ class Party {
 
   // NOT_FOUND: the folder holds no party.
   static absl::StatusOr<Party> Open(const Path& folder);
+  static absl::StatusOr<Config> ConfigIn(const Path& folder);
 
   const Path& folder() const { return folder_; }
   const Config& config() const { return config_; }

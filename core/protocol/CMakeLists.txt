@@ -1,7 +1,7 @@
-set(talking align.cc check.cc context.cc describe.cc frames.cc intersection.cc link.cc matching.cc
-            opening.cc sides.cc split.cc)
-set(learning bottom.cc epochs.cc evaluation.cc part.cc predict.cc round.cc schedule.cc scoring.cc
-             setup.cc start.cc step.cc supervision.cc train.cc trials.cc)
+set(talking align.cc check.cc context.cc describe.cc frames.cc intersection.cc joining.cc link.cc
+            matching.cc opening.cc sides.cc split.cc)
+set(learning bottom.cc epochs.cc evaluation.cc keeper.cc part.cc predict.cc round.cc schedule.cc
+             scoring.cc setup.cc start.cc step.cc supervision.cc train.cc trials.cc)
 
 cleave_library(protocol
   SOURCES ${talking} ${learning}

@@ -101,7 +101,7 @@ absl::StatusOr<bool> ProposeReuse(Links partners, const std::string& token, bool
 absl::StatusOr<Rows> RowsAt(const Link& leader,
                             const google::protobuf::RepeatedField<int32_t>& list,
                             const Alignment& alignment) {
-  if (list.size() > kMaxIds) return Violation(leader, "too many rows");
+  if (list.size() > CurrentLimits().ids) return Violation(leader, "too many rows");
   Rows rows;
   rows.reserve(list.size());
   for (const int32_t position : list) {

@@ -6,8 +6,10 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
+#include "absl/time/time.h"
 
 #include "cleave/v1/job.pb.h"
 #include "core/metrics/quality.h"
@@ -31,11 +33,30 @@ class Reporter {
   virtual void Judged(const Metrics& validation, const v1::Findings& findings) = 0;
 };
 
-// Keeps a job's results. When a call returns OK, what it was given survives a power cut.
+// Where in a job a checkpoint is. Each party counts the models that it trains, from 0.
+struct Mark {
+  int64_t round;
+  int64_t step;
+
+  auto operator<=>(const Mark&) const = default;
+};
+
+// Keeps a job's checkpoints and results. When a call returns OK, what it was given survives a power
+// cut.
 class Checkpoints {
  public:
   virtual ~Checkpoints() = default;
 
+  virtual absl::Status Save(Mark mark, std::string_view blob) = 0;
+  // In any order.
+  virtual std::vector<Mark> List() = 0;
+  virtual absl::StatusOr<std::string> Load(Mark mark) = 0;
+  // It may come back after a power cut.
+  virtual void Drop(Mark mark) = 0;
+  // Leader only: every party holds it, which took `seconds`.
+  virtual absl::Status Record(Mark mark, double seconds) = 0;
+
+  // The leader saves its own once every partner has, and the model exists from then on.
   virtual absl::Status SavePart(int64_t step, std::string_view blob) = 0;
   // Leader only.
   virtual absl::Status SaveSplit(const v1::SplitIds& ids) = 0;
@@ -56,6 +77,9 @@ struct TrainContext {
   const Start& start;
   // A partner's last word, on each model before any of its cuts leaves. May be empty.
   std::function<absl::Status(const Split& split, const Bottom& bottom)> admit;
+  // The leader's: how often to checkpoint within an epoch. 0 is at every step, whatever the cost.
+  absl::Duration checkpoint_interval = absl::Seconds(30);
+  int64_t round = 0;
 };
 
 void AddMetrics(const Metrics& metrics, google::protobuf::RepeatedPtrField<v1::Metric>& out);

@@ -17,37 +17,98 @@ Traffic TotalTraffic(Links links) {
   return total;
 }
 
-// Runs one epoch's steps, and fills in the record's steps, seconds and loss.
-absl::Status RunSteps(const Role& role, Prepared& own, const TrainContext& context,
-                      v1::Epoch& record, int64_t& skipped) {
-  v1::Progress progress;
-  progress.set_total(own.schedule.steps());
-  progress.set_epoch(record.epoch());
-  progress.set_epochs(own.schedule.epochs());
-  const Key key = own.key.Fold("steps").Fold(record.epoch());
-  const auto start = std::chrono::steady_clock::now();
-  double loss_sum = 0;
-  double rows_seen = 0;
-  for (const at::Tensor& rows : own.schedule.Batches(record.epoch())) {
-    if (context.stop.stop_requested()) return Stopped();
-    const absl::StatusOr<StepResult> result =
-        role.step({own.part.step, rows, key.Fold(own.part.step)});
-    if (!result.ok()) return Diverged(result.status(), "at", own.part.step + 1, own.schedule);
-    progress.set_done(++own.part.step);
-    skipped += result->skipped ? 1 : 0;
-    if (const std::optional<double> loss = result->loss) {
-      loss_sum += *loss * static_cast<double>(rows.numel());
-      rows_seen += static_cast<double>(rows.numel());
-      progress.set_loss(loss_sum / rows_seen);
+// Runs the epochs of one attempt.
+class EpochRunner {
+ public:
+  EpochRunner(Links links, const Role& role, Prepared& own, Keeper& keeper,
+              const TrainContext& context)
+      : links_(links),
+        role_(role),
+        own_(own),
+        keeper_(keeper),
+        context_(context),
+        counted_(TotalTraffic(links)) {}
+
+  // What is left of the epoch that the part is in.
+  absl::Status Run() {
+    const Schedule& schedule = own_.schedule;
+    const int64_t epoch = own_.part.step / schedule.steps_per_epoch() + 1;
+    const std::vector<at::Tensor> batches = schedule.Batches(epoch);
+    for (size_t i = own_.part.step % schedule.steps_per_epoch(); i < batches.size(); ++i) {
+      if (context_.stop.stop_requested()) return Stopped();
+      const bool last = i + 1 == batches.size();
+      ABSL_ASSIGN_OR_RETURN(const bool checkpoint, RunStep(epoch, batches[i], last));
+      if (last) ABSL_RETURN_IF_ERROR(EndEpoch(epoch));
+      if (!checkpoint) continue;
+      CountTraffic();
+      ABSL_RETURN_IF_ERROR(keeper_.Save());
+      counted_ = TotalTraffic(links_);
     }
-    context.reporter.Advance(v1::JOB_STATE_TRAINING, progress);
+    return absl::OkStatus();
   }
-  record.set_seconds(
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  record.set_steps(own.schedule.steps_per_epoch());
-  if (progress.has_loss()) record.set_train_loss(progress.loss());
-  return absl::OkStatus();
-}
+
+ private:
+  // Returns whether a checkpoint is to follow.
+  absl::StatusOr<bool> RunStep(int64_t epoch, const at::Tensor& rows, bool last) {
+    const auto start = std::chrono::steady_clock::now();
+    int64_t& step = own_.part.step;
+    const absl::StatusOr<StepResult> result =
+        role_.step({step, rows, own_.key.Fold("steps").Fold(epoch).Fold(step), keeper_.Due(last)});
+    if (!result.ok()) return Diverged(result.status(), "at", step + 1, own_.schedule);
+    v1::Progress progress;
+    progress.set_done(++step);
+    progress.set_total(own_.schedule.steps());
+    progress.set_epoch(epoch);
+    progress.set_epochs(own_.schedule.epochs());
+    keeper_.course().skipped += result->skipped ? 1 : 0;
+    Course::Sums& sums = keeper_.course().sums;
+    if (const std::optional<double> loss = result->loss) {
+      sums.loss += *loss * static_cast<double>(rows.numel());
+      sums.rows += static_cast<double>(rows.numel());
+      progress.set_loss(sums.loss / sums.rows);
+    }
+    context_.reporter.Advance(v1::JOB_STATE_TRAINING, progress);
+    sums.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return result->checkpoint;
+  }
+
+  absl::Status EndEpoch(int64_t epoch) {
+    Course& course = keeper_.course();
+    v1::Epoch record;
+    record.set_epoch(epoch);
+    record.set_steps(own_.schedule.steps_per_epoch());
+    record.set_seconds(course.sums.seconds);
+    if (course.sums.rows > 0) record.set_train_loss(course.sums.loss / course.sums.rows);
+    const absl::StatusOr<Metrics> metrics = role_.validate();
+    if (!metrics.ok()) return Diverged(metrics.status(), "after", own_.part.step, own_.schedule);
+    AddMetrics(*metrics, *record.mutable_validation());
+    ABSL_ASSIGN_OR_RETURN(const Verdict verdict,
+                          role_.judge ? role_.judge(record, course) : Verdict());
+    CountTraffic();
+    record.set_bytes_sent(course.sums.bytes_sent);
+    record.set_bytes_received(course.sums.bytes_received);
+    course.sums = {};
+    course.stopped = verdict.last;
+    if (verdict.best) {
+      course.best_value = verdict.value;
+      keeper_.MarkBest();
+    }
+    return context_.reporter.EpochEnded(record);
+  }
+
+  void CountTraffic() {
+    const Traffic before = std::exchange(counted_, TotalTraffic(links_));
+    keeper_.course().sums.bytes_sent += counted_.sent - before.sent;
+    keeper_.course().sums.bytes_received += counted_.received - before.received;
+  }
+
+  Links links_;
+  const Role& role_;
+  Prepared& own_;
+  Keeper& keeper_;
+  const TrainContext& context_;
+  Traffic counted_;
+};
 
 // In float16, a few are usual while the scaler finds its level.
 absl::Status ReportSkips(int64_t skipped, int64_t steps, Reporter& reporter) {
@@ -76,47 +137,32 @@ absl::Status Diverged(const absl::Status& cause, std::string_view when, int64_t 
 }
 
 absl::Status RunEpochs(Links links, const Role& role, Prepared& own, const TrainContext& context) {
-  if (own.schedule.epochs() == 0) return role.validate().status();
-  int64_t skipped = 0;
-  std::string best;
-  Verdict verdict;
-  for (int64_t epoch = 1; epoch <= own.schedule.epochs() && !verdict.last; ++epoch) {
-    const Traffic before = TotalTraffic(links);
-    v1::Epoch record;
-    record.set_epoch(epoch);
-    ABSL_RETURN_IF_ERROR(RunSteps(role, own, context, record, skipped));
-    const absl::StatusOr<Metrics> metrics = role.validate();
-    if (!metrics.ok()) return Diverged(metrics.status(), "after", own.part.step, own.schedule);
-    AddMetrics(*metrics, *record.mutable_validation());
-    if (role.judge) {
-      ABSL_ASSIGN_OR_RETURN(verdict, role.judge(record));
-    }
-    if (verdict.best) best = EncodePart(own.part);
-    const Traffic after = TotalTraffic(links);
-    record.set_bytes_sent(after.sent - before.sent);
-    record.set_bytes_received(after.received - before.received);
-    ABSL_RETURN_IF_ERROR(context.reporter.EpochEnded(record));
+  Keeper keeper(links, own.part, context);
+  ABSL_RETURN_IF_ERROR(keeper.Resume(own.schedule.steps()));
+  const int64_t first_step = own.part.step;
+  EpochRunner runner(links, role, own, keeper, context);
+  while (own.part.step < own.schedule.steps() && !keeper.course().stopped) {
+    ABSL_RETURN_IF_ERROR(runner.Run());
   }
-  ABSL_RETURN_IF_ERROR(ReportSkips(skipped, own.part.step, context.reporter));
-  if (best.empty() || verdict.best) return absl::OkStatus();
-  ABSL_ASSIGN_OR_RETURN(own.part, DecodePart(best, context.job_id));
-  return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(ReportSkips(keeper.course().skipped, own.part.step, context.reporter));
+  const bool validated = own.part.step > first_step;
+  ABSL_ASSIGN_OR_RETURN(const bool went_back, keeper.RestoreBest());
+  return validated && !went_back ? absl::OkStatus() : role.validate().status();
 }
 
-absl::StatusOr<Verdict> Stopper::Judge(const v1::Epoch& epoch) {
-  const auto metric = std::ranges::find(epoch.validation(), rule_.metric, &v1::Metric::name);
-  if (rule_.validates() && metric == epoch.validation().end()) {
+absl::StatusOr<Verdict> JudgeEpoch(const EarlyStopping& rule, const v1::Epoch& epoch,
+                                   const Course& course) {
+  const auto metric = std::ranges::find(epoch.validation(), rule.metric, &v1::Metric::name);
+  if (rule.validates() && metric == epoch.validation().end()) {
     return Invalid("train.early_stopping: the validation rows all have one label, so they have no ",
-                   rule_.metric, ". Hold out more rows, or stop on the loss.");
+                   rule.metric, ". Hold out more rows, or stop on the loss.");
   }
-  double value = rule_.validates() ? metric->value() : epoch.train_loss();
-  if (LowerIsBetter(rule_.metric)) value = -value;
-  if (best_epoch_ > 0 && value <= best_ + rule_.min_delta) {
-    return Verdict{.last = epoch.epoch() - best_epoch_ >= rule_.patience};
+  double value = rule.validates() ? metric->value() : epoch.train_loss();
+  if (LowerIsBetter(rule.metric)) value = -value;
+  if (course.best_step == 0 || value > course.best_value + rule.min_delta) {
+    return Verdict{.best = true, .value = value};
   }
-  best_ = value;
-  best_epoch_ = epoch.epoch();
-  return Verdict{.best = true};
+  return Verdict{.last = epoch.epoch() - course.best_step / epoch.steps() >= rule.patience};
 }
 
 }  // namespace cleave

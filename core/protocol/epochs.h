@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/protocol/keeper.h"
 #include "core/protocol/setup.h"
 #include "core/protocol/step.h"
 
@@ -14,6 +15,8 @@ namespace cleave {
 struct Verdict {
   bool best = false;
   bool last = false;
+  // The leader's: the epoch's metric, with higher as better.
+  double value = 0;
 };
 
 struct Role {
@@ -21,10 +24,11 @@ struct Role {
   // A partner has no metrics to give.
   std::function<absl::StatusOr<Metrics>()> validate;
   // Empty without early stopping.
-  std::function<absl::StatusOr<Verdict>(const v1::Epoch&)> judge;
+  std::function<absl::StatusOr<Verdict>(const v1::Epoch&, const Course&)> judge;
 };
 
-// Leaves `own.part` as it was after the best epoch, if any was called that, or else the last.
+// Goes on from the latest checkpoint that all hold. Leaves `own.part` as it was after the best
+// epoch, if any was called that, or else the last; the last call of `validate` is on that part.
 // OUT_OF_RANGE: training diverged. The message names the step.
 absl::Status RunEpochs(Links links, const Role& role, Prepared& own, const TrainContext& context);
 
@@ -33,21 +37,8 @@ absl::Status RunEpochs(Links links, const Role& role, Prepared& own, const Train
 absl::Status Diverged(const absl::Status& cause, std::string_view when, int64_t step,
                       const Schedule& schedule);
 
-// Follows a metric from epoch to epoch.
-class Stopper {
- public:
-  explicit Stopper(EarlyStopping rule) : rule_(std::move(rule)) {}
-
-  // INVALID_ARGUMENT: the validation rows leave the metric undefined.
-  absl::StatusOr<Verdict> Judge(const v1::Epoch& epoch);
-
-  int64_t best_epoch() const { return best_epoch_; }
-
- private:
-  EarlyStopping rule_;
-  // Higher is better.
-  double best_ = 0;
-  int64_t best_epoch_ = 0;
-};
+// INVALID_ARGUMENT: the validation rows leave the rule's metric undefined.
+absl::StatusOr<Verdict> JudgeEpoch(const EarlyStopping& rule, const v1::Epoch& epoch,
+                                   const Course& course);
 
 }  // namespace cleave

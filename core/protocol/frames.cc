@@ -82,11 +82,13 @@ absl::StatusOr<std::vector<bool>> AwaitBits(Link& link, Frame::BodyCase body, si
   return bits;
 }
 
-absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at::Tensor& values) {
+absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at::Tensor& values,
+                       bool checkpoint) {
   Frame frame;
   auto& batch = google::protobuf::DownCastMessage<v1::Batch>(
       *Frame::GetReflection()->MutableMessage(&frame, BodyField(body)));
   batch.set_index(index);
+  batch.set_checkpoint(checkpoint);
   batch.set_dtype(DtypeName(at::kFloat));
   batch.mutable_shape()->Assign(values.sizes().begin(), values.sizes().end());
   AppendBytes(values.to(at::kFloat), *batch.mutable_data());
@@ -94,7 +96,7 @@ absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at
 }
 
 absl::StatusOr<at::Tensor> AwaitBatch(Link& link, Frame::BodyCase body, int64_t index,
-                                      at::IntArrayRef shape) {
+                                      at::IntArrayRef shape, bool* checkpoint) {
   ABSL_ASSIGN_OR_RETURN(const Frame frame, Await(link, body));
   const auto& batch = google::protobuf::DownCastMessage<v1::Batch>(
       Frame::GetReflection()->GetMessage(frame, BodyField(body)));
@@ -112,6 +114,7 @@ absl::StatusOr<at::Tensor> AwaitBatch(Link& link, Frame::BodyCase body, int64_t 
     return Blame(link.peer(), Error(absl::StatusCode::kOutOfRange, link.peer(), " sent a ",
                                     BodyName(body), " that is not finite."));
   }
+  if (checkpoint) *checkpoint = batch.checkpoint();
   return values;
 }
 

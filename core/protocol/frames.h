@@ -36,8 +36,9 @@ absl::StatusOr<std::vector<bool>> AwaitBits(Link& link, Frame::BodyCase body, si
 
 // For the bodies that are a Batch: cut, cut_error and scoring_cut. It travels as float32.
 // OUT_OF_RANGE: it holds a NaN or an infinity.
-absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at::Tensor& values);
+absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at::Tensor& values,
+                       bool checkpoint = false);
 absl::StatusOr<at::Tensor> AwaitBatch(Link& link, Frame::BodyCase body, int64_t index,
-                                      at::IntArrayRef shape);
+                                      at::IntArrayRef shape, bool* checkpoint = nullptr);
 
 }  // namespace cleave

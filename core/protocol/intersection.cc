@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <string>
 #include <utility>
 
@@ -23,6 +24,13 @@ int64_t ChunkCount(int64_t ids) { return (ids + kAlignChunkIds - 1) / kAlignChun
 // How many of `ids` are in chunk number `chunk`; 0 past the end.
 size_t IdsInChunk(int64_t ids, int64_t chunk) {
   return std::clamp<int64_t>(ids - chunk * kAlignChunkIds, 0, kAlignChunkIds);
+}
+
+absl::StatusOr<int64_t> AwaitSetSize(Link& link) {
+  ABSL_ASSIGN_OR_RETURN(const int64_t ids,
+                        AwaitNumber(link, Frame::kSetSize, 0, std::numeric_limits<int64_t>::max()));
+  if (ids <= CurrentLimits().ids) return ids;
+  return Shareable(Refused(link.peer(), " has more than ", LimitText(&Limits::ids, "ids"), "."));
 }
 
 // One party's ids, with the secret scalar and the secret order in which they leave.
@@ -99,8 +107,7 @@ absl::StatusOr<std::vector<Pairing>> ExchangePoints(Links partners, const OwnIds
   std::vector<Pairing> pairings(partners.size());
   int64_t chunks = ChunkCount(own.size());
   for (size_t i = 0; i < partners.size(); ++i) {
-    ABSL_ASSIGN_OR_RETURN(pairings[i].partner_ids,
-                          AwaitNumber(*partners[i], Frame::kSetSize, 0, kMaxIds));
+    ABSL_ASSIGN_OR_RETURN(pairings[i].partner_ids, AwaitSetSize(*partners[i]));
     chunks = std::max(chunks, ChunkCount(pairings[i].partner_ids));
   }
   for (Link* partner : partners) {
@@ -163,7 +170,7 @@ absl::StatusOr<Intersection> PartnerIntersection(Link& leader, const Dataset& da
                                                  const AlignProgress& progress) {
   const OwnIds own(dataset, offered);
   ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kSetSize, own.size()));
-  ABSL_ASSIGN_OR_RETURN(const int64_t leader_ids, AwaitNumber(leader, Frame::kSetSize, 0, kMaxIds));
+  ABSL_ASSIGN_OR_RETURN(const int64_t leader_ids, AwaitSetSize(leader));
   const int64_t chunks = ChunkCount(std::max(own.size(), leader_ids));
   for (int64_t chunk = 0; chunk < chunks; ++chunk) {
     progress(chunk, chunks);

@@ -33,7 +33,8 @@ class Link {
 
   // Ends the conversation, and tells the peer why, after the frames that are queued. It waits
   // briefly for the peer to end its side. This is the one call that works after Cancel.
-  virtual void Close(const v1::Farewell& farewell) = 0;
+  // Returns whether the peer has ended its side with anything but a break.
+  virtual bool Close(const v1::Farewell& farewell) = 0;
 
   // Fails the link with CANCELLED. The one call that is safe from any thread.
   virtual void Cancel() = 0;
@@ -57,6 +58,9 @@ v1::Farewell FarewellFor(const absl::Status& outcome);
 
 // The error that `peer`'s farewell is on this side. It blames `peer`.
 absl::Status FarewellError(const std::string& peer, const v1::Farewell& farewell);
+
+// Whether a party or the way to it is gone, and may come back.
+bool IsBreak(const absl::Status& status);
 
 // What work ends with when its owner stops it.
 absl::Status Stopped();

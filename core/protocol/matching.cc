@@ -4,7 +4,6 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/protocol/opening.h"
 
 namespace cleave {
 namespace {
@@ -19,33 +18,6 @@ AlignContext ReportingTo(const TrainContext& context) {
   };
   return {context.alignments, advance,
           [&reporter](const std::string& note) { reporter.Note(note); }};
-}
-
-absl::Status InviteToTrain(Links partners, const Job& job, const TrainContext& context) {
-  std::vector<v1::Invitation> invitations;
-  for (size_t i = 0; i < job.parties.size(); ++i) {
-    if (i == job.leader) continue;
-    v1::Invitation& invitation = invitations.emplace_back();
-    invitation.set_job_id(context.job_id);
-    invitation.mutable_train()->set_assignment(EncodeAssignment(AssignmentOf(job, i)));
-    if (context.start.earlier)
-      invitation.mutable_train()->set_from_job_id(context.start.earlier->job_id);
-  }
-  ABSL_RETURN_IF_ERROR(Invite(context.self, partners, invitations));
-  ABSL_ASSIGN_OR_RETURN(
-      const std::vector<v1::Admission> admissions,
-      AwaitAdmissions(partners, [&](const std::string& partner) {
-        context.reporter.Note(absl::StrCat("The owner of ", partner, " has to approve this job."));
-        context.reporter.Advance(v1::JOB_STATE_WAITING, {});
-      }));
-  for (size_t i = 0; i < partners.size(); ++i) {
-    const std::string& name = partners[i]->peer();
-    if (admissions[i].own_bottom())
-      context.reporter.Note(name + " uses its own bottom model, not the job's.");
-    if (admissions[i].own_optimizer())
-      context.reporter.Note(name + " uses its own optimizer, not the job's.");
-  }
-  return absl::OkStatus();
 }
 
 void WarnOfIdsOnBothSides(const PartyData& data, const Matching& matching, Reporter& reporter) {
@@ -73,7 +45,6 @@ v1::Rows Matching::Counts(const Split& split) const {
 
 absl::StatusOr<Matching> LeadMatching(Links partners, const Job& job, const PartyData& data,
                                       const TrainContext& context) {
-  ABSL_RETURN_IF_ERROR(InviteToTrain(partners, job, context));
   std::vector<std::string> datasets;
   std::vector<std::string> validation_datasets;
   for (const PartyBlock& block : job.parties) {

@@ -1,4 +1,4 @@
-// A job up to the point where every party knows its common rows: the invitations, and the alignment
+// A job up to the point where every party knows its common rows: the alignment
 // of the datasets and of any validation datasets.
 #pragma once
 
@@ -20,11 +20,9 @@ struct Matching {
   std::optional<Alignment> validation;
 };
 
-// Starts with the invitations.
 absl::StatusOr<Matching> LeadMatching(Links partners, const Job& job, const PartyData& data,
                                       const TrainContext& context);
 
-// Starts after the invitation has been accepted.
 absl::StatusOr<Matching> PartnerMatching(Link& leader, const PartyData& data,
                                          const TrainContext& context);
 

@@ -47,7 +47,8 @@ absl::StatusOr<v1::Invitation> AwaitInvitation(std::string_view self, Link& lead
   const auto named = [](const std::string& name) { return CheckName("name", name).ok(); };
   const std::string& from = invitation.train().from_job_id();
   const bool purposeful =
-      invitation.has_train() ? from.empty() || named(from) : named(invitation.predict().dataset());
+      invitation.has_end() || (invitation.has_train() ? from.empty() || named(from)
+                                                      : named(invitation.predict().dataset()));
   if (!invitation.has_check() && !invitation.has_describe() &&
       (!purposeful || !named(invitation.job_id()))) {
     return Violation(leader, "a malformed invitation");

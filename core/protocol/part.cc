@@ -81,18 +81,21 @@ NamedModels Part::Models() const {
   return models;
 }
 
-std::string EncodePart(const Part& part) {
+std::string EncodePart(const Part& part, const Json& course) {
   Json facts = PartFacts(part);
   facts["job"] = part.job_id;
+  if (!course.is_null()) facts["course"] = course;
   return EncodeBlob(part.Models(), facts);
 }
 
-absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id) {
+absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, int64_t step,
+                                Json* course) {
   ABSL_ASSIGN_OR_RETURN(Blob decoded, DecodeBlob(blob));
   ABSL_ASSIGN_OR_RETURN(Part part, Guard([&] { return PartOf(decoded); }));
-  if (part.job_id == job_id) return part;
-  return Error(absl::StatusCode::kDataLoss, "The blob is a part of ", part.job_id, ", not of ",
-               job_id, ".");
+  if (course) *course = decoded.facts.value("course", Json());
+  if (part.job_id == job_id && part.step == step) return part;
+  return Error(absl::StatusCode::kDataLoss, "The blob is a part of ", part.job_id, " at step ",
+               part.step, ", not of ", job_id, " at step ", step, ".");
 }
 
 std::string ExportPart(const Part& part) { return EncodeWeights(part.Models(), PartFacts(part)); }

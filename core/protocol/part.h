@@ -57,10 +57,12 @@ struct Part {
   NamedModels Models() const;
 };
 
-std::string EncodePart(const Part& part);
+// A checkpoint also has the `course` of training so far.
+std::string EncodePart(const Part& part, const Json& course = nullptr);
 
-// Fails as DecodeBlob does, and with DATA_LOSS if the blob is another job's.
-absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id);
+// Fails as DecodeBlob does, and with DATA_LOSS if the blob is another job's or another step's.
+absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, int64_t step,
+                                Json* course = nullptr);
 
 // The weights under PyTorch's names. It leaves out the job's id, so that equal models give equal
 // files.

@@ -58,8 +58,6 @@ absl::StatusOr<Trained> LeadRound(Links partners, const Job& job, const PartyDat
   const at::Tensor labels = data.held_out().labels.Gather(split.validation);
 
   Validation latest;
-  std::optional<Validation> best;
-  Stopper stopper(job.judging.early_stopping.value_or(EarlyStopping()));
   Role role = {.step =
                    [&](const Step& step) {
                      return LeaderStep(partners, own.part, own.train_input, targets, step);
@@ -69,9 +67,9 @@ absl::StatusOr<Trained> LeadRound(Links partners, const Job& job, const PartyDat
                  return latest.metrics;
                }};
   if (job.judging.early_stopping) {
-    role.judge = [&](const v1::Epoch& epoch) -> absl::StatusOr<Verdict> {
-      ABSL_ASSIGN_OR_RETURN(const Verdict verdict, stopper.Judge(epoch));
-      if (verdict.best) best = latest;
+    role.judge = [&](const v1::Epoch& epoch, const Course& course) -> absl::StatusOr<Verdict> {
+      ABSL_ASSIGN_OR_RETURN(const Verdict verdict,
+                            JudgeEpoch(job.judging.early_stopping.value(), epoch, course));
       ABSL_RETURN_IF_ERROR(SendVerdict(partners, verdict));
       return verdict;
     };
@@ -87,8 +85,8 @@ absl::StatusOr<Trained> LeadRound(Links partners, const Job& job, const PartyDat
     if (!output.ok()) return Diverged(output.status(), "after", own.part.step, own.schedule);
     test_scores = own.part.top.value().Scores(*output);
   }
-  const Validation kept = best.value_or(latest);
-  return Trained{std::move(own.part), kept.metrics, kept.scores, test_scores, stopper.best_epoch()};
+  const int64_t best_epoch = role.judge ? own.part.step / own.schedule.steps_per_epoch() : 0;
+  return Trained{std::move(own.part), latest.metrics, latest.scores, test_scores, best_epoch};
 }
 
 absl::StatusOr<Part> PartnerRound(Link& leader, const Assignment& assignment, const PartyData& data,
@@ -109,15 +107,25 @@ absl::StatusOr<Part> PartnerRound(Link& leader, const Assignment& assignment, co
                  ABSL_RETURN_IF_ERROR(score(own.validation_input, split.validation));
                  return Metrics();
                }};
-  if (assignment.stops_early) role.judge = [&](const v1::Epoch&) { return AwaitVerdict(leader); };
+  if (assignment.stops_early)
+    role.judge = [&](const v1::Epoch&, const Course&) { return AwaitVerdict(leader); };
   ABSL_RETURN_IF_ERROR(RunEpochs(std::array{&leader}, role, own, context));
   ABSL_RETURN_IF_ERROR(score(own.test_input, split.test));
   return std::move(own.part);
 }
 
-TrainContext TrialReporter::Context() {
-  return {job_.self,       job_.job_id, job_.secret, *this,     job_.checkpoints,
-          job_.alignments, job_.stop,   job_.start,  job_.admit};
+TrainContext TrialReporter::Context(int64_t round) {
+  return {job_.self,
+          job_.job_id,
+          job_.secret,
+          *this,
+          job_.checkpoints,
+          job_.alignments,
+          job_.stop,
+          job_.start,
+          job_.admit,
+          job_.checkpoint_interval,
+          round};
 }
 
 void TrialReporter::Advance(v1::JobState state, const v1::Progress& progress) {

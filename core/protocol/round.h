@@ -39,7 +39,7 @@ class TrialReporter final : public Reporter {
   TrialReporter(const TrainContext& job, std::string name) : job_(job), name_(std::move(name)) {}
 
   // The job's, but with this as its reporter.
-  TrainContext Context();
+  TrainContext Context(int64_t round);
 
   void Note(const std::string&) override {}
   void Advance(v1::JobState state, const v1::Progress& progress) override;

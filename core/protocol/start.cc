@@ -117,6 +117,12 @@ absl::StatusOr<Classes> Start::Suit(const Job& job) const {
                      fields.Texts("classes"));
 }
 
+Digest Start::Fingerprint(const PartyData& data) const {
+  const Digest held_out = data.validation ? data.validation->dataset.Fingerprint() : Digest();
+  return Hash({AsChars(data.dataset.Fingerprint()), AsChars(held_out),
+               weights ? EncodeSafetensors(*weights) : ""});
+}
+
 std::optional<Scaling> Start::LabelScaling() const {
   if (earlier) return earlier->top.value().label_scaling;
   if (!weights || WeightsOf("top", weights->tensors).empty()) return std::nullopt;

@@ -18,6 +18,9 @@ struct Start {
   // model knows, if any.
   absl::StatusOr<std::vector<std::string>> Suit(const Job& job) const;
 
+  // Of all that this party trains from: `data`, and the starting weights.
+  Digest Fingerprint(const PartyData& data) const;
+
   // That of the starting top model, if there is one.
   std::optional<Scaling> LabelScaling() const;
 

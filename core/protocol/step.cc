@@ -97,11 +97,12 @@ absl::StatusOr<StepResult> LeaderStep(Links partners, Part& part, const Input& i
   }
   for (size_t i = 0; i < partners.size(); ++i) {
     if (!partners[i]) continue;
-    ABSL_RETURN_IF_ERROR(SendBatch(*partners[i], Frame::kCutError, step.number, errors[i]));
+    ABSL_RETURN_IF_ERROR(
+        SendBatch(*partners[i], Frame::kCutError, step.number, errors[i], step.checkpoint));
   }
   if (pass) ABSL_RETURN_IF_ERROR(std::move(*pass).Backward(own_error));
   ABSL_ASSIGN_OR_RETURN(const bool skipped, LeadUpdate(partners, models));
-  return StepResult{result.loss, skipped};
+  return StepResult{result.loss, skipped, step.checkpoint};
 }
 
 absl::StatusOr<StepResult> PartnerStep(Link& leader, Bottom& bottom, const Input& input,
@@ -109,8 +110,9 @@ absl::StatusOr<StepResult> PartnerStep(Link& leader, Bottom& bottom, const Input
   ABSL_ASSIGN_OR_RETURN(BottomPass pass, BottomForward(bottom, input, step));
   const at::Tensor cut = pass.cut();
   ABSL_RETURN_IF_ERROR(SendBatch(leader, Frame::kCut, step.number, cut));
-  ABSL_ASSIGN_OR_RETURN(const at::Tensor error,
-                        AwaitBatch(leader, Frame::kCutError, step.number, cut.sizes()));
+  bool checkpoint = false;
+  ABSL_ASSIGN_OR_RETURN(const at::Tensor error, AwaitBatch(leader, Frame::kCutError, step.number,
+                                                           cut.sizes(), &checkpoint));
   ABSL_RETURN_IF_ERROR(std::move(pass).Backward(error));
 
   const std::vector<Model*> models = bottom.Models();
@@ -120,7 +122,7 @@ absl::StatusOr<StepResult> PartnerStep(Link& leader, Bottom& bottom, const Input
     ABSL_ASSIGN_OR_RETURN(overflow, AwaitNumber(leader, Frame::kOverflow, overflow, 1));
   }
   UpdateOrSkip(models, overflow == 1);
-  return StepResult{.skipped = overflow == 1};
+  return StepResult{.skipped = overflow == 1, .checkpoint = checkpoint};
 }
 
 }  // namespace cleave

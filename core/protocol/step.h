@@ -17,12 +17,15 @@ struct Step {
   const at::Tensor& rows;
   // This party's secret key for the step.
   Key key;
+  // The leader's: whether a checkpoint is to follow.
+  bool checkpoint = false;
 };
 
 struct StepResult {
   // The mean over the step's rows. A partner does not learn it.
   std::optional<double> loss;
   bool skipped;
+  bool checkpoint;
 };
 
 // `input` and `targets` are those of all training rows. A null among `partners` is absent.

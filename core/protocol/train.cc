@@ -73,7 +73,7 @@ absl::Status LeadTraining(Links partners, const Job& job, const PartyData& data,
     AddConfusion(trained.part.top.value(), trained.validation_scores,
                  data.held_out().labels.Gather(split.validation), *findings.mutable_confusion());
   }
-  const Trials trials = {partners, job, data, matching, context};
+  Trials trials = {partners, job, data, matching, context};
   ABSL_RETURN_IF_ERROR(trials.CrossValidate(folds, findings));
   if (job.judging.compare) ABSL_RETURN_IF_ERROR(trials.Compare(split, trained, findings));
   context.reporter.Judged(trained.validation, findings);
@@ -96,7 +96,7 @@ absl::Status PartnerTraining(Link& leader, const Assignment& assignment, const P
   for (int64_t trial = 1; trial <= assignment.trials; ++trial) {
     TrialReporter reporter(context, absl::StrCat("trial ", trial, " of ", assignment.trials));
     ABSL_RETURN_IF_ERROR(
-        PartnerRound(leader, assignment, data, matching, reporter.Context()).status());
+        PartnerRound(leader, assignment, data, matching, reporter.Context(trial)).status());
   }
   ABSL_RETURN_IF_ERROR(context.checkpoints.SavePart(part.step, EncodePart(part)));
   return ConfirmSaved(leader, part.step);

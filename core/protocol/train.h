@@ -3,7 +3,9 @@
 // After the job's model come any that only judge it (trials.h).
 // At the end each partner saves its part and says so; then the leader saves its own.
 //
-// Neither function closes its links. The caller does, with FarewellFor the result.
+// Both start where joining.h ends. After a break they are called again, and go on from a checkpoint
+// (keeper.h) to the same result. Neither function closes its links. The caller does, with
+// FarewellFor the result.
 #pragma once
 
 #include "core/job/assignment.h"
@@ -16,7 +18,6 @@ namespace cleave {
 absl::Status LeadTraining(Links partners, const Job& job, const PartyData& data,
                           const TrainContext& context);
 
-// Call it once the invitation has been answered with an admission that is not pending.
 absl::Status PartnerTraining(Link& leader, const Assignment& assignment, const PartyData& data,
                              const TrainContext& context);
 

@@ -7,13 +7,13 @@
 
 namespace cleave {
 
-absl::Status Trials::CrossValidate(std::span<const Split> folds, v1::Findings& findings) const {
+absl::Status Trials::CrossValidate(std::span<const Split> folds, v1::Findings& findings) {
   for (const Split& split : folds) {
     const std::string name = absl::StrCat("fold ", findings.folds_size() + 1, " of ", folds.size());
     TrialReporter reporter(context, name);
     ABSL_ASSIGN_OR_RETURN(
         const Trained trained,
-        At(name, LeadRound(partners, job, data, matching, split, {}, reporter.Context())));
+        At(name, LeadRound(partners, job, data, matching, split, {}, reporter.Context(++rounds))));
     v1::Fold& fold = *findings.add_folds();
     fold.set_rows(std::ssize(split.test));
     AddMetrics(
@@ -23,8 +23,7 @@ absl::Status Trials::CrossValidate(std::span<const Split> folds, v1::Findings& f
   return absl::OkStatus();
 }
 
-absl::Status Trials::Compare(const Split& split, const Trained& joint,
-                             v1::Findings& findings) const {
+absl::Status Trials::Compare(const Split& split, const Trained& joint, v1::Findings& findings) {
   // Validation rows that nothing stops on serve as the test rows, and need scoring only once.
   const bool shared = split.test.empty();
   const Split trial = shared ? Split{split.train, {}, split.validation} : split;
@@ -37,9 +36,10 @@ absl::Status Trials::Compare(const Split& split, const Trained& joint,
 
   const auto measure = [&](Links present, const std::string& name, v1::Gain& out) -> absl::Status {
     TrialReporter reporter(context, name);
-    ABSL_ASSIGN_OR_RETURN(const Trained trained,
-                          At(name, LeadRound(present, job, data, matching, trial,
-                                             joint.part.top.value().members, reporter.Context())));
+    ABSL_ASSIGN_OR_RETURN(
+        const Trained trained,
+        At(name, LeadRound(present, job, data, matching, trial, joint.part.top.value().members,
+                           reporter.Context(++rounds))));
     const Gain gain = BootstrapGain(job.task, joint_scores, trained.test_scores, labels, groups,
                                     Key(job.seed).Fold("bootstrap"))
                           .value();

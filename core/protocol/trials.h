@@ -11,16 +11,18 @@ namespace cleave {
 
 // What every round of a job shares. All must outlive it.
 struct Trials {
-  absl::Status CrossValidate(std::span<const Split> folds, v1::Findings& findings) const;
+  absl::Status CrossValidate(std::span<const Split> folds, v1::Findings& findings);
 
   // `joint` is the job's model, which was trained on `split`.
-  absl::Status Compare(const Split& split, const Trained& joint, v1::Findings& findings) const;
+  absl::Status Compare(const Split& split, const Trained& joint, v1::Findings& findings);
 
   Links partners;
   const Job& job;
   const PartyData& data;
   const Matching& matching;
   const TrainContext& context;
+  // Those so far.
+  int64_t rounds = 0;
 };
 
 }  // namespace cleave

@@ -3,7 +3,7 @@
 import subprocess
 
 from tests.support.cluster import BIN, PATIENCE, read_csv
-from tests.support.loans import endless_job, loan_job, loan_tables, write_csv
+from tests.support.loans import loan_job, loan_tables, write_csv
 
 
 def test_restarted_daemons_score_a_new_table_without_a_label(cluster):
@@ -65,23 +65,6 @@ def test_restarted_daemons_score_a_new_table_without_a_label(cluster):
     [blob] = (bureau.folder / "blobs").iterdir()
     blob.write_bytes(blob.read_bytes()[:-1] + b"?")
     assert f"bureau says: its part of {job_id} cannot be read" in bank.run(*predict, code=1).stderr
-
-
-def test_a_job_fails_by_name_when_a_daemon_goes_and_the_others_go_on(cluster):
-    bank, bureau = cluster.bank_and_bureau(loan_tables(cluster.folder))
-    for gone, other, stop, wanted in [
-        (bureau, bank, bureau.kill, "the connection to bureau was lost"),
-        (bureau, bank, bureau.stop, "bureau says: the daemon stopped"),
-        (bank, bureau, bank.kill, "the connection to bank was lost"),
-        (bank, bureau, bank.stop, "bank says: the daemon stopped"),
-    ]:
-        job_id = bank.start_job(endless_job())
-        bureau.await_state(job_id, "training")
-        stop()
-        assert wanted in other.run("wait", job_id, code=1).stderr
-        cluster.start(gone)
-        assert gone.json("status", job_id)["state"] == "failed"
-    bank.train(loan_job())
 
 
 def test_a_second_daemon_cannot_take_a_folder_or_a_port(cluster):

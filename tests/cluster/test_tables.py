@@ -344,7 +344,7 @@ def test_a_table_above_the_memory_budget_gives_the_same_model(cluster):
     first = bank.train(loan_job()).stdout.strip()
     files = set(bureau.folder.iterdir())
     bureau.stop()
-    bureau.set_memory("0 MB")
+    bureau.configure(memory="0 MB")
     cluster.start(bureau)
     second = bank.train(loan_job()).stdout.strip()
     assert "memory-mapped cache" not in bureau.run("status", first).stdout

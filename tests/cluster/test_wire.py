@@ -9,7 +9,7 @@ import pytest
 from grpc_tools import protoc
 
 from tests.support.cluster import PATIENCE, ROOT
-from tests.support.loans import loan_job, loan_tables
+from tests.support.loans import endless_job, loan_job, loan_tables
 
 EXCHANGE = "/cleave.v1.PeerService/Exchange"
 
@@ -106,9 +106,18 @@ def test_a_peer_cannot_use_another_leaders_model(peer_pb2, pair, cluster):
                 },
             ):
                 frame = peer_pb2.Frame(invitation=invitation)
-                frames, farewell = converse(peer_pb2, channel, hello(peer_pb2), frame)
-                assert frames == [hello(peer_pb2)]
+                place = peer_pb2.Frame(place=0)
+                frames, farewell = converse(peer_pb2, channel, hello(peer_pb2), frame, place)
+                assert {f.WhichOneof("body") for f in frames} <= {"hello", "admission", "place"}
                 assert farewell.message == f"it holds no part of {asked} for rival."
+
+        running = bank.start_job(endless_job())
+        bureau.await_state(running, "training")
+        for invitation in ({"end": {"code": 1}}, {"train": {"assignment": assignment}}):
+            frame = peer_pb2.Frame(invitation={"job_id": running, **invitation})
+            converse(peer_pb2, channel, hello(peer_pb2), frame)
+            assert bureau.json("status", running)["state"] == "training"
+        bank.run("cancel", running)
 
         bureau.run("revoke", "rival", "histories")
         describe = peer_pb2.Frame(invitation={"describe": {}})

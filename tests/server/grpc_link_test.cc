@@ -99,6 +99,22 @@ TEST_F(GrpcLinkTest, NamesAPeerThatFallsSilent) {
   EXPECT_EQ(leader.Send(Frame()), status);
 }
 
+TEST_F(GrpcLinkTest, NoticesSilenceWhileNothingWaitsOnIt) {
+  std::promise<absl::Status> heard;
+  const GrpcLink leader("bureau", std::make_unique<PipeEnd>(pipe, 0), {.silence = milliseconds(50)},
+                        [&](const absl::Status& status) { heard.set_value(status); });
+  EXPECT_EQ(BlamedParty(heard.get_future().get()), "bureau");
+}
+
+TEST_F(GrpcLinkTest, RefusesAFrameAboveTheLimitAtItsFirstChunk) {
+  GrpcLink leader = AtLeader();
+  v1::Chunk first;
+  first.set_total(Limits().tensor_bytes + 1);
+  PipeEnd(pipe, 1).Write(first);
+  EXPECT_THAT(leader.Receive().status(),
+              StatusIs(kFailedPrecondition, HasSubstr("limits.tensor_bytes")));
+}
+
 TEST_F(GrpcLinkTest, WaitsForAPeerThatIsOnlySlow) {
   GrpcLink leader = AtLeader({.silence = milliseconds(1000)});
   GrpcLink partner = AtPartner({.heartbeat = milliseconds(20)});

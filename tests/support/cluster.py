@@ -2,12 +2,13 @@
 
 import csv
 import json
-import re
 import signal
 import socket
 import subprocess
 import time
 from pathlib import Path
+
+from tests.support.relay import Relay
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / "build" / "bin"
@@ -71,6 +72,8 @@ class Party:
         self.card = folder / "card.yaml"
         self.log = folder.with_name(folder.name + ".log")
         self.daemon = None
+        # A command that the daemon is run through.
+        self.launcher = []
 
     def run(self, *args, **options):
         return cleave("-C", self.folder, *args, **options)
@@ -89,18 +92,29 @@ class Party:
             lambda: any((j["job"], j["state"]) == (job_id, state) for j in self.json("jobs"))
         )
 
+    def await_checkpoint(self, job_id, count=1):
+        eventually(
+            lambda: self.json("status", job_id).get("checkpoints", {}).get("count", 0) >= count
+        )
+
     def export(self, job_id):
         path = self.folder.with_name(f"{self.folder.name}-{job_id}.safetensors")
         self.run("export", job_id, "-o", path)
         return path
 
-    def set_memory(self, budget):
+    def configure(self, **settings):
+        """Sets keys of party.yaml, for the daemon's next start."""
         config = self.folder / "party.yaml"
-        config.write_text(re.sub("(?m)^memory:.*", f"memory: {budget}", config.read_text()))
+        lines = [
+            line for line in config.read_text().splitlines() if line.split(":")[0] not in settings
+        ]
+        lines += [f"{key}: {json.dumps(value)}" for key, value in settings.items()]
+        config.write_text("\n".join(lines) + "\n")
 
     def start(self):
         with self.log.open("w") as log:
-            self.daemon = subprocess.Popen([BIN / "cleaved", self.folder], stderr=log)
+            command = [*self.launcher, BIN / "cleaved", self.folder]
+            self.daemon = subprocess.Popen(command, stderr=log)
 
     def await_ready(self):
         eventually(lambda: "is ready" in self.log.read_text() or self.daemon.poll() is not None)
@@ -155,10 +169,22 @@ class Cluster:
         self.parties.append(Party(folder))
         return self.parties[-1]
 
-    def init(self, name, address=None, folder=None):
+    def init(self, name, address=None, folder=None, advertise=None):
         party = self.adopt(self.folder / (folder or name))
         party.address = address
-        cleave("init", party.folder, "--name", name, *(["--listen", address] if address else []))
+        options = ["--listen", address, "--advertise", advertise or address] if address else []
+        cleave("init", party.folder, "--name", name, *options)
+        return party
+
+    def partner(self, name, relayed=False):
+        """A party that listens, perhaps behind a relay of its own."""
+        address = self.reserve_address()
+        if not relayed:
+            return self.init(name, address)
+        relay = Relay(address)
+        self.sockets.append(relay)
+        party = self.init(name, address, advertise=relay.address)
+        party.relay = relay
         return party
 
     def start(self, *parties):
@@ -167,9 +193,11 @@ class Cluster:
         for party in parties:
             party.await_ready()
 
-    def bank_and_bureau(self, tables, grant=True):
+    def bank_and_bureau(self, tables, grant=True, relayed=False, **settings):
         """The two, running, with trust both ways and the datasets loans and histories."""
-        bank, bureau = self.init("bank"), self.init("bureau", self.reserve_address())
+        bank, bureau = self.init("bank"), self.partner("bureau", relayed)
+        for party in (bank, bureau):
+            party.configure(**settings)
         self.start(bank, bureau)
         bank.run("trust", bureau.card)
         bureau.run("trust", bank.card)

@@ -53,10 +53,11 @@ class MemoryLink final : public Link {
     return frame;
   }
 
-  void Close(const v1::Farewell& farewell) override {
+  bool Close(const v1::Farewell& farewell) override {
     const std::scoped_lock lock(wire_->mutex);
-    other_.ended = FarewellError(own_.name, farewell);
+    other_.ended.Update(FarewellError(own_.name, farewell));
     wire_->changed.notify_all();
+    return !own_.ended.ok() && !IsBreak(own_.ended);
   }
 
   void Cancel() override {

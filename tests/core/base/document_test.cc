@@ -55,8 +55,8 @@ TEST(ParseDocument, RefusesWhatItCouldMisreadOrNotHold) {
       {R"({"x": {"a": 1, "a": 2}})", "the key \"a\" is given twice"},
       {"a: [1, 2\nb: 3\n", "line 2"},
       {"a: 1\n---\nb: 2\n", "a second document"},
-      {"a: &a [*a]", "nested more than 32"},
-      {std::string(100'000, '[') + std::string(100'000, ']'), "nested more than 32"},
+      {"a: &a [*a]", "nested more than the limit of 32"},
+      {std::string(100'000, '[') + std::string(100'000, ']'), "nested more than the limit of 32"},
       {bomb, "aliases"},
   };
   for (const auto& c : cases) {

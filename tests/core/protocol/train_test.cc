@@ -1,45 +1,11 @@
 #include "core/protocol/train.h"
 
 #include <cstring>
-#include <future>
-#include <limits>
 
-#include "core/base/status.h"
-#include "core/protocol/opening.h"
-#include "core/protocol/part.h"
-#include "tests/support/memory_cache.h"
-#include "tests/support/memory_link.h"
-#include "tests/support/tables.h"
+#include "tests/support/federation.h"
 
 namespace cleave {
 namespace {
-
-// Keeps what a job reports and saves.
-struct Recorder : Reporter, Checkpoints, MemoryCache {
-  void Note(const std::string&) override {}
-  void Advance(v1::JobState, const v1::Progress&) override {}
-  void Aligned(const v1::Rows&) override {}
-  void Judged(const Metrics&, const v1::Findings& found) override { findings = found; }
-  absl::Status EpochEnded(const v1::Epoch& epoch) override {
-    epochs.push_back(epoch);
-    return absl::OkStatus();
-  }
-  absl::Status SavePart(int64_t, std::string_view bytes) override {
-    if (disk.ok()) blob = bytes;
-    return disk;
-  }
-  absl::Status SaveSplit(const v1::SplitIds& ids) override {
-    split = ids;
-    return disk;
-  }
-
-  std::vector<v1::Epoch> epochs;
-  v1::Findings findings;
-  std::string blob;
-  v1::SplitIds split;
-  absl::Status disk;
-  absl::Status outcome;
-};
 
 struct TwoParties {
   void Train(const Tap& tap = nullptr) {
@@ -58,34 +24,16 @@ struct TwoParties {
       absl::StrAppend(&bank_csv, i, ",", i % 2, ",", i % 7, "\n");
       absl::StrAppend(&bureau_csv, i, ",", bureau_value(i), "\n");
     }
-    const LinkPair links = MemoryLinks("bank", "bureau", tap);
-    auto partner = std::async(std::launch::async, [&] {
-      bureau.outcome = Serve(*links.at_partner, bureau_csv);
-      links.at_partner->Close(FarewellFor(bureau.outcome));
-    });
-    bank.outcome = LeadTraining(std::array{links.at_leader.get()}, job,
-                                Must(BindLeader(job, ReaderOf(bank_csv))),
-                                {"bank", "job-1", Key(1), bank, bank, bank, {}, {}});
-    links.at_leader->Close(FarewellFor(bank.outcome));
-    partner.get();
-  }
-
-  absl::Status Serve(Link& leader, const std::string& csv) {
-    ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation, AwaitInvitation("bureau", leader));
-    ABSL_ASSIGN_OR_RETURN(const Assignment assignment,
-                          DecodeAssignment(invitation.train().assignment()));
-    ABSL_RETURN_IF_ERROR(SendAdmission(leader, {}));
-    return PartnerTraining(
-        leader, assignment, Must(BindPartner(assignment.block, ReaderOf(csv))),
-        {"bureau", invitation.job_id(), bureau_secret, bureau, bureau, bureau, {}, {}});
+    bank.dataset = Must(DatasetOf(bank_csv));
+    bureau.dataset = Must(DatasetOf(bureau_csv));
+    Attempt(job, {&bank, &bureau}, absl::InfiniteDuration(), tap);
   }
 
   std::function<int(int)> bureau_value = [](int i) { return i % 5; };
   // To the job, in YAML.
   std::string changes = "{}";
-  Key bureau_secret = Key(2);
-  Recorder bank;
-  Recorder bureau;
+  MemoryParty bank{"bank", 1};
+  MemoryParty bureau{"bureau", 2};
 };
 
 TEST(Training, LeavesEachPartyItsOwnPartAndCountsTheSameBytes) {
@@ -93,9 +41,10 @@ TEST(Training, LeavesEachPartyItsOwnPartAndCountsTheSameBytes) {
   run.Train();
   ASSERT_THAT(run.bank.outcome, IsOk());
   ASSERT_THAT(run.bureau.outcome, IsOk());
-  EXPECT_EQ(Must(DecodePart(run.bank.blob, "job-1")).step, 8);
-  EXPECT_FALSE(Must(DecodePart(run.bureau.blob, "job-1")).top.has_value());
-  EXPECT_THAT(DecodePart(run.bureau.blob, "job-2").status(), StatusIs(kDataLoss));
+  EXPECT_EQ(run.bank.part().step, 8);
+  EXPECT_FALSE(run.bureau.part().top.has_value());
+  EXPECT_THAT(DecodePart(run.bureau.blob, "job-2", 8).status(), StatusIs(kDataLoss));
+  EXPECT_THAT(DecodePart(run.bureau.blob, "job-1", 7).status(), StatusIs(kDataLoss));
   EXPECT_EQ(run.bank.split.validation_size(), 10);
   EXPECT_GT(run.bank.epochs.at(1).bytes_received(), 40 * 2 * 4);
   EXPECT_EQ(run.bank.epochs.at(1).bytes_received(), run.bureau.epochs.at(1).bytes_sent());
@@ -104,7 +53,7 @@ TEST(Training, LeavesEachPartyItsOwnPartAndCountsTheSameBytes) {
 
 TEST(Training, RepeatsExactlyButDependsOnThePartnersSecret) {
   std::array<TwoParties, 3> runs;
-  runs[2].bureau_secret = Key(3);
+  runs[2].bureau.secret = Key(3);
   for (TwoParties& run : runs) run.Train();
   EXPECT_EQ(runs[0].bureau.blob, runs[1].bureau.blob);
   EXPECT_NE(runs[0].bureau.blob, runs[2].bureau.blob);
@@ -141,7 +90,7 @@ TEST(Training, StopsEarlyAndEveryPartyKeepsTheBestEpoch) {
   exact.changes = absl::StrCat(optimizer, "train: {epochs: ", best, "}}");
   exact.Train();
   // The weights and the optimizer's state: all but the header, which has the planned steps.
-  const auto tensors = [](const Recorder& party) {
+  const auto tensors = [](const MemoryParty& party) {
     uint64_t header = 0;
     std::memcpy(&header, party.blob.data(), sizeof header);
     return party.blob.substr(sizeof header + header);
@@ -157,7 +106,7 @@ TEST(Training, StopsOnAFlatLossWithoutValidationRows) {
   run.Train();
   EXPECT_THAT(run.bank.outcome, IsOk());
   EXPECT_EQ(run.bank.epochs.size(), 4);
-  EXPECT_EQ(Must(DecodePart(run.bureau.blob, "job-1")).step, 5);
+  EXPECT_EQ(run.bureau.part().step, 5);
 }
 
 TEST(Training, KeepsTheSameModelWhetherOrNotItIsJudgedByOthers) {
@@ -177,7 +126,7 @@ TEST(Training, StopsAllPartiesAtTheStepThatDiverges) {
       std::ranges::fill(*frame.mutable_cut()->mutable_data(), '\xFF');
     }
   });
-  for (const Recorder* party : {&run.bank, &run.bureau}) {
+  for (const MemoryParty* party : {&run.bank, &run.bureau}) {
     EXPECT_THAT(std::string(party->outcome.message()), HasSubstr("at step 6, in epoch 2"));
     EXPECT_EQ(party->blob, "");
   }
@@ -193,6 +142,9 @@ TEST(Training, FailsWithoutAModelOnAnyBadFrame) {
        "version 9, but"},
       {Frame::kInvitation, [](Frame& f) { f.mutable_invitation()->set_job_id("../x"); },
        "malformed"},
+      {Frame::kPlace, [](Frame& f) { f.set_place(3); }, "place 3"},
+      {Frame::kResume, [](Frame& f) { f.set_resume(3); }, "not held"},
+      {Frame::kSetSize, [](Frame& f) { f.set_set_size(int64_t{1} << 40); }, "limits.ids"},
       {Frame::kSetSize, [](Frame& f) { f.set_set_size(-1); }, "set_size -1"},
       {Frame::kBlinded, [](Frame& f) { f.mutable_blinded()->pop_back(); }, "of 1279 bytes"},
       {Frame::kBlinded, [](Frame& f) { f.set_blinded(std::string(1280, '\xFF')); },
@@ -232,9 +184,8 @@ TEST(Training, FailsWithoutAModelOnAnyBadFrame) {
 }
 
 TEST(Training, SkipsAStepOnAllPartiesWhenOneOverflows) {
-  const auto updates = [](const Recorder& party) {
-    const NamedTensors state =
-        Must(DecodePart(party.blob, "job-1")).bottom.value().model.State().optimizer;
+  const auto updates = [](const MemoryParty& party) {
+    const NamedTensors state = party.part().bottom.value().model.State().optimizer;
     return std::pair(state.at("0.weight.step").item<int64_t>(), state.at("scale").item<double>());
   };
   std::array<TwoParties, 2> runs;
@@ -257,7 +208,9 @@ TEST(Training, SkipsAStepOnAllPartiesWhenOneOverflows) {
 
 TEST(Training, NamesAPartnerThatCannotSaveButNotItsPath) {
   TwoParties run;
-  run.bureau.disk = absl::ResourceExhaustedError("/srv/secret/blob: No space left");
+  run.bureau.write = [](const auto&) {
+    return absl::ResourceExhaustedError("/srv/secret/blob: No space left");
+  };
   run.Train();
   EXPECT_THAT(run.bank.outcome, StatusIs(kResourceExhausted, Not(HasSubstr("secret"))));
   EXPECT_EQ(BlamedParty(run.bank.outcome), "bureau");

@@ -1,0 +1,27 @@
+#include "core/base/limits.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+#include "core/base/text.h"
+
+namespace cleave {
+namespace {
+
+Limits current_limits;
+
+}  // namespace
+
+const Limits& CurrentLimits() { return current_limits; }
+
+void SetLimits(const Limits& limits) { current_limits = limits; }
+
+std::string LimitText(Limit limit, std::string_view unit, const Limits& limits) {
+  const auto* const entry =
+      std::ranges::find_if(kLimits, [&](const auto& known) { return known.limit == limit; });
+  return absl::StrCat("the limit of ", WithCommas(limits.*limit), " ", unit, " (limits.",
+                      entry->name, " in party.yaml)");
+}
+
+}  // namespace cleave

@@ -1,0 +1,35 @@
+// The checkpoints of one job, as files. The calls are those of Checkpoints.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/base/files.h"
+#include "core/protocol/context.h"
+
+namespace cleave {
+
+class CheckpointFiles {
+ public:
+  // `number` is the job's, in the database.
+  CheckpointFiles(Path folder, std::string number)
+      : folder_(std::move(folder)), number_(std::move(number)) {}
+
+  absl::Status Save(Mark mark, std::string_view blob) const {
+    return WriteFile(FileOf(mark), blob, Readers::kOwner);
+  }
+  absl::StatusOr<std::string> Load(Mark mark) const { return ReadFile(FileOf(mark)); }
+  std::vector<Mark> List() const;
+  void Drop(Mark mark) const;
+  void DropAll() const;
+
+ private:
+  Path FileOf(Mark mark) const;
+
+  Path folder_;
+  std::string number_;
+};
+
+}  // namespace cleave

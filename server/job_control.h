@@ -1,0 +1,27 @@
+// What starts, restarts and stops a daemon's jobs.
+#pragma once
+
+#include <string>
+
+#include "cleave/v1/admin.pb.h"
+#include "server/job_board.h"
+
+namespace cleave {
+
+// Checks the job, its partners' cards and this party's table, then starts it in the background and
+// returns its id. A job that fails those checks is never recorded.
+// INVALID_ARGUMENT: also if another job has the request's id.
+absl::StatusOr<std::string> StartTraining(const Party& party, JobBoard& board,
+                                          const v1::TrainRequest& request);
+
+// Takes up whatever was under way when the daemon last stopped.
+absl::Status RecoverJobs(const Party& party, JobBoard& board);
+
+// Does nothing to a job that is going on by itself. FAILED_PRECONDITION: it has ended for good, or
+// this party does not lead it.
+absl::Status ResumeJob(const Party& party, JobBoard& board, const std::string& id);
+
+// Returns once the job has ended here.
+absl::Status CancelJob(const Party& party, JobBoard& board, const std::string& id);
+
+}  // namespace cleave

@@ -1,0 +1,44 @@
+// A leader's request to a partner, checked against the partner's grants and tables.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/job/assignment.h"
+#include "core/party/party.h"
+
+namespace cleave {
+
+// What a leader asks this party to train, as its grant allows it.
+struct Proposal {
+  const Grant& grant() const { return grants[0]; }
+
+  Assignment assignment;
+  // For its dataset, then for any other that it validates on.
+  std::vector<AccessRequest> requests;
+  std::vector<Grant> grants;
+};
+
+// A proposal that has been found to fit this party's table and its grants' limits.
+struct Examined {
+  PartyData data;
+  Start start;
+  // None for a job that only aligns.
+  std::optional<Network> bottom;
+  int64_t width = 0;
+};
+
+// `from` is an earlier job's id, or empty.
+absl::StatusOr<Examined> Examine(const Party& party, const Proposal& proposal,
+                                 const std::string& from);
+
+// PERMISSION_DENIED: one of the grants does not allow this model.
+absl::Status AdmitTo(std::span<const Grant> grants, const Bottom& bottom);
+
+// This party's part of a job that `leader` led.
+absl::StatusOr<Part> PartFor(const Party& party, const std::string& leader,
+                             const std::string& job_id);
+
+}  // namespace cleave

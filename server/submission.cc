@@ -1,0 +1,69 @@
+#include "server/submission.h"
+
+#include <utility>
+
+#include "core/base/status.h"
+#include "server/dial.h"
+
+namespace cleave {
+
+absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text) {
+  ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(text));
+  ABSL_ASSIGN_OR_RETURN(Job job, ParseJob(document));
+  const PartyBlock& own = job.parties[job.leader];
+  if (own.name != party.name()) {
+    return Invalid(own.place, ".name: ", own.name,
+                   " has the label and so leads this job, but this party is ", party.name(),
+                   ". Correct the name, or run the job at ", own.name, ".");
+  }
+  std::vector<Card> partners;
+  for (const PartyBlock& block : job.parties) {
+    if (&block == &own) continue;
+    ABSL_ASSIGN_OR_RETURN(partners.emplace_back(),
+                          At(block.place + ".name", PartnerCard(party, block.name)));
+  }
+  return Submission{std::move(job), std::move(partners)};
+}
+
+absl::StatusOr<LeaderInputs> ReadInputs(const Party& party, const Job& job, Start start) {
+  const PartyBlock& own = job.parties[job.leader];
+  if (own.weights && !start.earlier) {
+    ABSL_ASSIGN_OR_RETURN(start.weights,
+                          At(own.place + ".weights", party.registry().ReadWeights(*own.weights)));
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> classes, start.Suit(job));
+  const auto read = [&](const std::string& name) { return party.registry().ReadDataset(name); };
+  ABSL_ASSIGN_OR_RETURN(PartyData data, BindLeader(job, read, classes));
+  return LeaderInputs{std::move(data), std::move(start)};
+}
+
+absl::StatusOr<Start> EarlierStart(const Party& party, const JobBoard& board,
+                                   const std::string& job_id) {
+  Start start;
+  ABSL_ASSIGN_OR_RETURN(start.earlier, LeadersPart(party, board, job_id, "train on from"));
+  ABSL_ASSIGN_OR_RETURN(start.split, party.jobs().LoadSplit(job_id));
+  return start;
+}
+
+absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
+                                  const std::string& job_id) {
+  ABSL_ASSIGN_OR_RETURN(const v1::Job job, board.Get(job_id));
+  if (!job.has_ended()) {
+    return Refused(job_id, " is still running. Wait for it with: cleave -C DIR wait ", job_id);
+  }
+  if (job.align_only()) return Refused(job_id, " only aligned ids, so it has no model.");
+  if (job.deleted()) return Refused("This party's part of ", job_id, " has been deleted.");
+  if (job.has_failure()) return Refused(job_id, " has no model: ", job.failure().message());
+  return party.jobs().LoadPart(job_id);
+}
+
+absl::StatusOr<Part> LeadersPart(const Party& party, const JobBoard& board,
+                                 const std::string& job_id, std::string_view purpose) {
+  ABSL_ASSIGN_OR_RETURN(Part part, FinishedPart(party, board, job_id));
+  if (part.top) return part;
+  ABSL_ASSIGN_OR_RETURN(const v1::Job job, board.Get(job_id));
+  return Invalid("Only the leader of ", job_id, " can ", purpose, " it. Run this at ", job.leader(),
+                 ".");
+}
+
+}  // namespace cleave

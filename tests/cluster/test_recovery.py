@@ -1,0 +1,225 @@
+"""Jobs whose daemons, links, data or disks fail."""
+
+import json
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.cluster import BIN, PATIENCE, cleave, eventually, write_job
+from tests.support.loans import endless_job, linear, loan_job, loan_tables
+
+# Each step is slowed by its checkpoint, so the job lasts some seconds.
+JOB = loan_job(epochs=30, batch_size=16)
+
+
+@pytest.fixture
+def pair(cluster):
+    return cluster.bank_and_bureau(loan_tables(cluster.folder), relayed=True, checkpoint="0s")
+
+
+def weights(parties, job_id):
+    for party in parties:
+        party.await_state(job_id, "done")
+    return [party.export(job_id).read_bytes() for party in parties]
+
+
+def started(bank):
+    job_id = bank.start_job(JOB)
+    bank.await_checkpoint(job_id, 5)
+    return job_id
+
+
+def assert_as_unbroken(pair, job_id):
+    assert any(note.startswith("Resumed") for note in pair[0].json("wait", job_id)["notes"])
+    assert weights(pair, job_id) == weights(pair, pair[0].start_job(JOB))
+    for party in pair:
+        assert list((party.folder / "checkpoints").iterdir()) == []
+
+
+def test_a_job_waits_for_whoever_goes_and_train_rides_through(cluster, pair):
+    bank, bureau = pair
+    command = [BIN / "cleave", "-C", bank.folder, "train", write_job(cluster.folder, JOB)]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as train:
+        try:
+            job_id = train.stdout.readline().strip()
+            for gone, other, stop, reason in [
+                (bureau, bank, bureau.kill, "the connection to bureau was lost"),
+                (bureau, bank, bureau.stop, "bureau says: the daemon stopped"),
+                (bank, bureau, bank.kill, "the connection to bank was lost"),
+                (bank, bureau, bank.stop, "bank says: the daemon stopped"),
+            ]:
+                bureau.await_state(job_id, "training")
+                stop()
+                other.await_state(job_id, "waiting")
+                assert other.json("status", job_id)["waiting_for"] == gone.folder.name
+                assert reason in other.log.read_text()
+                assert (
+                    "still running" in other.run("export", job_id, "-o", "/dev/null", code=1).stderr
+                )
+                gone.configure(threads=2)
+                cluster.start(gone)
+            shown = train.communicate(timeout=PATIENCE)[1]
+            assert train.returncode == 0, shown
+        finally:
+            train.kill()
+    assert "Waiting for bureau" in shown
+    assert [line.split("/")[0] for line in shown.splitlines() if line.startswith("Epoch")] == [
+        f"Epoch {n}" for n in range(1, 31)
+    ]
+    for party in pair:
+        party.stop()
+        party.configure(threads=1)
+    cluster.start(*pair)
+    assert_as_unbroken(pair, job_id)
+
+
+@pytest.mark.parametrize("fault", ["frozen", "dropped"])
+def test_a_silent_partner_is_named_and_the_job_goes_on(pair, fault):
+    bank, bureau = pair
+    job_id = started(bank)
+    if fault == "frozen":
+        bureau.daemon.send_signal(signal.SIGSTOP)
+    else:
+        bureau.relay.drop()
+    try:
+        eventually(lambda: "bureau has been silent for 20 seconds" in bank.log.read_text())
+    finally:
+        bureau.daemon.send_signal(signal.SIGCONT)
+    assert_as_unbroken(pair, job_id)
+
+
+def test_a_frame_that_takes_longer_than_the_silence_is_waited_for(pair):
+    bank, bureau = pair
+    bureau.relay.bits_per_second = 2e6
+    # One cut of 6.2 MB, which is 25 seconds' worth.
+    job = loan_job(epochs=0, validation=0.99)
+    job["parties"][1]["bottom"] = [linear(6000)]
+    shown = bank.train(job).stderr
+    assert "Waiting" not in shown
+
+
+def test_a_job_pauses_after_its_retries_until_it_is_resumed(cluster, pair):
+    bank, bureau = pair
+    job_id = started(bank)
+    bureau.kill()
+    bank.kill()
+    bank.configure(retry="1s")
+    cluster.start(bank)
+    assert f"resume {job_id}" in bank.run("wait", job_id, code=1).stderr
+    bank.kill()
+    cluster.start(bank, bureau)
+    status = bank.json("status", job_id)
+    assert (status["state"], status["waiting_for"]) == ("paused", "bureau")
+    assert "Run this at bank" in bureau.run("resume", job_id, code=1).stderr
+    bank.run("resume", job_id)
+    assert_as_unbroken(pair, job_id)
+    assert "it is done" in bank.run("resume", job_id, code=1).stderr
+
+
+@pytest.mark.parametrize("who", [0, 1])
+def test_changed_data_is_refused_and_a_damaged_checkpoint_passed_over(cluster, pair, who):
+    bank, party = pair[0], pair[who]
+    name = party.folder.name
+    job_id = started(bank)
+    party.kill()
+    table = cluster.folder / f"{name}.csv"
+    original = table.read_bytes()
+    table.write_bytes(original.replace(b"good,3", b"good,4").replace(b"fixed", b"other", 1))
+    cluster.start(party)
+    assert f"the data of {name} has changed" in bank.run("wait", job_id, code=1).stderr
+    table.unlink()
+    assert f"the data of {name} has changed" in bank.run("resume", job_id, code=1).stderr
+
+    table.write_bytes(original)
+    files = (party.folder / "checkpoints").iterdir()
+    newest = max(files, key=lambda file: int(file.stem.split("-")[-1]))
+    newest.write_bytes(newest.read_bytes()[:-9])
+    bank.run("resume", job_id)
+    assert "is not used. The blob is damaged" in party.run("status", job_id).stdout
+    assert_as_unbroken(pair, job_id)
+
+
+def test_a_cancellation_reaches_a_party_that_was_away(cluster, pair):
+    bank, bureau = pair
+    for here, away in (pair, pair[::-1]):
+        job_id = bank.start_job(endless_job())
+        bank.await_checkpoint(job_id)
+        away.kill()
+        here.run("cancel", job_id)
+        here.kill()
+        cluster.start(bank, bureau)
+        away.await_state(job_id, "cancelled")
+        assert list((away.folder / "checkpoints").iterdir()) == []
+
+
+def test_a_job_is_approved_once_and_waits_through_a_restart(cluster, pair):
+    bank, bureau = pair
+    bureau.run("grant", "bank", "histories", "--approval")
+    job_id = bank.start_job(JOB)
+    bureau.await_state(job_id, "waiting")
+    bureau.kill()
+    cluster.start(bureau)
+    eventually(lambda: bureau.json("status", job_id).get("needs_approval"))
+    bureau.run("approve", job_id)
+    bank.await_checkpoint(job_id)
+    bureau.kill()
+    cluster.start(bureau)
+    bank.run("wait", job_id)
+
+
+def test_one_request_id_makes_one_job(cluster, pair):
+    bank, _ = pair
+    command = ["-C", bank.folder, "train", write_job(cluster.folder, loan_job()), "--request-id=a"]
+    runs = [
+        subprocess.Popen([BIN / "cleave", *command, "--detach"], stdout=subprocess.PIPE, text=True)
+        for _ in range(4)
+    ]
+    ids = {run.communicate(timeout=PATIENCE)[0] for run in runs}
+    bank.kill()
+    cluster.start(bank)
+    assert ids == {cleave(*command).stdout}
+    assert len(bank.json("jobs")) == 1
+    assert "another job" in bank.train(loan_job(seed=2), "--request-id=a", code=2).stderr
+
+
+def test_a_part_of_another_job_is_refused(cluster, pair):
+    bank, bureau = pair
+    first, _ = (bank.train(loan_job()).stdout.strip() for _ in range(2))
+    own, other = sorted((bureau.folder / "blobs").iterdir())
+    shutil.copy(other, own)
+    scores = cluster.folder / "scores.csv"
+    assert "cannot be read" in bank.run("predict", first, "-o", scores, code=1).stderr
+    assert f"not of {first}" in bureau.run("export", first, "-o", scores, code=1).stderr
+
+
+def test_a_full_disk_fails_the_job_which_goes_on_once_there_is_room(cluster, pair):
+    bank, bureau = pair
+    if subprocess.run(["unshare", "-rm", "true"]).returncode != 0:
+        pytest.skip("a small disk needs a mount namespace")
+    earlier = bank.train(loan_job()).stdout.strip()
+    before = weights(pair, earlier)
+    # The daemon alone sees its folder on a disk of 8 MB, which is reached through /proc.
+    bureau.stop()
+    shutil.copytree(bureau.folder, cluster.folder / "copy")
+    mount = 'mount -t tmpfs -o size=8m none "$2" && cp -a "$0/." "$2" && exec "$@"'
+    bureau.launcher = ["unshare", "-rm", "sh", "-c", mount, cluster.folder / "copy"]
+    cluster.start(bureau)
+    bureau.folder = type(bureau.folder)(f"/proc/{bureau.daemon.pid}/root{bureau.folder}")
+    filler = bureau.folder / "filler"
+
+    job_id = started(bank)
+    while bank.json("status", job_id)["state"] == "training":
+        subprocess.run(
+            ["dd", "if=/dev/zero", f"of={filler}", "bs=4k", "oflag=append", "conv=notrunc"],
+            capture_output=True,
+        )
+    assert "bureau says: its disk or its memory is full" in bank.run("wait", job_id, code=1).stderr
+    assert "Free some disk space" in json.dumps(bureau.json("status", job_id))
+    filler.unlink()
+    bank.run("resume", job_id)
+    assert_as_unbroken(pair, job_id)
+    assert weights(pair, earlier) == before

@@ -1,0 +1,220 @@
+#include <algorithm>
+#include <random>
+
+#include "absl/strings/str_format.h"
+
+#include "tests/support/federation.h"
+
+namespace cleave {
+namespace {
+
+absl::Status Crashed() { return absl::UnavailableError("the power is off"); }
+
+// Cuts one party's power at one of its frames or writes.
+struct Fuse {
+  enum class Way : uint8_t {
+    // What it was sending or writing is lost.
+    kBefore,
+    // That gets through, but the party never learns of it.
+    kAfter,
+    // Its frames stay in its buffers from then on, and it runs until it needs an answer.
+    kUnsent,
+  };
+
+  // Whether the party survives `act`, which it may or may not have done.
+  absl::Status Pass(bool sends, const std::function<void()>& act) {
+    const bool blown = ++events > at;
+    if (!blown || (way == Way::kAfter && events == at + 1) || (way == Way::kUnsent && !sends))
+      act();
+    return blown && way != Way::kUnsent ? Crashed() : absl::OkStatus();
+  }
+
+  int64_t at = std::numeric_limits<int64_t>::max() - 1;
+  Way way = Way::kBefore;
+  int64_t events = 0;
+};
+
+class FusedLink final : public Link {
+ public:
+  FusedLink(std::unique_ptr<Link> link, Fuse& fuse) : link_(std::move(link)), fuse_(fuse) {}
+
+  absl::Status Send(const Frame& frame) override {
+    absl::Status sent;
+    ABSL_RETURN_IF_ERROR(fuse_.Pass(true, [&] { sent = link_->Send(frame); }));
+    return sent;
+  }
+  absl::StatusOr<Frame> Receive() override { return blown() ? Crashed() : link_->Receive(); }
+  bool Close(const v1::Farewell& farewell) override {
+    return link_->Close(blown() ? FarewellFor(Crashed()) : farewell);
+  }
+  void Cancel() override { link_->Cancel(); }
+  const std::string& peer() const override { return link_->peer(); }
+  Traffic traffic() const override { return link_->traffic(); }
+
+ private:
+  bool blown() const { return fuse_.events > fuse_.at; }
+
+  std::unique_ptr<Link> link_;
+  Fuse& fuse_;
+};
+
+class ThreeParties {
+ public:
+  explicit ThreeParties(const char* train) {
+    Json document = Yaml(R"(
+      task: binary
+      parties:
+        - {name: bank, dataset: d, label: y, bottom: [{layer: Linear, out_features: 2}]}
+        - name: bureau
+          dataset: d
+          bottom: [{layer: Linear, out_features: 2}, {layer: BatchNorm1d}, {layer: Dropout}]
+        - {name: shop, dataset: d, bottom: [{layer: Linear, out_features: 2}]}
+      top: [{layer: Dropout, p: 0.1}, {layer: Linear, out_features: 1}]
+      optimizer: {optimizer: Adam, lr: 0.2, schedule: {scheduler: CosineAnnealingLR}}
+      train: {batch_size: 6, validation: 0.4})");
+    document["train"].update(Yaml(train));
+    job_ = Must(ParseJob(document));
+    for (size_t i = 0; i < parties.size(); ++i) {
+      std::string csv = i == 0 ? "id,x,y\n" : "id,x,z\n";
+      for (size_t id = 0; id < 20; ++id)
+        absl::StrAppend(&csv, id, ",", id % (3 + 2 * i), ",", id % 2 * (id % 3 + i > 0 ? 1 : 0),
+                        "\n");
+      parties[i].dataset = Must(DatasetOf(csv));
+      parties[i].write = [this, i](const auto& make) { return fuses[i].Pass(false, make); };
+      parties[i].wrap = [this, i](std::unique_ptr<Link> link) {
+        return std::make_unique<FusedLink>(std::move(link), fuses[i]);
+      };
+    }
+  }
+
+  void Run(absl::Duration interval = absl::ZeroDuration()) {
+    Attempt(job_, {parties.data(), &parties[1], &parties[2]}, interval);
+  }
+
+  // All that a job leaves that must not depend on breaks.
+  std::string Result() const {
+    const MemoryParty& leader = parties[0];
+    std::string result = leader.findings.SerializeAsString() + leader.split.SerializeAsString();
+    for (v1::Epoch epoch : leader.epochs) {
+      epoch.clear_seconds();
+      result += epoch.SerializeAsString();
+    }
+    for (const auto& [name, value] : leader.validation) result += absl::StrFormat("%a", value);
+    for (const MemoryParty& party : parties) result += party.blob;
+    return result;
+  }
+
+  std::array<MemoryParty, 3> parties = {{{"bank", 1}, {"bureau", 2}, {"shop", 3}}};
+  std::array<Fuse, 3> fuses;
+
+ private:
+  Job job_;
+};
+
+void BreakEverywhere(const char* train) {
+  ThreeParties unbroken(train);
+  unbroken.Run();
+  ASSERT_THAT(unbroken.parties[0].outcome, IsOk());
+  std::mt19937 random(7);
+  for (size_t party = 0; party < 3; ++party) {
+    for (int64_t at = 0; at < unbroken.fuses[party].events; ++at) {
+      for (const Fuse::Way way : {Fuse::Way::kBefore, Fuse::Way::kAfter, Fuse::Way::kUnsent}) {
+        SCOPED_TRACE(absl::StrCat("party ", party, ", event ", at, ", way ", way));
+        ThreeParties run(train);
+        run.fuses[party] = {at, way};
+        run.Run();
+        ASSERT_GT(std::exchange(run.fuses[party], {}).events, at);
+        MemoryParty& crashed = run.parties[party];
+        // Removals are not synced, and an alignment may be forgotten.
+        if (random() % 2 == 0) crashed.checkpoints.merge(crashed.dropped);
+        if (random() % 8 == 0) crashed.kept.clear();
+        if (run.parties[0].blob.empty()) {
+          ASSERT_TRUE(IsBreak(run.parties[0].outcome)) << run.parties[0].outcome;
+          run.Run();
+          ASSERT_THAT(run.parties[0].outcome, IsOk());
+        }
+        ASSERT_TRUE(run.Result() == unbroken.Result());
+        ASSERT_LE(run.parties[0].steps, unbroken.parties[0].steps + 1);
+      }
+    }
+  }
+}
+
+TEST(Recovery, GivesTheSameBitsAfterABreakAtAnyFrameOrWrite) {
+  constexpr char kTrain[] =
+      "{epochs: 9, precision: float16, early_stopping: {patience: 2, min_delta: 0.08}}";
+  ThreeParties run(kTrain);
+  run.Run();
+  // So early stopping has work to do.
+  ASSERT_EQ(run.parties[0].epochs.size(), run.parties[0].findings.best_epoch() + 2);
+  ASSERT_GT(run.parties[0].findings.best_epoch(), 1);
+  BreakEverywhere(kTrain);
+}
+
+TEST(Recovery, DoesSoInTheModelsThatOnlyJudge) { BreakEverywhere("{epochs: 1, compare: true}"); }
+
+std::vector<int64_t> StepsOf(const MemoryParty& party) {
+  std::vector<int64_t> steps;
+  steps.reserve(party.checkpoints.size());
+  for (const auto& [mark, blob] : party.checkpoints) steps.push_back(mark.step);
+  return steps;
+}
+
+TEST(Checkpoints, ArePrunedToTheLastTwoThatAllHoldAndTheBest) {
+  ThreeParties run("{epochs: 9, early_stopping: {patience: 4, min_delta: 100}}");
+  run.Run();
+  EXPECT_THAT(StepsOf(run.parties[0]), ElementsAre(2, 9, 10));
+  EXPECT_THAT(StepsOf(run.parties[1]), ElementsAre(2, 8, 9, 10));
+}
+
+TEST(Checkpoints, FollowEpochsUnlessTheIntervalHasPassed) {
+  ThreeParties run("{epochs: 30}");
+  run.Run(absl::InfiniteDuration());
+  ASSERT_EQ(run.parties[0].recorded.at(0).step, 2);
+  for (const Mark mark : run.parties[0].recorded) EXPECT_EQ(mark.step % 2, 0);
+  ThreeParties hasty("{epochs: 30}");
+  hasty.Run(absl::Nanoseconds(1));
+  EXPECT_EQ(hasty.parties[0].recorded.at(0).step, 1);
+}
+
+TEST(Checkpoints, ThatAreDamagedOrMisplacedGiveWayToOlderOnes) {
+  using Files = std::map<Mark, std::string>;
+  const struct {
+    const char* name;
+    std::function<void(Files& own, const Files& leaders)> spoil;
+    int64_t steps_again;
+  } cases[] = {
+      {"cut short", [](Files& own, const Files&) { own[{0, 6}].resize(100); }, 1},
+      {"a flipped bit", [](Files& own, const Files&) { own[{0, 6}].back() ^= 1; }, 1},
+      {"another step's", [](Files& own, const Files&) { own[{0, 6}] = own[{0, 5}]; }, 1},
+      {"another party's", [](Files& own, const Files& other) { own[{0, 6}] = other.at({0, 6}); },
+       1},
+      {"all gone", [](Files& own, const Files&) { own.clear(); }, 6},
+  };
+  for (const auto& c : cases) {
+    SCOPED_TRACE(c.name);
+    ThreeParties run("{epochs: 3}");
+    run.Run();
+    const std::string result = run.Result();
+    c.spoil(run.parties[2].checkpoints, run.parties[0].checkpoints);
+    run.Run();
+    EXPECT_THAT(run.parties[0].outcome, IsOk());
+    EXPECT_EQ(run.parties[0].steps, 6 + c.steps_again);
+    EXPECT_TRUE(run.Result() == result);
+  }
+}
+
+TEST(Checkpoints, OfANewerReleasePauseTheJobAndStay) {
+  ThreeParties run("{epochs: 1}");
+  run.Run();
+  std::string& blob = run.parties[1].checkpoints[{0, 2}];
+  const std::string_view format = R"("cleave.format":"1")";
+  blob[blob.find(format) + format.size() - 2] = '7';
+  const auto before = run.parties[1].checkpoints;
+  run.Run();
+  EXPECT_THAT(run.parties[1].outcome, StatusIs(absl::StatusCode::kAborted, HasSubstr("format 7")));
+  EXPECT_TRUE(run.parties[1].checkpoints == before);
+}
+
+}  // namespace
+}  // namespace cleave

@@ -1,0 +1,66 @@
+#include <random>
+
+#include "core/base/limits.h"
+#include "tests/fuzz/targets.h"
+#include "tests/support/checks.h"
+
+namespace cleave {
+namespace {
+
+std::string Mutated(std::string text, std::mt19937& random) {
+  constexpr std::string_view kPieces[] = {"0", "-1",   "9999999999", "1e308", "\"",
+                                          ",", ";",    "\n",         "[",     "{",
+                                          "*", "\xFF", "null",       ".nan"};
+  for (size_t edits = 1 + random() % 3; edits > 0 && !text.empty(); --edits) {
+    const size_t at = random() % text.size();
+    const std::string_view piece = kPieces[random() % std::size(kPieces)];
+    switch (random() % 6) {
+      case 0:
+        text.erase(at, 1 + random() % 8);
+        break;
+      case 1:
+        text.insert(at, text.substr(random() % text.size(), random() % 32));
+        break;
+      case 2:
+        text.insert(at, piece);
+        break;
+      case 3:
+        text.replace(at, piece.size(), piece);
+        break;
+      default:
+        text[at] = static_cast<char>(text[at] ^ 1 << random() % 8);
+    }
+  }
+  return text;
+}
+
+class Mutations : public testing::TestWithParam<size_t> {
+ protected:
+  Mutations() { UseFuzzingLimits(); }
+  ~Mutations() override { SetLimits({}); }
+};
+
+TEST_P(Mutations, OfGoodInputAreAcceptedOrRefused) {
+  const FuzzTarget& target = FuzzTargets()[GetParam()];
+  std::mt19937 random(1);
+  int refused = 0;
+  for (const std::string& seed : target.seeds()) {
+    ASSERT_THAT(target.run(seed), IsOk()) << seed;
+    for (int i = 0; i < 1000; ++i) {
+      const std::string input = Mutated(seed, random);
+      const absl::Status status = Guard([&] { return target.run(input); });
+      ASSERT_FALSE(absl::IsInternal(status)) << status.message() << "\n"
+                                             << testing::PrintToString(input);
+      refused += status.ok() ? 0 : 1;
+    }
+  }
+  EXPECT_GT(refused, 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Fuzz, Mutations, testing::Range<size_t>(0, FuzzTargets().size()),
+                         [](const auto& run) {
+                           return std::string(FuzzTargets()[run.param].name);
+                         });
+
+}  // namespace
+}  // namespace cleave

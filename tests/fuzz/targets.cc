@@ -1,0 +1,214 @@
+#include "tests/fuzz/targets.h"
+
+#include <fstream>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_split.h"
+
+#include "core/base/limits.h"
+#include "core/data/profile.h"
+#include "tests/support/federation.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::string_view kSmallJob = R"(
+task: binary
+parties:
+  - {name: bank, dataset: d, label: y, bottom: [{layer: Linear, out_features: 2}]}
+  - {name: bureau, dataset: d, bottom: [{layer: Linear, out_features: 2}, {layer: BatchNorm1d}]}
+top: [{layer: Linear, out_features: 1}]
+optimizer: {optimizer: Adam}
+train: {epochs: 2, batch_size: 6, validation: 0.25, early_stopping: loss}
+)";
+
+absl::Status Broken(std::string_view property) { return absl::InternalError(property); }
+
+std::vector<std::string> JobSeeds() {
+  return {std::string(kSmallJob), Yaml(kSmallJob).dump(), R"(
+name: wide
+task: multiclass
+parties:
+  - name: a
+    dataset: d
+    label: y
+    class_weight: {x: 2}
+    shape: [1, 6, 6]
+    bottom: &image
+      - {layer: Conv2d, out_channels: 2, kernel_size: [3, 3], padding: 1, stride: 1, dilation: 1}
+      - {layer: MaxPool2d, kernel_size: 2}
+      - {layer: Residual, layers: [{layer: GroupNorm, num_groups: 1}]}
+      - {op: Reshape, shape: [-1, 18]}
+  - {name: b, dataset: d, shape: [1, 6, 6], bottom: *image, columns: [p0..p35]}
+  - name: c
+    dataset: d
+    shape: [-1, 2]
+    bottom:
+      - {layer: LSTM, hidden_size: 4, num_layers: 2, bidirectional: true}
+      - {op: Index, index: 0}
+      - {layer: TransformerEncoderLayer, nhead: 2, dim_feedforward: 4}
+      - {op: Mean, dim: 1}
+merge: {kind: interactive, out_dim: 3}
+top: [{layer: Parallel, branches: [[{layer: Linear, out_features: 2}], [{layer: Tanh}]]}]
+optimizer: {optimizer: SGD, momentum: 0.9, schedule: {scheduler: StepLR, step_size: 2}}
+train: {folds: 2, compare: true, precision: float64}
+)"};
+}
+
+// A job that is accepted gives each partner an assignment that it accepts too.
+absl::Status RunJobFile(std::string_view input) {
+  ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(input));
+  ABSL_ASSIGN_OR_RETURN(const Job job, ParseJob(document));
+  for (size_t i = 0; i < job.parties.size(); ++i) {
+    if (i == job.leader) continue;
+    const absl::Status decoded = DecodeAssignment(EncodeAssignment(AssignmentOf(job, i))).status();
+    if (!decoded.ok()) return Broken(decoded.message());
+  }
+  return absl::OkStatus();
+}
+
+// A job that has run once, and every frame that each side heard on its second run.
+struct Recording {
+  static const Recording& Get() {
+    static const Recording kRecording;
+    return kRecording;
+  }
+
+  Recording() {
+    std::string csv = "id,y,x\n";
+    for (int i = 0; i < 16; ++i) absl::StrAppend(&csv, i, ",", i % 2, ",", i % 5, "\n");
+    for (MemoryParty& party : parties) party.dataset = Must(DatasetOf(csv));
+    const auto run = [&](const Tap& tap) {
+      Attempt(job, {parties.data(), &parties[1]}, absl::ZeroDuration(), tap);
+      for (MemoryParty& party : parties) party.checkpoints.clear();
+    };
+    run(nullptr);
+    run([&](const std::string& sender, const Frame& frame) {
+      heard[sender == "bank" ? 1 : 0].push_back(frame);
+    });
+  }
+
+  Job job = Must(ParseJob(Yaml(kSmallJob)));
+  std::array<MemoryParty, 2> parties = {{{"bank", 1}, {"bureau", 2}}};
+  std::array<std::vector<Frame>, 2> heard;
+};
+
+std::vector<std::string> BlobSeeds() {
+  return {Recording::Get().parties[0].blob, Recording::Get().parties[1].blob};
+}
+
+// Whoever alters a blob on purpose mends its checksum.
+std::string Resealed(std::string_view blob) {
+  absl::StatusOr<Safetensors> file = DecodeSafetensors(blob);
+  if (!file.ok()) return std::string(blob);
+  file->metadata.erase("cleave.checksum");
+  const std::string checksum = absl::BytesToHexString(AsChars(Hash({EncodeSafetensors(*file)})));
+  file->metadata["cleave.checksum"] = checksum;
+  return EncodeSafetensors(*file);
+}
+
+// A part that is accepted can be saved and read again.
+absl::Status RunBlob(std::string_view input) {
+  const int64_t step = Recording::Get().parties[0].part_step;
+  if (absl::Status status = DecodeWeights(input).status(); absl::IsInternal(status)) return status;
+  ABSL_ASSIGN_OR_RETURN(const Part part, DecodePart(Resealed(input), "job-1", step));
+  const absl::Status again = DecodePart(EncodePart(part), "job-1", step).status();
+  return again.ok() ? again : Broken(again.message());
+}
+
+std::vector<std::string> TableSeeds() {
+  return {"id,a,b\n1,2.5,x\n2,NA,\"y,\nz\"\n",
+          "\xEF\xBB\xBFTitle;;\r\n\r\nID;Day;Sum;\r\n007;31.01.2031;1.234,5;\r\n8;1.2.31 "
+          "10:30;-inf;\r\n",
+          "sep=|\nid|ok|n\n1|yes|1 000\n1|No|Zo\xEB\n",
+          std::string("\xFF\xFEi\0d\0\t\0x\0\n\0a\0\t\0\x31\0", 18),
+          "id\tat\n1\t2031-01-31T10:00:00+01:00\n\tJan 3, 2031\n"};
+}
+
+// Every row that is read is used or counted, and every cell can be looked at.
+absl::Status RunTable(std::string_view input) {
+  static const Scratch kScratch;
+  const Path file = kScratch.folder() / "table";
+  std::ofstream(file, std::ios::binary) << input;
+  ABSL_ASSIGN_OR_RETURN(const Dataset dataset,
+                        Dataset::Read("t", file, {.repeats = Repeats::kLast}));
+  const Table& table = dataset.table();
+  for (size_t i = 0; i < table.names().size(); ++i) {
+    if (Profile(table.column(i)).gaps > table.rows()) return Broken("more gaps than rows");
+  }
+  dataset.Fingerprint();
+  const int64_t counted =
+      std::ssize(dataset.rows_by_key()) + dataset.blank_rows() + std::ssize(dataset.dropped_rows());
+  return counted == table.rows() ? absl::OkStatus() : Broken("rows are neither used nor counted");
+}
+
+constexpr std::string_view kBetweenFrames = "\n-frame-\n";
+
+// Hears what the input says, whatever it is sent.
+class ScriptedLink final : public Link {
+ public:
+  ScriptedLink(std::string peer, std::string_view script)
+      : peer_(std::move(peer)), frames_(absl::StrSplit(script, kBetweenFrames)) {}
+
+  absl::Status Send(const Frame&) override { return absl::OkStatus(); }
+  absl::StatusOr<Frame> Receive() override {
+    Frame frame;
+    if (next_ == frames_.size() || !frame.ParseFromString(frames_[next_++]))
+      return Refused("no frame");
+    return frame;
+  }
+  bool Close(const v1::Farewell&) override { return true; }
+  void Cancel() override {}
+  const std::string& peer() const override { return peer_; }
+  Traffic traffic() const override { return {}; }
+
+ private:
+  std::string peer_;
+  std::vector<std::string_view> frames_;
+  size_t next_ = 0;
+};
+
+// It has the recording's alignment under any name.
+struct Replayer : MemoryParty {
+  explicit Replayer(const MemoryParty& recorded) : MemoryParty(recorded) {}
+  absl::StatusOr<std::optional<v1::KeptAlignment>> Find(const Digest&) override {
+    return kept.begin()->second;
+  }
+};
+
+// The first byte says which side listens.
+std::vector<std::string> FrameSeeds() {
+  std::vector<std::string> seeds = {"0", "1"};
+  for (size_t side = 0; side < 2; ++side) {
+    for (const Frame& frame : Recording::Get().heard[side])
+      absl::StrAppend(&seeds[side], frame.SerializeAsString(), kBetweenFrames);
+  }
+  return seeds;
+}
+
+absl::Status RunFrames(std::string_view input) {
+  if (input.empty()) return Refused("no side");
+  const Recording& recording = Recording::Get();
+  const bool leads = input[0] % 2 == 0;
+  Replayer party(recording.parties[leads ? 0 : 1]);
+  ScriptedLink link(leads ? "bureau" : "bank", input.substr(1));
+  return leads ? party.Lead(std::array<Link*, 1>{&link}, recording.job, absl::ZeroDuration())
+               : party.Serve(link);
+}
+
+constexpr FuzzTarget kTargets[] = {
+    {"job", JobSeeds, RunJobFile},
+    {"blob", BlobSeeds, RunBlob},
+    {"table", TableSeeds, RunTable},
+    {"frames", FrameSeeds, RunFrames},
+};
+
+}  // namespace
+
+std::span<const FuzzTarget> FuzzTargets() { return kTargets; }
+
+void UseFuzzingLimits() {
+  SetLimits({.parameters = 100'000, .activations = 1'000'000, .ids = 10'000});
+}
+
+}  // namespace cleave

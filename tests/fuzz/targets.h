@@ -1,0 +1,26 @@
+// What is fuzzed. `./run fuzz` gives these to libFuzzer, and property_test.cc to seeded mutations.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace cleave {
+
+struct FuzzTarget {
+  std::string_view name;
+  // Good inputs.
+  std::vector<std::string> (*seeds)();
+  // OK or a refusal. INTERNAL is a fault: something threw, or a property does not hold.
+  absl::Status (*run)(std::string_view input);
+};
+
+std::span<const FuzzTarget> FuzzTargets();
+
+// Low enough that no input is slow.
+void UseFuzzingLimits();
+
+}  // namespace cleave

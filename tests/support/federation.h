@@ -1,0 +1,135 @@
+// The parties of one job within one process, each with a disk in memory.
+#pragma once
+
+#include <functional>
+#include <future>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/protocol/joining.h"
+#include "core/protocol/opening.h"
+#include "core/protocol/train.h"
+#include "tests/support/memory_cache.h"
+#include "tests/support/memory_link.h"
+#include "tests/support/tables.h"
+
+namespace cleave {
+
+// Keeps what a job reports and saves.
+struct MemoryParty : Reporter, Checkpoints, MemoryCache {
+  MemoryParty(std::string own_name, int64_t seed) : name(std::move(own_name)), secret(seed) {}
+
+  void Note(const std::string& note) override { notes.push_back(note); }
+  void Advance(v1::JobState state, const v1::Progress&) override {
+    steps += state == v1::JOB_STATE_TRAINING ? 1 : 0;
+  }
+  void Aligned(const v1::Rows&) override {}
+  void Judged(const Metrics& metrics, const v1::Findings& found) override {
+    std::tie(validation, findings) = std::tie(metrics, found);
+  }
+  absl::Status EpochEnded(const v1::Epoch& epoch) override {
+    epochs.resize(std::max<size_t>(epochs.size(), epoch.epoch()));
+    return write([&] { epochs[epoch.epoch() - 1] = epoch; });
+  }
+  absl::Status Save(Mark mark, std::string_view bytes) override {
+    return write([&] { checkpoints[mark] = bytes; });
+  }
+  std::vector<Mark> List() override {
+    std::vector<Mark> marks;
+    marks.reserve(checkpoints.size());
+    for (const auto& [mark, bytes] : checkpoints) marks.push_back(mark);
+    return marks;
+  }
+  absl::StatusOr<std::string> Load(Mark mark) override {
+    if (!checkpoints.contains(mark)) return absl::NotFoundError("no such checkpoint");
+    return checkpoints.at(mark);
+  }
+  void Drop(Mark mark) override { dropped.insert(checkpoints.extract(mark)); }
+  absl::Status Record(Mark mark, double) override {
+    return write([&] { recorded.push_back(mark); });
+  }
+  absl::Status SavePart(int64_t step, std::string_view bytes) override {
+    return write([&] { std::tie(part_step, blob) = std::tie(step, bytes); });
+  }
+  absl::Status SaveSplit(const v1::SplitIds& ids) override {
+    return write([&] { split = ids; });
+  }
+
+  Part part() const { return Must(DecodePart(blob, "job-1", part_step)); }
+
+  absl::Status Lead(Links partners, const Job& job, absl::Duration interval) {
+    ABSL_RETURN_IF_ERROR(
+        InviteToTrain(partners, job, "job-1", "", [](const std::string&) {}).status());
+    ABSL_RETURN_IF_ERROR(AskForPlaces(partners, [](const std::string&) {}));
+    ABSL_ASSIGN_OR_RETURN(const PartyData data, BindLeader(job, Reader()));
+    return LeadTraining(partners, job, data,
+                        {name, "job-1", secret, *this, *this, *this, {}, {}, {}, interval});
+  }
+
+  absl::Status Serve(Link& leader) {
+    ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation, AwaitInvitation(name, leader));
+    ABSL_ASSIGN_OR_RETURN(const Assignment assignment,
+                          DecodeAssignment(invitation.train().assignment()));
+    ABSL_RETURN_IF_ERROR(SendAdmission(leader, {}));
+    ABSL_RETURN_IF_ERROR(GivePlace(leader, [] { return true; }));
+    ABSL_ASSIGN_OR_RETURN(const PartyData data, BindPartner(assignment.block, Reader()));
+    return PartnerTraining(leader, assignment, data,
+                           {name, invitation.job_id(), secret, *this, *this, *this, {}, {}});
+  }
+
+  DatasetReader Reader() const {
+    return [this](const std::string&) { return dataset.value(); };
+  }
+
+  std::string name;
+  Key secret;
+  std::optional<Dataset> dataset;
+  // Makes each durable write, or fails.
+  std::function<absl::Status(const std::function<void()>&)> write = [](const auto& make) {
+    make();
+    return absl::OkStatus();
+  };
+  // Stands between the party and each of its links, if set.
+  std::function<std::unique_ptr<Link>(std::unique_ptr<Link>)> wrap;
+
+  std::vector<std::string> notes;
+  int64_t steps = 0;
+  std::vector<v1::Epoch> epochs;
+  Metrics validation;
+  v1::Findings findings;
+  std::map<Mark, std::string> checkpoints;
+  std::map<Mark, std::string> dropped;
+  std::vector<Mark> recorded;
+  int64_t part_step = 0;
+  std::string blob;
+  v1::SplitIds split;
+  absl::Status outcome;
+};
+
+// One attempt at `job`, which the first of `parties` leads. The tap is on every link.
+inline void Attempt(const Job& job, const std::vector<MemoryParty*>& parties,
+                    absl::Duration interval, const Tap& tap = nullptr) {
+  const auto wrapped = [](const MemoryParty& party, std::unique_ptr<Link> link) {
+    return std::shared_ptr(party.wrap ? party.wrap(std::move(link)) : std::move(link));
+  };
+  MemoryParty& leader = *parties[0];
+  std::vector<std::shared_ptr<Link>> owned;
+  std::vector<Link*> links;
+  std::vector<std::future<void>> threads;
+  for (MemoryParty* partner : std::span(parties).subspan(1)) {
+    LinkPair pair = MemoryLinks(leader.name, partner->name, tap);
+    links.push_back(owned.emplace_back(wrapped(leader, std::move(pair.at_leader))).get());
+    threads.push_back(std::async(std::launch::async,
+                                 [partner, link = wrapped(*partner, std::move(pair.at_partner))] {
+                                   partner->outcome = Guard([&] { return partner->Serve(*link); });
+                                   link->Close(FarewellFor(partner->outcome));
+                                 }));
+  }
+  leader.outcome = Guard([&] { return leader.Lead(links, job, interval); });
+  for (Link* link : links) link->Close(FarewellFor(leader.outcome));
+  for (std::future<void>& thread : threads) thread.get();
+}
+
+}  // namespace cleave

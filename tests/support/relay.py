@@ -1,0 +1,78 @@
+"""A TCP relay on loopback, to cut, drop or slow a link."""
+
+import contextlib
+import socket
+import threading
+import time
+
+
+class Connection:
+    def __init__(self, *ends):
+        self.ends = ends
+        self.dropped = False
+
+    def cut(self):
+        for end in self.ends:
+            with contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+
+class Relay:
+    def __init__(self, target):
+        host, port = target.rsplit(":", 1)
+        self.target = (host, int(port))
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.address = f"127.0.0.1:{self.listener.getsockname()[1]}"
+        self.bits_per_second = None
+        self.connections = []
+        self.threads = [threading.Thread(target=self.accept)]
+        self.threads[0].start()
+
+    def cut(self):
+        """Ends the open connections, as both sides notice at once."""
+        for connection in self.connections:
+            connection.cut()
+
+    def drop(self):
+        """Swallows all that the open connections carry from now on, and tells neither side."""
+        for connection in self.connections:
+            connection.dropped = True
+
+    def close(self):
+        self.listener.shutdown(socket.SHUT_RDWR)
+        self.threads[0].join()
+        self.listener.close()
+        self.cut()
+        for thread in self.threads:
+            thread.join()
+        for connection in self.connections:
+            for end in connection.ends:
+                end.close()
+
+    def accept(self):
+        while True:
+            try:
+                near, _ = self.listener.accept()
+            except OSError:
+                return
+            try:
+                far = socket.create_connection(self.target)
+            except OSError:
+                near.close()
+                continue
+            self.connections.append(Connection(near, far))
+            for source, sink in ((near, far), (far, near)):
+                sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                arguments = (self.connections[-1], source, sink)
+                self.threads.append(threading.Thread(target=self.pump, args=arguments))
+                self.threads[-1].start()
+
+    def pump(self, connection, source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(16384):
+                if self.bits_per_second:
+                    time.sleep(8 * len(data) / self.bits_per_second)
+                if not connection.dropped:
+                    sink.sendall(data)
+        if not connection.dropped:
+            connection.cut()
