@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import aligning, loading, training
+from bench import aligning, jobs, loading, training
 from bench.measure import Figure
 
-BENCHMARKS = {"align": aligning.run, "load": loading.run, "train": training.run}
+BENCHMARKS = {"align": aligning.run, "load": loading.run, "train": training.run, "jobs": jobs.run}
 
 
 def main() -> int:

@@ -30,7 +30,7 @@ class Figure:
         return (
             f"{self.name}: {self.value:.4g} {self.unit}; "
             f"{self.baseline_name}: {self.baseline:.4g} {self.unit}; "
-            f"ratio {self.value / self.baseline:.2f}{verdict if self.limit else ''}"
+            f"ratio {self.value / self.baseline:.3g}{verdict if self.limit else ''}"
         )
 
 

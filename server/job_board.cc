@@ -1,7 +1,5 @@
 #include "server/job_board.h"
 
-#include <malloc.h>
-
 #include <utility>
 
 #include "google/protobuf/util/time_util.h"
@@ -64,8 +62,7 @@ absl::Status JobBoard::Work(LiveJob& job, const std::function<absl::Status()>& b
   UseComputeThreads(job.Snapshot().threads());
   const DeviceScope device(device_);
   absl::Status outcome = job.Explain(Guard(body));
-  // glibc would keep what the job has freed.
-  malloc_trim(0);
+  ReturnFreedMemory();
   return outcome;
 }
 

@@ -1,12 +1,15 @@
 #include "core/base/document.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
+#include <sstream>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "yaml-cpp/eventhandler.h"
 #include "yaml-cpp/yaml.h"
 
 #include "core/base/status.h"
@@ -111,9 +114,46 @@ std::string WithPlainSpacing(std::string_view text) {
   return plain;
 }
 
+// yaml-cpp takes a comma outside all brackets for an empty document, and stays in front of it, so
+// LoadAll would never end.
+class StallFinder final : public YAML::EventHandler {
+ public:
+  static std::optional<YAML::Mark> Find(const std::string& text) {
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    StallFinder finder;
+    for (int last = -1; parser.HandleNextDocument(finder); last = finder.start_.pos) {
+      if (finder.start_.pos == last) return finder.start_;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(Mark mark) override { start_ = mark; }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, Style) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, Style) override {}
+  void OnMapEnd() override {}
+
+  YAML::Mark start_;
+};
+
 absl::StatusOr<Json> ParseYaml(const std::string& text, const Limits& limits) {
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(WithPlainSpacing(text));
+    const std::string plain = WithPlainSpacing(text);
+    if (const std::optional<YAML::Mark> stall = StallFinder::Find(plain)) {
+      return Invalid(LineOf(*stall), ", column ", stall->column + 1,
+                     ": a comma or the like stands outside all brackets. Remove it.");
+    }
+    std::vector<YAML::Node> documents = YAML::LoadAll(plain);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.empty()) return Invalid("it is empty.");
     if (documents.size() > 1) {

@@ -1,6 +1,7 @@
 #include "core/base/memory.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -36,6 +37,8 @@ absl::StatusOr<Descriptor> NamelessFile(const Path& folder, size_t size) {
 
 }  // namespace
 
+void ReturnFreedMemory() { malloc_trim(0); }
+
 MemoryBudget::MemoryBudget() : MemoryBudget(std::numeric_limits<int64_t>::max(), {}) {}
 
 MemoryBudget::MemoryBudget(int64_t bytes, Path folder)
@@ -44,6 +47,7 @@ MemoryBudget::MemoryBudget(int64_t bytes, Path folder)
 absl::StatusOr<MemoryBudget::Region> MemoryBudget::Allocate(size_t size) const {
   size = std::max<size_t>(size, 1);
   const auto wanted = static_cast<int64_t>(size);
+  if (size >= 16 << 20) ReturnFreedMemory();
   const bool on_disk = left_->fetch_sub(wanted) < wanted;
   Descriptor file;
   if (on_disk) {

@@ -14,6 +14,9 @@
 
 namespace cleave {
 
+// glibc keeps what has been freed, which adds to the next peak.
+void ReturnFreedMemory();
+
 class MemoryBudget {
  public:
   struct Region {

@@ -86,7 +86,8 @@ absl::StatusOr<Dataset> Dataset::Read(std::string name, const Path& path,
 
   Dataset dataset(std::move(name), table->Select(*ids), table->Select(others));
   dataset.notes_ = std::move(notes);
-  dataset.MakeKeys(rule);
+  if (ids->size() > 1 || !options.id_rule.empty()) dataset.MakeKeys(rule);
+  dataset.SetAsideBlanks();
   if (dataset.rows_by_key().empty()) {
     return WithPeerMessage(Invalid(path.string(), ": column ", Quoted(Listed(dataset.ids_.names())),
                                    " is empty", options.id_rule.empty() ? "" : " under the id rule",
@@ -101,7 +102,7 @@ absl::StatusOr<Dataset> Dataset::Read(std::string name, const Path& path,
 void Dataset::MakeKeys(const IdRule& rule) {
   Index& index = *index_;
   index.starts.reserve(ids_.rows() + 1);
-  index.rows_by_key.reserve(ids_.rows());
+  index.starts.push_back(0);
   for (int64_t row = 0; row < ids_.rows(); ++row) {
     bool blank = false;
     for (size_t part = 0; part < ids_.names().size(); ++part) {
@@ -110,14 +111,18 @@ void Dataset::MakeKeys(const IdRule& rule) {
       if (part > 0) index.keys += '\0';
       index.keys += key;
     }
-    if (blank) {
-      index.keys.resize(index.starts.back());
-      ++index.blank_rows;
-    } else {
-      index.rows_by_key.push_back(row);
-    }
+    if (blank) index.keys.resize(index.starts.back());
     index.starts.push_back(index.keys.size());
   }
+}
+
+void Dataset::SetAsideBlanks() {
+  Index& index = *index_;
+  index.rows_by_key.reserve(ids_.rows());
+  for (int64_t row = 0; row < ids_.rows(); ++row) {
+    if (!Key(row).empty()) index.rows_by_key.push_back(row);
+  }
+  index.blank_rows = ids_.rows() - std::ssize(index.rows_by_key);
   if (index.blank_rows > 0) {
     notes_.push_back(
         absl::StrCat("Left out for a blank id: ", Counted(index.blank_rows, "row"), "."));
@@ -125,7 +130,8 @@ void Dataset::MakeKeys(const IdRule& rule) {
 }
 
 absl::Status Dataset::SettleRepeats(Repeats repeats) {
-  if (repeats == Repeats::kMany) return absl::OkStatus();
+  index_->many = repeats == Repeats::kMany;
+  if (index_->many) return absl::OkStatus();
   Rows& rows = index_->rows_by_key;
   Rows& dropped = index_->dropped_rows;
   std::pair<int64_t, int64_t> first = {0, table_.rows()};
@@ -166,8 +172,8 @@ Digest Dataset::Fingerprint() const {
 
 Rows Dataset::OnePerKey(const Rows& rows) const {
   Rows firsts;
-  std::ranges::unique_copy(rows, std::back_inserter(firsts), {},
-                           [&](int64_t row) { return Key(row); });
+  std::ranges::unique_copy(rows, std::back_inserter(firsts),
+                           [&](int64_t a, int64_t b) { return SameId(a, b); });
   return firsts;
 }
 

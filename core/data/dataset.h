@@ -31,9 +31,13 @@ class Dataset {
   // What the row is matched by, byte for byte: its id under the owner's rule, with a NUL between
   // the parts of a composite one. Empty if any part is blank.
   std::string_view Key(int64_t row) const {
+    if (index_->starts.empty()) return ids_.column(0)[row].word;
     return std::string_view(index_->keys)
         .substr(index_->starts[row], index_->starts[row + 1] - index_->starts[row]);
   }
+
+  // Whether two rows in use have one key. Quick where no id has several rows.
+  bool SameId(int64_t a, int64_t b) const { return a == b || (index_->many && Key(a) == Key(b)); }
 
   // The id as the file has it. The parts of a composite one are joined as a line of CSV.
   std::string Id(int64_t row) const;
@@ -69,9 +73,11 @@ class Dataset {
 
  private:
   struct Index {
+    // Both are empty where the keys are the cells of one column, as they stand.
     std::string keys;
-    std::vector<size_t> starts = {0};
+    std::vector<size_t> starts;
     Rows rows_by_key;
+    bool many = false;
     int64_t blank_rows = 0;
     Rows dropped_rows;
   };
@@ -79,6 +85,7 @@ class Dataset {
   Dataset(std::string name, Table ids, Table table);
 
   void MakeKeys(const IdRule& rule);
+  void SetAsideBlanks();
   absl::Status SettleRepeats(Repeats repeats);
 
   std::string name_;

@@ -2,6 +2,8 @@
 
 #include <system_error>
 
+#include "arrow/memory_pool.h"
+
 #include "core/base/status.h"
 #include "core/data/columnar.h"
 #include "core/data/csv.h"
@@ -69,6 +71,7 @@ absl::StatusOr<Table> ReadTable(const Path& path, const TableOptions& options,
   for (int readings = 1;; ++readings) {
     TableBuilder builder(path, options, budget, hindsight);
     absl::StatusOr<Table> table = ReadTableFiles(path, files, builder, notes);
+    arrow::default_memory_pool()->ReleaseUnused();
     if (!absl::IsAborted(table.status()) || readings == 3) return table;
   }
 }

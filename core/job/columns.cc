@@ -199,7 +199,7 @@ std::vector<std::string> PartyData::FeatureNames() const {
 absl::Status CheckOneRowPerId(const Dataset& dataset) {
   const Rows& rows = dataset.rows_by_key();
   const auto first =
-      std::ranges::adjacent_find(rows, {}, [&](int64_t row) { return dataset.Key(row); });
+      std::ranges::adjacent_find(rows, [&](int64_t a, int64_t b) { return dataset.SameId(a, b); });
   if (first == rows.end()) return absl::OkStatus();
   const Table& table = dataset.table();
   return WithPeerMessage(

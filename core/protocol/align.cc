@@ -43,7 +43,7 @@ Alignment AlignmentOf(const Dataset& dataset, const Rows& offered, const v1::Kep
   const std::vector<bool> marks = UnpackBits(kept.marks());
   Alignment alignment;
   for (size_t i = 0, key = 0; i < offered.size(); ++i) {
-    if (i > 0 && dataset.Key(offered[i]) != dataset.Key(offered[i - 1])) ++key;
+    if (i > 0 && !dataset.SameId(offered[i], offered[i - 1])) ++key;
     if (marks.at(key)) alignment.rows.push_back(offered[i]);
   }
   v1::Rows& counts = alignment.counts;
@@ -143,7 +143,7 @@ absl::StatusOr<Alignment> LeadAlignment(Links partners, std::span<const std::str
   alignment.positions.resize(dataset.table().rows());
   const Rows& rows = alignment.rows;
   for (size_t i = 1; i < rows.size(); ++i) {
-    const bool same = dataset.Key(rows[i]) == dataset.Key(rows[i - 1]);
+    const bool same = dataset.SameId(rows[i], rows[i - 1]);
     alignment.positions[rows[i]] = alignment.positions[rows[i - 1]] + (same ? 0 : 1);
   }
   return alignment;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/status.h"
+#include "core/protocol/split.h"
 
 namespace cleave {
 namespace {
@@ -13,6 +14,11 @@ at::Tensor CutOf(const Value& output) { return output.tensor.reshape({output.ten
 
 absl::StatusOr<Input> Input::Of(const Preprocessing& preprocessing, const Dataset& dataset,
                                 const Rows& rows) {
+  Input input;
+  if (CountDistinct(rows) == std::ssize(rows)) {
+    ABSL_ASSIGN_OR_RETURN(input.values_, preprocessing.Apply(dataset, rows));
+    return input;
+  }
   std::vector<int32_t> place_of_row(dataset.table().rows(), -1);
   Rows distinct;
   for (const int64_t row : rows) {
@@ -20,12 +26,9 @@ absl::StatusOr<Input> Input::Of(const Preprocessing& preprocessing, const Datase
     place_of_row[row] = static_cast<int32_t>(distinct.size());
     distinct.push_back(row);
   }
-  Input input;
-  if (distinct.size() < rows.size()) {
-    Shape places(rows.size());
-    std::ranges::transform(rows, places.begin(), [&](int64_t row) { return place_of_row[row]; });
-    input.places_ = IndexTensor(places);
-  }
+  Shape places(rows.size());
+  std::ranges::transform(rows, places.begin(), [&](int64_t row) { return place_of_row[row]; });
+  input.places_ = IndexTensor(places);
   ABSL_ASSIGN_OR_RETURN(input.values_, preprocessing.Apply(dataset, distinct));
   return input;
 }

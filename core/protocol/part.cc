@@ -91,9 +91,13 @@ std::string EncodePart(const Part& part, const Json& course) {
 absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, int64_t step,
                                 Json* course) {
   ABSL_ASSIGN_OR_RETURN(Blob decoded, DecodeBlob(blob));
-  ABSL_ASSIGN_OR_RETURN(Part part, Guard([&] { return PartOf(decoded); }));
+  absl::StatusOr<Part> found = Guard([&] { return PartOf(decoded); });
+  if (!found.ok())
+    return Error(absl::StatusCode::kDataLoss,
+                 "The blob is no part of a job: ", found.status().message());
+  const Part& part = *found;
   if (course) *course = decoded.facts.value("course", Json());
-  if (part.job_id == job_id && part.step == step) return part;
+  if (part.job_id == job_id && part.step == step) return found;
   return Error(absl::StatusCode::kDataLoss, "The blob is a part of ", part.job_id, " at step ",
                part.step, ", not of ", job_id, " at step ", step, ".");
 }

@@ -53,6 +53,7 @@ absl::StatusOr<Prepared> PrepareBottom(int64_t seed, const TrainSettings& settin
   ABSL_ASSIGN_OR_RETURN(own.validation_input, Input::Of(preprocessing, held_out, split.validation));
   ABSL_ASSIGN_OR_RETURN(own.test_input, Input::Of(preprocessing, held_out, split.test));
 
+  ReturnFreedMemory();
   const Spec input = block.form.SpecFor(preprocessing.width());
   ABSL_RETURN_IF_ERROR(Shareable(PlanBottom(block, settings, input).status()));
   const ModelDefinition definition = BottomDefinition(block, settings, input);

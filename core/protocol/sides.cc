@@ -15,8 +15,7 @@ class RowNames {
   explicit RowNames(const Dataset& dataset) : dataset_(dataset), earlier_(dataset.table().rows()) {
     const Rows& rows = dataset.rows_by_key();
     for (size_t i = 1; i < rows.size(); ++i) {
-      if (dataset.Key(rows[i]) == dataset.Key(rows[i - 1]))
-        earlier_[rows[i]] = earlier_[rows[i - 1]] + 1;
+      if (dataset.SameId(rows[i], rows[i - 1])) earlier_[rows[i]] = earlier_[rows[i - 1]] + 1;
     }
   }
 

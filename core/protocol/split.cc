@@ -137,8 +137,7 @@ std::vector<int64_t> GroupNumbers(const PartyData& data, const Rows& rows) {
     if (!data.groups.empty()) {
       numbers[i] = renumbered.emplace(data.groups[rows[i]], renumbered.size()).first->second;
     } else if (i > 0) {
-      numbers[i] =
-          numbers[i - 1] + (data.dataset.Key(rows[i]) == data.dataset.Key(rows[i - 1]) ? 0 : 1);
+      numbers[i] = numbers[i - 1] + (data.dataset.SameId(rows[i], rows[i - 1]) ? 0 : 1);
     }
   }
   return numbers;

@@ -52,7 +52,7 @@ absl::StatusOr<Targets> TargetsOf(const Top& top, const PartyData& data, const R
                                   std::span<const double> class_weights) {
   const c10::ScalarType dtype = top.model.network().dtype();
   const Scaling& scaling = top.label_scaling;
-  Targets targets = {data.labels.Gather(rows).sub(scaling.mean).div(scaling.scale).to(dtype)};
+  Targets targets = {data.labels.Gather(rows).sub_(scaling.mean).div_(scaling.scale).to(dtype)};
   if (rows.empty() || (data.weights.empty() && class_weights.empty())) return targets;
   std::vector<double> weights(rows.size(), 1);
   for (size_t i = 0; i < rows.size(); ++i) {

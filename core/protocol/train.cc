@@ -49,7 +49,7 @@ absl::Status ConfirmSaved(Link& leader, int64_t step) {
 
 absl::Status LeadTraining(Links partners, const Job& job, const PartyData& data,
                           const TrainContext& context) {
-  ABSL_ASSIGN_OR_RETURN(const Matching matching, LeadMatching(partners, job, data, context));
+  ABSL_ASSIGN_OR_RETURN(Matching matching, LeadMatching(partners, job, data, context));
   if (job.align_only) {
     context.reporter.Aligned(matching.Counts({}));
     ABSL_RETURN_IF_ERROR(AwaitSaved(partners, 0));
@@ -62,6 +62,8 @@ absl::Status LeadTraining(Links partners, const Job& job, const PartyData& data,
   ABSL_RETURN_IF_ERROR(CheckComparable(job, data, split));
   context.reporter.Aligned(matching.Counts(split));
 
+  // The splits have those rows now, and the inputs are about to make the peak of memory.
+  matching.training.rows = Rows();
   if (split.validation.empty()) split.test = SampleOf(split.train);
   ABSL_ASSIGN_OR_RETURN(const Trained trained,
                         LeadRound(partners, job, data, matching, split, {}, context));

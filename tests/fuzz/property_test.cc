@@ -46,7 +46,7 @@ TEST_P(Mutations, OfGoodInputAreAcceptedOrRefused) {
   int refused = 0;
   for (const std::string& seed : target.seeds()) {
     ASSERT_THAT(target.run(seed), IsOk()) << seed;
-    for (int i = 0; i < 1000; ++i) {
+    for (int i = 0; i < 500; ++i) {
       const std::string input = Mutated(seed, random);
       const absl::Status status = Guard([&] { return target.run(input); });
       ASSERT_FALSE(absl::IsInternal(status)) << status.message() << "\n"

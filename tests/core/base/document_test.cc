@@ -55,6 +55,7 @@ TEST(ParseDocument, RefusesWhatItCouldMisreadOrNotHold) {
       {R"({"x": {"a": 1, "a": 2}})", "the key \"a\" is given twice"},
       {"a: [1, 2\nb: 3\n", "line 2"},
       {"a: 1\n---\nb: 2\n", "a second document"},
+      {"{a: 1},", "line 1, column 7: a comma"},
       {"a: &a [*a]", "nested more than the limit of 32"},
       {std::string(100'000, '[') + std::string(100'000, ']'), "nested more than the limit of 32"},
       {bomb, "aliases"},

@@ -142,7 +142,7 @@ void BreakEverywhere(const char* train) {
 
 TEST(Recovery, GivesTheSameBitsAfterABreakAtAnyFrameOrWrite) {
   constexpr char kTrain[] =
-      "{epochs: 9, precision: float16, early_stopping: {patience: 2, min_delta: 0.08}}";
+      "{epochs: 9, precision: float16, early_stopping: {patience: 2, min_delta: 0.04}}";
   ThreeParties run(kTrain);
   run.Run();
   // So early stopping has work to do.
