@@ -80,7 +80,7 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
     if (block.weights) {
       ABSL_RETURN_IF_ERROR(
           party.registry()
-              .AddWeights(*block.weights, rehearsal.weights.at(block.name), Replace::kNo)
+              .AddWeights(block.weights.value(), rehearsal.weights.at(block.name), Replace::kNo)
               .status());
     }
     ABSL_ASSIGN_OR_RETURN(cards.emplace_back(), ReadCard(party.card_file()));

@@ -85,7 +85,7 @@ class Attempts {
     const auto start = std::chrono::steady_clock::now();
     bool connected = false;
     std::vector<std::string> told;
-    const absl::Status outcome = WithPartners(
+    absl::Status outcome = WithPartners(
         party_, submission->partners, job_.stop_token(),
         [&](Links links) {
           connected = true;
@@ -106,10 +106,10 @@ class Attempts {
   }
 
   absl::Status TakePlace() {
-    if (!place_) place_.emplace(board_.leading());
-    if (place_->Await({})) return absl::OkStatus();
+    const Places::Ticket& ticket = place_ ? *place_ : place_.emplace(board_.leading());
+    if (ticket.Await({})) return absl::OkStatus();
     Delay(v1::JOB_STATE_QUEUED, party_.name(), board_.QueueReason("leads"));
-    while (!place_->Await(std::chrono::milliseconds(200))) {
+    while (!ticket.Await(std::chrono::milliseconds(200))) {
       if (job_.stop_token().stop_requested()) return Stopped();
     }
     job_.Release();
@@ -192,7 +192,7 @@ void LeadJob(const Party& party, JobBoard& board, LiveJob& job,
     return status;
   });
   if (absl::IsAborted(outcome)) {
-    job.Hold(v1::JOB_STATE_PAUSED, BlamedParty(outcome).value_or(""), outcome.message());
+    job.Hold(v1::JOB_STATE_PAUSED, BlamedParty(outcome).value_or(party.name()), outcome.message());
     job.Store().IgnoreError();
   } else if (!IsBreak(outcome) || never_reached) {
     board.End(job, outcome).IgnoreError();

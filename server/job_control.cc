@@ -19,7 +19,7 @@ std::string NewJobId() {
 // The job that an earlier request with this one's id made, if any.
 absl::StatusOr<std::optional<std::string>> EarlierJob(const Party& party,
                                                       const v1::TrainRequest& request) {
-  ABSL_ASSIGN_OR_RETURN(const std::optional<std::string> id,
+  ABSL_ASSIGN_OR_RETURN(std::optional<std::string> id,
                         party.jobs().FindRequest(request.request_id()));
   if (!id) return id;
   ABSL_ASSIGN_OR_RETURN(const v1::TrainRequest first, party.jobs().RequestOf(*id));
@@ -101,8 +101,11 @@ absl::Status RecoverJobs(const Party& party, JobBoard& board) {
   for (const v1::Job& record : records) {
     if (!record.has_ended()) {
       ABSL_RETURN_IF_ERROR(RecoverJob(party, board, record));
-    } else if (!record.untold().empty()) {
-      TellInBackground(party, board, record.id());
+    } else if (!FailedOnFullDisk(record)) {
+      // A crash may have come between its end and its tidying up.
+      ABSL_ASSIGN_OR_RETURN(const CheckpointFiles files, party.jobs().CheckpointsOf(record.id()));
+      files.DropAll();
+      if (!record.untold().empty()) TellInBackground(party, board, record.id());
     }
   }
   return absl::OkStatus();

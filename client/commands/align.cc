@@ -8,12 +8,12 @@
 namespace cleave {
 namespace {
 
-absl::Status RunAlign(const Globals& globals, const std::string& job_file) {
-  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadJobFile(job_file));
+absl::Status RunAlign(const Globals& globals, const std::string& file) {
+  ABSL_ASSIGN_OR_RETURN(const std::string contents, ReadJobFile(file));
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
   v1::TrainRequest request;
   request.set_align_only(true);
-  ABSL_ASSIGN_OR_RETURN(const std::string id, admin.Train(text, job_file, request));
+  ABSL_ASSIGN_OR_RETURN(const std::string id, admin.Train(contents, file, request));
   ABSL_ASSIGN_OR_RETURN(const v1::Job job, FollowUntilInterrupted(globals, admin, id));
   ABSL_RETURN_IF_ERROR(FailureOf(job));
   globals.Print(OverlapText(job.rows()), JobJson(job));

@@ -128,7 +128,6 @@ class StallFinder final : public YAML::EventHandler {
     return std::nullopt;
   }
 
- private:
   using Mark = const YAML::Mark&;
   using Text = const std::string&;
   using Style = YAML::EmitterStyle::value;
@@ -143,6 +142,7 @@ class StallFinder final : public YAML::EventHandler {
   void OnMapStart(Mark, Text, YAML::anchor_t, Style) override {}
   void OnMapEnd() override {}
 
+ private:
   YAML::Mark start_;
 };
 

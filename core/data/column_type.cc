@@ -26,8 +26,8 @@ bool HoldsDates(const Column& column) {
   DateParser month_first(false);
   int64_t others = facts.numbers;
   return others <= allowed && !column.Find([&](int64_t, const Cell& cell) {
-    return IsWord(cell) && !day_first.Days(cell.word) && !month_first.Days(cell.word) &&
-           ++others > allowed;
+    if (IsWord(cell) && !day_first.Days(cell.word) && !month_first.Days(cell.word)) ++others;
+    return others > allowed;
   });
 }
 

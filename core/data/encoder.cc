@@ -130,7 +130,7 @@ absl::StatusOr<int64_t> Encoder::TrimSequence(int64_t row, std::span<float> valu
   const auto step = static_cast<int64_t>(KnownElements(form_.shape));
   const auto filled = [](float value) { return !std::isnan(value); };
   int64_t first = std::ranges::find_if(values, filled) - values.begin();
-  int64_t end = values.rend() - std::find_if(values.rbegin(), values.rend(), filled);
+  int64_t end = values.rend() - std::ranges::find_if(values.rbegin(), values.rend(), filled);
   first = end == 0 ? 0 : first / step * step;
   end = std::max(step, (end + step - 1) / step * step);
   for (int64_t i = first; i < end; ++i) {

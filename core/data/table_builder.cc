@@ -28,6 +28,7 @@ char LikelyMark(const MarkEvidence& evidence) {
 
 absl::Status OtherColumns(const TableStorage& storage, std::span<const std::string> names) {
   std::vector<std::string> first;
+  first.reserve(storage.columns.size());
   for (const ColumnFacts& column : storage.columns) first.push_back(column.name);
   return Invalid("its columns (", Listed(names), ") are not those of ",
                  storage.sources[0].file.filename().string(), " (", Listed(first),
@@ -110,6 +111,11 @@ absl::Status TableBuilder::SetHeader(const FileHeader& header) {
 
   separator_ = header.separator;
   positions_ = positions;
+  StartColumns(names);
+  return absl::OkStatus();
+}
+
+void TableBuilder::StartColumns(const std::vector<std::string>& names) {
   evidence_.resize(names.size());
   const bool automatic = options_.decimal == Decimal::kAuto;
   const bool comma = automatic ? separator_ == ';' : options_.decimal == Decimal::kComma;
@@ -122,7 +128,6 @@ absl::Status TableBuilder::SetHeader(const FileHeader& header) {
   for (const std::string& id : options_.id) {
     if (const auto found = FindName(names, id)) rules_[*found].keeps_words = true;
   }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<std::byte*> TableBuilder::Allocate(size_t size) {

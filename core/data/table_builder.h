@@ -80,6 +80,7 @@ class TableBuilder {
   absl::StatusOr<Table> Finish(std::vector<std::string>& notes);
 
  private:
+  void StartColumns(const std::vector<std::string>& names);
   absl::StatusOr<std::byte*> Allocate(size_t size);
   absl::Status SettleMarks();
 

@@ -63,8 +63,8 @@ absl::StatusOr<Encoding> FindEncoding(const Path& file) {
     ABSL_ASSIGN_OR_RETURN(more, stream.Read(1 << 20, text));
     // The last letter may be incomplete.
     size_t whole = text.size();
-    while (more && whole > 0 && (text[--whole] & 0xC0) == 0x80) {
-    }
+    while (more && whole > 0 && (text[whole - 1] & 0xC0) == 0x80) --whole;
+    if (more && whole > 0) --whole;
     if (!IsUtf8(std::string_view(text).substr(0, whole))) return Encoding::kWindows1252;
     text.erase(0, whole);
   }

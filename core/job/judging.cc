@@ -10,7 +10,8 @@ namespace {
 EarlyStopping ReadEarlyStopping(Fields& train, Task task) {
   const Json& given = train.Optional("early_stopping");
   // A lone name is the metric.
-  const Json dict = given.is_string() ? Json{{"metric", given}} : given == true ? Json() : given;
+  Json dict = given == true ? Json() : given;
+  if (given.is_string()) dict = {{"metric", given}};
   Fields fields(dict, train.Place("early_stopping"));
   std::vector<std::string> names = MetricNames(task);
   names.insert(names.begin(), {"loss", std::string(EarlyStopping::kTrainLoss)});

@@ -61,7 +61,7 @@ absl::StatusOr<Part> PartOf(Blob& blob) {
 }  // namespace
 
 at::Tensor Top::Scores(const at::Tensor& output) const {
-  const at::Tensor scores = cleave::Scores(task, model, output);
+  at::Tensor scores = cleave::Scores(task, model, output);
   if (task != Task::kRegression) return scores;
   return scores.to(at::kDouble).mul(label_scaling.scale).add(label_scaling.mean);
 }

@@ -57,7 +57,7 @@ def test_a_last_batch_of_one_row_does_not_break_batch_norm(tmp_path):
 
 
 def four_columns(folder, label):
-    """The bank knows a, the bureau b, and the shop only noise. They cover 80% of the bank's rows."""
+    """The bank knows a, the bureau b, and the shop only noise. All hold 80% of the bank's rows."""
     draw = random.Random(5)
     rows = [{"id": n} | {name: draw.gauss(0, 1) for name in "abcd"} for n in range(2500)]
     own = {

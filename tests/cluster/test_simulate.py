@@ -32,10 +32,17 @@ def test_metrics_have_the_documented_shape(out):
     metrics = json.loads((out / "metrics.json").read_text())
     assert metrics["job"].startswith("job-")
     assert metrics["rows"] == {"matched": 260, "train": 208, "validation": 52}
-    assert (
-        list(metrics["validation"])
-        == "loss auc ks pr_auc accuracy log_loss precision recall f1".split()
-    )
+    assert list(metrics["validation"]) == [
+        "loss",
+        "auc",
+        "ks",
+        "pr_auc",
+        "accuracy",
+        "log_loss",
+        "precision",
+        "recall",
+        "f1",
+    ]
     assert metrics["validation"]["auc"] > 0.9
     epochs = metrics["epochs"]
     assert [(epoch["epoch"], epoch["steps"]) for epoch in epochs] == [(n, 7) for n in range(1, 6)]

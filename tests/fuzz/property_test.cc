@@ -42,7 +42,7 @@ class Mutations : public testing::TestWithParam<size_t> {
 
 TEST_P(Mutations, OfGoodInputAreAcceptedOrRefused) {
   const FuzzTarget& target = FuzzTargets()[GetParam()];
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a run has to repeat.
   int refused = 0;
   for (const std::string& seed : target.seeds()) {
     ASSERT_THAT(target.run(seed), IsOk()) << seed;

@@ -118,8 +118,8 @@ absl::Status RunBlob(std::string_view input) {
 
 std::vector<std::string> TableSeeds() {
   return {"id,a,b\n1,2.5,x\n2,NA,\"y,\nz\"\n",
-          "\xEF\xBB\xBFTitle;;\r\n\r\nID;Day;Sum;\r\n007;31.01.2031;1.234,5;\r\n8;1.2.31 "
-          "10:30;-inf;\r\n",
+          "\xEF\xBB\xBFTitle;;\r\n\r\nID;Day;Sum;\r\n007;31.01.2031;1.234,5;\r\n",
+          "id;Day;Sum\r8;1.2.31 10:30;-inf\r",
           "sep=|\nid|ok|n\n1|yes|1 000\n1|No|Zo\xEB\n",
           std::string("\xFF\xFEi\0d\0\t\0x\0\n\0a\0\t\0\x31\0", 18),
           "id\tat\n1\t2031-01-31T10:00:00+01:00\n\tJan 3, 2031\n"};
@@ -153,8 +153,8 @@ class ScriptedLink final : public Link {
   absl::Status Send(const Frame&) override { return absl::OkStatus(); }
   absl::StatusOr<Frame> Receive() override {
     Frame frame;
-    if (next_ == frames_.size() || !frame.ParseFromString(frames_[next_++]))
-      return Refused("no frame");
+    if (next_ == frames_.size()) return Refused("no frame");
+    if (!frame.ParseFromString(frames_[next_++])) return Refused("a bad frame");
     return frame;
   }
   bool Close(const v1::Farewell&) override { return true; }

@@ -135,7 +135,7 @@ TEST(Alignment, ShowsEachOwnerItsOwnShapesWhenFewOrNoIdsMeet) {
 TEST(Alignment, OffersEachOfALeadersRepeatedIdsOnce) {
   int64_t points = 0;
   const Tap count = [&](const std::string& sender, const Frame& frame) {
-    if (sender == "leader") points += std::ssize(frame.blinded()) / kPointBytes;
+    if (sender == "leader") points += static_cast<int64_t>(frame.blinded().size() / kPointBytes);
   };
   const AlignmentRun run = Align({{"b", "a", "b", "z", "z"}, {"a", "b", "c"}}, count);
   EXPECT_THAT(run.common, ElementsAre(Ids{"a", "b", "b"}, Ids{"a", "b"}));

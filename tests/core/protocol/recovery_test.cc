@@ -115,7 +115,7 @@ void BreakEverywhere(const char* train) {
   ThreeParties unbroken(train);
   unbroken.Run();
   ASSERT_THAT(unbroken.parties[0].outcome, IsOk());
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): a run has to repeat.
   for (size_t party = 0; party < 3; ++party) {
     for (int64_t at = 0; at < unbroken.fuses[party].events; ++at) {
       for (const Fuse::Way way : {Fuse::Way::kBefore, Fuse::Way::kAfter, Fuse::Way::kUnsent}) {

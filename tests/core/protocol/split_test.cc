@@ -25,7 +25,8 @@ struct Loans {
       absl::StrAppend(&csv, i, ",c", i % 50, ",", 1 + i / 5 % 20, "/", 1 + i / 100, "/2031,",
                       i % 10 == 0 ? 1 : 0, ",1\n");
     }
-    data = Must(BindLeader(job, ReaderOf(csv, absl::StrCat("{repeats: many, id: ", id, "}"))));
+    data = std::make_shared<PartyData>(
+        Must(BindLeader(job, ReaderOf(csv, absl::StrCat("{repeats: many, id: ", id, "}")))));
   }
 
   absl::StatusOr<Split> Draw() const {
@@ -33,7 +34,7 @@ struct Loans {
   }
 
   Job job;
-  std::optional<PartyData> data;
+  std::shared_ptr<PartyData> data;
 };
 
 int64_t Positives(const Rows& rows) {
