@@ -56,7 +56,7 @@ absl::StatusOr<Examined> Examine(const Party& party, const Proposal& proposal,
   }
   std::vector<std::string> unread;
   ABSL_ASSIGN_OR_RETURN(const Preprocessing fitted,
-                        start.PreprocessingFor(block, data, data.usable, unread));
+                        start.PreprocessingFor(block, data, data.usable(), unread));
   ABSL_ASSIGN_OR_RETURN(Network bottom, Shareable(PlanBottom(block, proposal.assignment.train,
                                                              block.form.SpecFor(fitted.width()))));
   ABSL_RETURN_IF_ERROR(AdmitNetwork(proposal.grants, bottom, fitted));

@@ -143,7 +143,7 @@ void ChunkBuilder::AddUnusualText(std::string_view text) {
 }
 
 size_t ChunkBuilder::number_bytes() const {
-  if (!any_number_) return 0;
+  if (!any_number_ || rules_.keeps_words) return 0;
   return WholeDoubles(numbers_.size() * (needs_doubles_ ? sizeof(double) : sizeof(float)));
 }
 
@@ -153,10 +153,10 @@ size_t ChunkBuilder::bytes() const {
 
 Chunk ChunkBuilder::CopyTo(std::byte* memory) const {
   Chunk chunk;
-  if (needs_doubles_) {
+  if (number_bytes() > 0 && needs_doubles_) {
     std::ranges::copy(numbers_, reinterpret_cast<double*>(memory));
     chunk.doubles = reinterpret_cast<double*>(memory);
-  } else if (any_number_) {
+  } else if (number_bytes() > 0) {
     std::ranges::transform(numbers_, reinterpret_cast<float*>(memory),
                            [](double number) { return static_cast<float>(number); });
     chunk.floats = reinterpret_cast<float*>(memory);

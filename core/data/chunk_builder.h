@@ -31,7 +31,7 @@ struct CellRules {
   char mark = '.';
   // Whether a number with the other mark is a word.
   bool strict = false;
-  // For ids: every cell keeps its word.
+  // For ids: every cell keeps its word, and nothing else.
   bool keeps_words = false;
   std::span<const std::string> gaps;
 };

@@ -102,7 +102,10 @@ absl::StatusOr<NumberReader> NumberReader::For(const Column& column, ColumnType 
 }
 
 double NumberReader::Convert(const Cell& cell) {
-  if (!dates_) return ParseTruth(cell.word).value_or(false) ? 1 : 0;
+  // An id's number is kept only as its word.
+  if (!dates_)
+    return ParseSpelledNumber(cell.word, '.')
+        .value_or(ParseTruth(cell.word).value_or(false) ? 1 : 0);
   return (cell.word.empty() ? parser_.Days(cell.Text()) : parser_.Days(cell.word))
       .value_or(kNoNumber);
 }

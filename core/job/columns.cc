@@ -72,7 +72,7 @@ absl::StatusOr<std::vector<FeatureColumn>> SelectFeatures(const PartyBlock& bloc
 }
 
 PartyData AllRowsOf(const Dataset& dataset) {
-  return {.dataset = dataset, .usable = dataset.rows_by_key(), .notes = dataset.notes()};
+  return {.dataset = dataset, .notes = dataset.notes()};
 }
 
 void AttachValidation(PartyData validation, PartyData& data) {
@@ -95,9 +95,10 @@ class LeaderColumns {
     ABSL_ASSIGN_OR_RETURN(
         data_.labels, classes.empty() ? ReadLabels(label, job_.task, block_.positive, block_.place)
                                       : ReadKnownLabels(label, classes));
-    const auto unlabelled = static_cast<int64_t>(
-        std::erase_if(data_.usable, [&](int64_t row) { return !data_.labels.Has(row); }));
-    if (data_.usable.empty()) {
+    const auto lacks = [&](int64_t row) { return !data_.labels.Has(row); };
+    const int64_t unlabelled = std::ranges::count_if(data_.usable(), lacks);
+    if (unlabelled > 0) std::erase_if(data_.labelled.emplace(data_.dataset.rows_by_key()), lacks);
+    if (data_.usable().empty()) {
       return Invalid(block_.place, ".label: no row of ", label.path().string(),
                      " has both an id and a label. Check both columns.");
     }
@@ -127,7 +128,7 @@ class LeaderColumns {
     ABSL_ASSIGN_OR_RETURN(NumberReader reader, NumberReader::For(column, type));
     std::vector<double> values;
     column.ForEach([&](int64_t, const Cell& cell) { values.push_back(reader(cell)); });
-    for (const int64_t row : data_.usable) {
+    for (const int64_t row : data_.usable()) {
       if (!std::isfinite(values[row]) || values[row] < least) return column.BadCell(row, complaint);
     }
     return values;
@@ -162,7 +163,7 @@ class LeaderColumns {
                                                     : Reserve(name, "train.group_by", "group_by"));
     absl::flat_hash_map<std::string, int64_t> numbers;
     data_.groups.resize(dataset.table().rows());
-    for (const int64_t row : data_.usable) {
+    for (const int64_t row : data_.usable()) {
       std::string group = column[row].Text();
       if (part) group = std::vector<std::string>(absl::StrSplit(dataset.Key(row), '\0'))[*part];
       if (group.empty()) group = '\0' + std::string(dataset.Key(row));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,14 +17,17 @@ namespace cleave {
 struct PartyData {
   std::vector<std::string> FeatureNames() const;
 
+  // The rows to train on, in ascending order of key: those with an id and, for the leader, a label.
+  const Rows& usable() const { return labelled ? *labelled : dataset.rows_by_key(); }
+
   // Where the rows that are held out come from.
   const PartyData& held_out() const { return validation ? *validation : *this; }
 
   Dataset dataset;
   // In the model's order. Empty for a leader without a bottom model.
   std::vector<FeatureColumn> features;
-  // The rows to train on, in ascending order of key: those with an id and, for the leader, a label.
-  Rows usable;
+  // The rows with an id and a label, where the leader has some with an id alone.
+  std::optional<Rows> labelled;
   // What the owner should know about rows and columns that are left out.
   std::vector<std::string> notes;
 

@@ -54,11 +54,11 @@ absl::StatusOr<Matching> LeadMatching(Links partners, const Job& job, const Part
   }
   Matching matching;
   ABSL_ASSIGN_OR_RETURN(matching.training, LeadAlignment(partners, datasets, data.dataset,
-                                                         data.usable, ReportingTo(context)));
+                                                         data.usable(), ReportingTo(context)));
   if (!data.validation) return matching;
   ABSL_ASSIGN_OR_RETURN(matching.validation,
                         LeadAlignment(partners, validation_datasets, data.validation->dataset,
-                                      data.validation->usable, ReportingTo(context)));
+                                      data.validation->usable(), ReportingTo(context)));
   WarnOfIdsOnBothSides(data, matching, context.reporter);
   return matching;
 }

@@ -137,8 +137,8 @@ absl::StatusOr<int64_t> Start::CheckBottom(const PartyBlock& block, const TrainS
   if (block.bottom.is_null()) return 0;
   std::vector<std::string> notes;
   ABSL_ASSIGN_OR_RETURN(const Preprocessing fitted,
-                        PreprocessingFor(block, data, data.usable, notes));
-  ABSL_RETURN_IF_ERROR(fitted.Apply(data.dataset, data.usable).status());
+                        PreprocessingFor(block, data, data.usable(), notes));
+  ABSL_RETURN_IF_ERROR(fitted.Apply(data.dataset, data.usable()).status());
   ABSL_RETURN_IF_ERROR(fitted.CheckColumns(data.held_out().dataset));
   ABSL_RETURN_IF_ERROR(Shareable(CheckWeights(
       "bottom", BottomDefinition(block, settings, block.form.SpecFor(fitted.width())))));

@@ -139,7 +139,7 @@ TEST(BindLeader, NeverMakesAFeatureOfTheIdOrTheLabel) {
     return BindLeader(Must(JobWith("positive: bad", "positive: bad\n    " + line)), dataset);
   };
   EXPECT_THAT(Must(bind("")).FeatureNames(), ElementsAre("a", "b", "c"));
-  EXPECT_THAT(Must(bind("")).usable, ElementsAre(0, 1));
+  EXPECT_THAT(Must(bind("")).usable(), ElementsAre(0, 1));
   EXPECT_THAT(Must(bind("exclude: [b, id]")).FeatureNames(), ElementsAre("a", "c"));
   EXPECT_THAT(Must(bind("columns: [c, a]")).FeatureNames(), ElementsAre("c", "a"));
   EXPECT_THAT(Must(bind("columns: [a..b]")).FeatureNames(), ElementsAre("a", "b"));

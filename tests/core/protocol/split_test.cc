@@ -30,7 +30,7 @@ struct Loans {
   }
 
   absl::StatusOr<Split> Draw() const {
-    return DrawSplit(job, *data, data->usable, {}, EarlierSides(data->dataset, {}));
+    return DrawSplit(job, *data, data->usable(), {}, EarlierSides(data->dataset, {}));
   }
 
   Job job;
@@ -78,6 +78,7 @@ TEST(DrawSplit, ByTimeHoldsOutTheLatestWholeDays) {
   EXPECT_EQ(std::ranges::max(split.train), 159);
   EXPECT_EQ(split.validation.size(), 40);
   EXPECT_THAT(loans.data->FeatureNames(), ElementsAre("customer", "x"));
+  EXPECT_EQ(Must(Loans("split_by: loan").Draw()).validation, split.validation);
   EXPECT_THAT(Loans("split_by: x").Draw().status(), IsInvalid("all have one time"));
 }
 
@@ -95,14 +96,14 @@ TEST(DrawSplit, KeepsRowsFromEarlyStoppingForAComparison) {
 TEST(DrawFolds, JudgesEveryRowOnceByAModelThatNeverSawItsCustomer) {
   const Loans loans("folds: 5, group_by: customer, early_stopping: loss");
   std::multiset<int64_t> judged;
-  for (const Split& fold : Must(DrawFolds(loans.job, *loans.data, loans.data->usable))) {
+  for (const Split& fold : Must(DrawFolds(loans.job, *loans.data, loans.data->usable()))) {
     judged.insert(fold.test.begin(), fold.test.end());
     EXPECT_EQ(Positives(fold.test), 4);
     EXPECT_THAT(
         (std::array{Customers(fold.train), Customers(fold.validation), Customers(fold.test)}),
         ElementsAre(32, 8, 10));
   }
-  EXPECT_EQ(judged, std::multiset(loans.data->usable.begin(), loans.data->usable.end()));
+  EXPECT_EQ(judged, std::multiset(loans.data->usable().begin(), loans.data->usable().end()));
 }
 
 }  // namespace
