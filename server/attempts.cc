@@ -158,6 +158,8 @@ class Attempts {
     ABSL_RETURN_IF_ERROR(job_.Pin(start.Fingerprint(data)));
     job_.Describe(data);
     const absl::Status outcome = LeadTraining(partners, job, data, job_.Context(start));
+    // Each partner then closes first, once it has stored the end, and so needs no telling.
+    for (Link* partner : outcome.ok() ? partners : Links()) partner->Receive().IgnoreError();
     return IsBadInput(outcome) ? At(request_.file_name(), outcome) : outcome;
   }
 

@@ -179,8 +179,9 @@ class Visit {
       if (record.assignment() != assignment) record.set_approved(false);
       record.set_assignment(assignment);
     });
+    std::optional<Examined> read;
     if (std::ranges::any_of(proposal.grants, &Grant::approval) && !job.Snapshot().approved()) {
-      ABSL_RETURN_IF_ERROR(ReadFor(job, proposal, from).status());
+      ABSL_ASSIGN_OR_RETURN(read, ReadFor(job, proposal, from));
       ABSL_RETURN_IF_ERROR(AwaitOwner(job));
     }
     ABSL_RETURN_IF_ERROR(SendAdmission(leader_, AdmissionOf(proposal.grant())));
@@ -192,7 +193,8 @@ class Visit {
       return false;
     }));
     job.Release();
-    ABSL_ASSIGN_OR_RETURN(const Examined examined, ReadFor(job, proposal, from));
+    ABSL_ASSIGN_OR_RETURN(const Examined examined,
+                          read ? *std::move(read) : ReadFor(job, proposal, from));
     ABSL_RETURN_IF_ERROR(
         job.Pin(Hash({AsChars(examined.start.Fingerprint(examined.data)), assignment, from})));
     if (entry_.decision.empty()) ABSL_RETURN_IF_ERROR(Decide("allowed"));

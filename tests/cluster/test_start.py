@@ -110,7 +110,7 @@ def test_a_job_that_does_not_fit_the_earlier_one_is_refused(pair):
     ]:
         assert message in bank.train(job, "--from", first, code=2).stderr
     assert "There is no job" in bank.train(loan_job(), "--from", "job-0", code=2).stderr
-    assert "Only the leader" in bureau.train(loan_job(), "--from", first, code=2).stderr
+    assert "run the job at bank" in bureau.train(loan_job(), "--from", first, code=2).stderr
 
 
 def test_a_party_starts_from_weights_that_python_saved_once_its_owner_allows(pair, tmp_path):
