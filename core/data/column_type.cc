@@ -25,7 +25,8 @@ bool HoldsDates(const Column& column) {
   DateParser day_first(true);
   DateParser month_first(false);
   int64_t others = facts.numbers;
-  return others <= allowed && !column.Find([&](int64_t, const Cell& cell) {
+  if (others > allowed) return false;
+  return !column.Find([&](int64_t, const Cell& cell) {
     if (IsWord(cell) && !day_first.Days(cell.word) && !month_first.Days(cell.word)) ++others;
     return others > allowed;
   });
