@@ -83,6 +83,12 @@ function(cleave_unity_groups target)
   endforeach()
 endfunction()
 
+# For a file of loops over arrays.
+function(cleave_vectorize file)
+  set_source_files_properties(${file} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                              COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
+endfunction()
+
 add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(server)

@@ -6,10 +6,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import aligning, jobs, loading, training
+from bench import aligning, jobs, links, loading, scale, steps, training
 from bench.measure import Figure
 
-BENCHMARKS = {"align": aligning.run, "load": loading.run, "train": training.run, "jobs": jobs.run}
+BENCHMARKS = {
+    "steps": steps.run,
+    "links": links.run,
+    "scale": scale.run,
+    "align": aligning.run,
+    "load": loading.run,
+    "train": training.run,
+    "jobs": jobs.run,
+}
 
 
 def main() -> int:

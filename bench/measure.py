@@ -1,5 +1,6 @@
 """A figure beside its baseline, and the ways to get one."""
 
+import math
 import subprocess
 import time
 from dataclasses import dataclass
@@ -18,19 +19,21 @@ class Figure:
     baseline_name: str
     baseline: float
     unit: str
-    # The highest ratio that meets the target, if there is one.
-    limit: float | None = None
+    # The highest or the lowest ratio that meets the target, if there is one.
+    most: float | None = None
+    least: float | None = None
 
     @property
     def met(self) -> bool:
-        return self.limit is None or self.value <= self.limit * self.baseline
+        return (self.least or 0) <= self.value / self.baseline <= (self.most or math.inf)
 
     def __str__(self) -> str:
-        verdict = f" (at most {self.limit}: {'met' if self.met else 'MISSED'})"
+        target = f"at most {self.most}" if self.most else f"at least {self.least}"
+        verdict = f" ({target}: {'met' if self.met else 'MISSED'})"
         return (
-            f"{self.name}: {self.value:.4g} {self.unit}; "
-            f"{self.baseline_name}: {self.baseline:.4g} {self.unit}; "
-            f"ratio {self.value / self.baseline:.3g}{verdict if self.limit else ''}"
+            f"{self.name}: {self.value:.5g} {self.unit}; "
+            f"{self.baseline_name}: {self.baseline:.5g} {self.unit}; "
+            f"ratio {self.value / self.baseline:.3g}{verdict if self.most or self.least else ''}"
         )
 
 

@@ -78,6 +78,8 @@ class Follower {
     for (const std::string& note : job.notes()) {
       if (notes_shown_.insert(note).second) Line("Note: " + note);
     }
+    const std::string& advice = job.timing().advice();
+    if (!advice.empty() && notes_shown_.insert(advice).second) Line("Note: " + advice);
     const std::string hold = job.state() == v1::JOB_STATE_PAUSED ? "" : HoldText(job);
     if (std::exchange(hold_shown_, hold) != hold && !hold.empty()) Line(hold);
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 
 #include "client/findings_view.h"
@@ -24,10 +25,34 @@ Json EpochJson(const v1::Epoch& epoch) {
   return {{"epoch", epoch.epoch()},
           {"steps", epoch.steps()},
           {"seconds", epoch.seconds()},
+          {"validation_seconds", epoch.validation_seconds()},
           {"train_loss", epoch.has_train_loss() ? Json(epoch.train_loss()) : Json()},
           {"validation", MetricsJson(epoch.validation())},
           {"bytes_sent", epoch.bytes_sent()},
           {"bytes_received", epoch.bytes_received()}};
+}
+
+std::string TimingText(const v1::Job& job) {
+  const v1::Timing& timing = job.timing();
+  std::string text = absl::StrFormat("Time in training steps: %.2f s", timing.seconds());
+  if (job.pipeline() > 1) absl::StrAppend(&text, ", with a pipeline of ", job.pipeline());
+  for (const v1::PartyTime& time : timing.parties()) {
+    absl::StrAppendFormat(&text, "\n  %s: %.2f s computing, %.2f s waiting", time.party(),
+                          time.compute_seconds(), time.waiting_seconds());
+  }
+  if (!timing.advice().empty()) absl::StrAppend(&text, "\n  ", timing.advice());
+  return text;
+}
+
+Json TimingJson(const v1::Timing& timing) {
+  Json json = {{"seconds", timing.seconds()}};
+  for (const v1::PartyTime& time : timing.parties()) {
+    json["parties"][time.party()] = {{"compute", time.compute_seconds()},
+                                     {"waiting", time.waiting_seconds()}};
+  }
+  if (timing.parties_size() > 1) json["network"] = timing.network_seconds();
+  if (!timing.advice().empty()) json["advice"] = timing.advice();
+  return json;
 }
 
 }  // namespace
@@ -77,6 +102,7 @@ std::string JobText(const v1::Job& job) {
   if (job.has_ended()) lines.push_back(absl::StrCat("Ended: ", StampText(job.ended())));
   if (!job.features().empty() || !job.classes().empty()) lines.push_back(InputsText(job));
   if (job.has_rows()) lines.push_back(RowsText(job));
+  if (job.has_timing()) lines.push_back(TimingText(job));
   for (const std::string& note : job.notes()) lines.push_back("Note: " + note);
   if (job.has_findings()) {
     lines.push_back(ResultsText(job));
@@ -131,6 +157,8 @@ Json JobJson(const v1::Job& job) {
     json["rows"] = SplitJson(job.rows());
     json["overlap"] = OverlapJson(job.rows());
   }
+  if (job.pipeline() > 0) json["pipeline"] = job.pipeline();
+  if (job.has_timing()) json["time"] = TimingJson(job.timing());
   AddResults(job, json);
   json["epochs"] = Json::array();
   for (const v1::Epoch& epoch : job.epochs()) json["epochs"].push_back(EpochJson(epoch));

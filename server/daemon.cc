@@ -32,25 +32,20 @@ class WithoutReflection final : public grpc::ServerBuilderOption {
   }
 };
 
-// Null if the party does not listen.
-absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForPeers(const Party& party,
-                                                             PeerService& service) {
+absl::Status ListenForPeers(const Party& party, PeerService& service) {
   const std::string& address = party.config().listen;
-  if (address.empty()) return nullptr;
   const auto check = [&party](std::string_view certificate) {
     absl::Status status = party.registry().Authenticate(certificate).status();
     if (!status.ok()) spdlog::warn("refused a connection: {}", status.message());
     return status;
   };
   ABSL_ASSIGN_OR_RETURN(const auto credentials, PinnedServerCredentials(party.identity(), check));
-  std::unique_ptr<grpc::Server> server = grpc::ServerBuilder()
-                                             .AddListeningPort(address, credentials)
-                                             .SetOption(std::make_unique<WithoutReflection>())
-                                             // By default, two daemons would silently share a port.
-                                             .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
-                                             .RegisterService(&service)
-                                             .BuildAndStart();
-  if (server) return server;
+  grpc::ServerBuilder builder;
+  builder.AddListeningPort(address, credentials)
+      .SetOption(std::make_unique<WithoutReflection>())
+      // By default, two daemons would silently share a port.
+      .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  if (service.Start(builder)) return absl::OkStatus();
   return Error(absl::StatusCode::kUnavailable, party.folder().string(), ": cannot listen on ",
                address, ". Another program has that port, or the address is not this machine's. ",
                "Free it, or change `listen` in party.yaml.");
@@ -98,7 +93,8 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   // answers, the daemon is ready.
   PeerService peer_service(party, board);
   AdminService admin_service(party, board);
-  ABSL_ASSIGN_OR_RETURN(const auto peers, ListenForPeers(party, peer_service));
+  const bool listens = !party.config().listen.empty();
+  if (listens) ABSL_RETURN_IF_ERROR(ListenForPeers(party, peer_service));
   ABSL_ASSIGN_OR_RETURN(const auto owner, ListenForOwner(party, socket, admin_service));
   if (party.config().rehearsal) {
     spdlog::warn("this folder is a rehearsal: its secret follows from a job's seed");
@@ -109,7 +105,7 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   }
   spdlog::info("{} is ready on {} with {} a job, {}", party.name(), device.str(),
                Counted(threads, "thread"),
-               peers ? "listening on " + party.config().listen : "with no port open");
+               listens ? "listening on " + party.config().listen : "with no port open");
 
   wait_for_stop();
   spdlog::info("stopping");
@@ -118,7 +114,7 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   // Calls get a moment to tell their callers why they end. Without a deadline, this would wait for
   // every open stream.
   const auto deadline = std::chrono::system_clock::now() + std::chrono::seconds(3);
-  if (peers) peers->Shutdown(deadline);
+  peer_service.Shutdown(deadline);
   owner->Shutdown(deadline);
   return absl::OkStatus();
 }

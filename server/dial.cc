@@ -1,7 +1,9 @@
 #include "server/dial.h"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -23,21 +25,22 @@ namespace {
 // Long enough for a partner's daemon that is just starting.
 constexpr std::chrono::seconds kDialTime(5);
 
-class CallerStream final : public ChunkStream {
+class CallerStream final
+    : public GrpcChunkStream<
+          grpc::ClientContext,
+          grpc::ClientAsyncReaderWriter<v1::ExchangeRequest, v1::ExchangeResponse>,
+          v1::ExchangeRequest, v1::ExchangeResponse> {
  public:
-  explicit CallerStream(const std::shared_ptr<grpc::Channel>& channel)
-      : stream_(v1::PeerService::NewStub(channel)->Exchange(&context_)) {}
-  ~CallerStream() override { stream_->Finish(); }
-
-  bool Read(v1::Chunk& chunk) override { return ReadChunk<v1::ExchangeResponse>(*stream_, chunk); }
-  bool Write(v1::Chunk chunk) override {
-    return WriteChunk<v1::ExchangeRequest>(*stream_, std::move(chunk));
+  explicit CallerStream(const std::shared_ptr<grpc::Channel>& channel) {
+    stream = v1::PeerService::NewStub(channel)->AsyncExchange(&context, &queue, this);
+    queue.AwaitOne();
   }
-  void Abort() override { context_.TryCancel(); }
 
- private:
-  grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientReaderWriter<v1::ExchangeRequest, v1::ExchangeResponse>> stream_;
+  ~CallerStream() override {
+    grpc::Status ignored;
+    stream->Finish(&ignored, this);
+    queue.AwaitOne();
+  }
 };
 
 // What came of checking the certificate that the other side showed.
@@ -66,6 +69,7 @@ absl::StatusOr<Attempt> StartDialling(const Party& party, const Card& card) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, card.proxy.empty() ? 0 : 1);
   if (!card.proxy.empty()) arguments.SetString(GRPC_ARG_HTTP_PROXY, "http://" + card.proxy);
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
@@ -151,9 +155,13 @@ absl::Status WithPartners(const Party& party, std::span<const Card> partners,
     ABSL_ASSIGN_OR_RETURN(Attempt attempt, StartDialling(party, card));
     attempts.push_back(std::move(attempt));
   }
-  for (const Attempt& attempt : attempts) {
-    ABSL_RETURN_IF_ERROR(AwaitConnection(party, attempt, deadline, stop));
-  }
+  // A handshake only goes on while a thread waits for it.
+  std::vector<std::future<absl::Status>> connections(attempts.size());
+  std::ranges::transform(attempts, connections.begin(), [&](const Attempt& attempt) {
+    return std::async(std::launch::async, AwaitConnection, std::cref(party), std::cref(attempt),
+                      deadline, stop);
+  });
+  for (std::future<absl::Status>& connection : connections) ABSL_RETURN_IF_ERROR(connection.get());
 
   // The protocol may be waiting on another partner, or on its own long step.
   std::stop_source silent;

@@ -2,6 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/status.h"
+#include "core/base/stopwatch.h"
 #include "core/protocol/frames.h"
 
 namespace cleave {
@@ -11,6 +12,12 @@ namespace {
 constexpr size_t kChunkBytes = 256 << 10;
 constexpr size_t kQueueBytes = 32 << 20;
 constexpr size_t kQueueFrames = 1 << 16;
+// Waking a processor that has gone idle is slow, above all in a virtual machine. So while a peer
+// answers within this time, the protocol's thread stays awake for it, and yields to others.
+constexpr double kSpinSeconds = 0.002;
+// How long a stream may go unserved, and how long a poll may leave a cancellation unnoticed.
+constexpr std::chrono::milliseconds kUntended(10);
+constexpr std::chrono::milliseconds kLongestPoll(50);
 
 absl::Status TooLarge(const std::string& way) {
   return Shareable(Refused("a frame ", way, " is above ", LimitText(&Limits::tensor_bytes, "bytes"),
@@ -39,38 +46,55 @@ GrpcLink::GrpcLink(std::string peer, std::unique_ptr<ChunkStream> stream, LinkTi
       stream_(std::move(stream)),
       timing_(timing),
       on_silence_(std::move(on_silence)),
-      reader_(&GrpcLink::ReadLoop, this),
-      writer_(&GrpcLink::WriteLoop, this),
-      watcher_(&GrpcLink::WatchLoop, this) {}
+      tender_(&GrpcLink::Tend, this) {}
 
-GrpcLink::~GrpcLink() { StopThreads(); }
+GrpcLink::~GrpcLink() { Stop(); }
 
 template <typename Ready>
-absl::Status GrpcLink::Wait(Lock& lock, const Ready& ready) {
-  changed_.wait(lock, [&] { return !failed_.ok() || ready(); });
-  return failed_;
+void GrpcLink::Await(Lock& lock, const Ready& ready) {
+  const Stopwatch watch;
+  awaiting_ = true;
+  for (StartWork(); !ready();) {
+    if (polling_) {
+      polled_.wait(lock);
+    } else if (!prompt_ || watch.seconds() > kSpinSeconds) {
+      Poll(lock, kLongestPoll);
+    } else if (!Poll(lock, {})) {
+      std::this_thread::yield();
+    }
+  }
+  awaiting_ = false;
+  const double waited = watch.seconds();
+  traffic_.waited += waited;
+  prompt_ = waited < kSpinSeconds;
 }
 
 absl::Status GrpcLink::Send(const Frame& frame) {
   if (std::cmp_greater(frame.ByteSizeLong(), CurrentLimits().tensor_bytes))
     return TooLarge("to " + peer_);
   std::string bytes = frame.SerializeAsString();
-  const int64_t size = std::ssize(bytes);
+
   Lock lock(mutex_);
-  ABSL_RETURN_IF_ERROR(Wait(lock, [&] { return !outbox_.Full() || !ended_.ok(); }));
+  if (outbox_.Full()) {
+    sending_ = true;
+    Await(lock, [&] { return !outbox_.Full() || !ended_.ok() || !failed_.ok(); });
+    sending_ = false;
+  }
+  ABSL_RETURN_IF_ERROR(failed_);
   ABSL_RETURN_IF_ERROR(ended_);
+  traffic_.sent += std::ssize(bytes);
   outbox_.Push(std::move(bytes));
-  lock.unlock();
-  outbox_has_work_.notify_one();
-  traffic_.sent += size;
+  StartWork();
+  while (!outbox_.frames.empty() && !polling_ && Poll(lock, {})) continue;
+  if (!outbox_.frames.empty()) needs_tending_.notify_one();
   return absl::OkStatus();
 }
 
 absl::StatusOr<Frame> GrpcLink::Receive() {
   Lock lock(mutex_);
-  ABSL_RETURN_IF_ERROR(Wait(lock, [&] { return !inbox_.frames.empty() || !ended_.ok(); }));
+  Await(lock, [&] { return !inbox_.frames.empty() || !ended_.ok() || !failed_.ok(); });
+  ABSL_RETURN_IF_ERROR(failed_);
   if (inbox_.frames.empty()) return ended_;
-  if (inbox_.Full()) inbox_has_room_.notify_one();
   const std::string bytes = inbox_.Pop();
   lock.unlock();
 
@@ -83,126 +107,148 @@ absl::StatusOr<Frame> GrpcLink::Receive() {
 bool GrpcLink::Close(const v1::Farewell& farewell) {
   Lock lock(mutex_);
   farewell_ = farewell;
-  outbox_has_work_.notify_one();
   // Aborting drops what is still on its way, so the peer has to end its side first. After a
   // success, those frames are results and worth waiting for; after a failure, only the reason is.
-  const auto peer_ended = [&] { return !ended_.ok(); };
-  if (farewell.code() == 0) {
-    Wait(lock, peer_ended).IgnoreError();
-  } else if (unheard_ < timing_.silence) {
-    changed_.wait_for(lock, timing_.farewell, peer_ended);
-  }
+  const Clock::time_point deadline = Clock::now() + timing_.farewell;
+  Await(lock, [&] {
+    const bool late = Clock::now() >= deadline;
+    if (!ended_.ok()) return late || IsBreak(ended_) || (!writable_ && !writing_);
+    return farewell.code() == 0 ? !failed_.ok() : late || unheard_ >= timing_.silence;
+  });
   failed_.Update(absl::CancelledError("the link is closed."));
   const bool heard = !ended_.ok() && !IsBreak(ended_);
   lock.unlock();
-  StopThreads();
+  Stop();
   return heard;
 }
 
 void GrpcLink::Fail(const absl::Status& status) {
   const std::scoped_lock lock(mutex_);
   failed_.Update(status);
-  changed_.notify_one();
+  polled_.notify_one();
 }
 
-void GrpcLink::StopThreads() {
-  {
-    const std::scoped_lock lock(mutex_);
-    if (std::exchange(stopping_, true)) return;
-  }
-  inbox_has_room_.notify_one();
-  outbox_has_work_.notify_one();
-  stopped_.notify_one();
-  stream_->Abort();
-  reader_.join();
-  writer_.join();
-  watcher_.join();
-}
-
-void GrpcLink::ReadLoop() {
-  const absl::Status end = Guard([&] { return ReadUntilEnd(); });
-  const std::scoped_lock lock(mutex_);
-  ended_ = end;
-  changed_.notify_one();
-}
-
-absl::Status GrpcLink::ReadUntilEnd() {
-  std::string frame;
-  for (v1::Chunk chunk; stream_->Read(chunk);) {
-    if (chunk.has_farewell()) return FarewellError(peer_, chunk.farewell());
-    if (std::max(chunk.total(), std::ssize(frame) + std::ssize(chunk.data())) >
-        CurrentLimits().tensor_bytes) {
-      return TooLarge("from " + peer_);
-    }
-    if (frame.empty()) {
-      frame = std::move(*chunk.mutable_data());
-    } else {
-      frame += chunk.data();
-    }
-    Lock lock(mutex_);
-    unheard_ = {};
-    if (!chunk.last()) continue;
-    inbox_.Push(std::exchange(frame, {}));
-    lock.unlock();
-    changed_.notify_one();
-    lock.lock();
-    inbox_has_room_.wait(lock, [&] { return !inbox_.Full() || stopping_; });
-  }
-  return Blame(peer_, Error(absl::StatusCode::kUnavailable, "the connection to ", peer_,
-                            " was lost. Its daemon stopped, or the network failed."));
-}
-
-void GrpcLink::WriteLoop() {
-  // A write fails only on a broken stream, which the reader reports.
-  for (bool open = true; open;) {
-    Lock lock(mutex_);
-    outbox_has_work_.wait_for(lock, timing_.heartbeat,
-                              [&] { return stopping_ || farewell_ || !outbox_.frames.empty(); });
-    if (stopping_) return;
-    if (!outbox_.frames.empty()) {
-      if (outbox_.Full()) changed_.notify_one();
-      std::string frame = outbox_.Pop();
-      lock.unlock();
-      open = WriteFrame(std::move(frame));
-      continue;
-    }
-    v1::Chunk chunk;
-    if (farewell_) *chunk.mutable_farewell() = *farewell_;
-    lock.unlock();
-    open = stream_->Write(chunk) && !chunk.has_farewell();
-  }
-}
-
-// It counts its own ticks, so the time for which this process was frozen is not the peer's silence.
-// Nor is that for which the reader has not been listening.
-void GrpcLink::WatchLoop() {
-  const std::chrono::milliseconds tick = timing_.silence / 20;
+void GrpcLink::Stop() {
   Lock lock(mutex_);
-  while (unheard_ < timing_.silence) {
-    if (stopped_.wait_for(lock, tick, [&] { return stopping_ || !ended_.ok(); })) return;
-    if (!inbox_.Full()) unheard_ += tick;
-  }
+  if (std::exchange(stopping_, true)) return;
+  stream_->Abort();
   lock.unlock();
+  needs_tending_.notify_one();
+  tender_.join();
+  lock.lock();
+  while (reading_ || writing_) Poll(lock, kLongestPoll);
+}
+
+void GrpcLink::Tend() {
+  Lock lock(mutex_);
+  const auto free = [&] {
+    return !stopping_ && !farewell_ && !awaiting_ && !polling_ && (ended_.ok() || writable_);
+  };
+  while (!stopping_) {
+    needs_tending_.wait_for(lock, kUntended);
+    if (outbox_.frames.empty() && Clock::now() - last_poll_ < kUntended) continue;
+    while (free()) Poll(lock, kLongestPoll);
+  }
+}
+
+bool GrpcLink::Poll(Lock& lock, std::chrono::milliseconds longest) {
+  StartWork();
+  polling_ = true;
+  lock.unlock();
+  std::optional<ChunkStream::Event> event = stream_->Poll(std::min(longest, timing_.heartbeat));
+  lock.lock();
+  polling_ = false;
+  Listen(lock);
+  if (event && !event->of_read) {
+    writing_ = false;
+    // A write fails only on a broken stream, which the read reports.
+    writable_ &= event->ok;
+  } else if (event) {
+    reading_ = false;
+    if (!event->ok) {
+      ended_ = Blame(peer_, Error(absl::StatusCode::kUnavailable, "the connection to ", peer_,
+                                  " was lost. Its daemon stopped, or the network failed."));
+    } else {
+      ended_ = Guard([&] { return TakeChunk(std::move(event->chunk)); });
+    }
+  }
+  StartWork();
+  polled_.notify_one();
+  return event.has_value();
+}
+
+absl::Status GrpcLink::TakeChunk(v1::Chunk chunk) {
+  if (chunk.has_farewell()) return FarewellError(peer_, chunk.farewell());
+  if (std::max(chunk.total(), std::ssize(arriving_) + std::ssize(chunk.data())) >
+      CurrentLimits().tensor_bytes) {
+    return TooLarge("from " + peer_);
+  }
+  if (unheard_ < timing_.silence) unheard_ = {};
+  if (arriving_.empty()) {
+    arriving_ = std::move(*chunk.mutable_data());
+  } else {
+    arriving_ += chunk.data();
+  }
+  if (chunk.last()) inbox_.Push(std::exchange(arriving_, {}));
+  return absl::OkStatus();
+}
+
+// The time for which this process was frozen is not the peer's silence. Nor is that for which no
+// read was under way.
+void GrpcLink::Listen(Lock& lock) {
+  const Clock::time_point before = std::exchange(last_poll_, Clock::now());
+  if (!reading_ || stopping_ || unheard_ >= timing_.silence) return;
+  unheard_ += std::min<Clock::duration>(last_poll_ - before, timing_.silence / 20);
+  if (unheard_ < timing_.silence) return;
   const absl::Status silent =
       Blame(peer_, Error(absl::StatusCode::kDeadlineExceeded, peer_, " has been silent for ",
                          std::chrono::duration<double>(timing_.silence).count(),
                          " seconds. Its daemon is frozen, or the network is down."));
-  Fail(silent);
+  failed_.Update(silent);
+  lock.unlock();
   if (on_silence_) on_silence_(silent);
+  lock.lock();
 }
 
-bool GrpcLink::WriteFrame(std::string frame) {
-  size_t start = 0;
-  for (; frame.size() - start > kChunkBytes; start += kChunkBytes) {
+void GrpcLink::StartWork() {
+  if (stopping_) return;
+  const bool bored = last_poll_ - last_write_ >= timing_.heartbeat;
+  if (!writing_ && writable_ && (!outbox_.frames.empty() || farewell_ || bored)) {
     v1::Chunk chunk;
-    if (start == 0) chunk.set_total(std::ssize(frame));
-    chunk.set_data(frame.substr(start, kChunkBytes));
-    if (!stream_->Write(std::move(chunk))) return false;
+    if (!outbox_.frames.empty()) {
+      chunk = NextPiece();
+    } else if (farewell_) {
+      *chunk.mutable_farewell() = *farewell_;
+      writable_ = false;
+    }
+    writing_ = true;
+    last_write_ = last_poll_;
+    stream_->StartWrite(std::move(chunk));
   }
-  v1::Chunk last;
-  last.set_data(std::move(frame.erase(0, start)));
-  last.set_last(true);
-  return stream_->Write(std::move(last));
+  if (!reading_ && ended_.ok() && !InboxFull()) {
+    reading_ = true;
+    stream_->StartRead();
+  }
+}
+
+v1::Chunk GrpcLink::NextPiece() {
+  v1::Chunk chunk;
+  const std::string& frame = outbox_.frames.front();
+  if (frame.size() - departed_ > kChunkBytes) {
+    if (departed_ == 0) chunk.set_total(std::ssize(frame));
+    chunk.set_data(frame.substr(departed_, kChunkBytes));
+    departed_ += kChunkBytes;
+  } else {
+    chunk.set_data(std::move(outbox_.Pop().erase(0, std::exchange(departed_, 0))));
+    chunk.set_last(true);
+  }
+  return chunk;
+}
+
+// With a pipeline, both sides can be waiting to send, so a side that waits goes on listening.
+bool GrpcLink::InboxFull() const {
+  if (!sending_ || inbox_.frames.size() >= kQueueFrames) return inbox_.Full();
+  return inbox_.Full() && std::cmp_greater(inbox_.bytes, CurrentLimits().tensor_bytes);
 }
 
 }  // namespace cleave

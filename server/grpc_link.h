@@ -1,7 +1,8 @@
 // The Link over one gRPC stream. It cuts frames into chunks, sends heartbeats while the protocol
-// computes, and gives up on silence, not on total time. One thread reads, one writes and one
-// listens for silence, so that the protocol's thread only ever waits on a condition, which Cancel
-// can end.
+// computes, and gives up on silence, not on total time.
+//
+// The protocol's thread polls the stream itself, as handing a frame to another thread takes longer
+// than a small network's step. While it stays away, a thread of the link's own does.
 #pragma once
 
 #include <chrono>
@@ -13,40 +14,11 @@
 #include <optional>
 #include <string>
 #include <thread>
-#include <utility>
 
 #include "core/protocol/link.h"
+#include "server/chunk_stream.h"
 
 namespace cleave {
-
-// Either end of an Exchange call. One Read and one Write may be under way at once.
-class ChunkStream {
- public:
-  virtual ~ChunkStream() = default;
-
-  // Both block, and return false once the stream is over.
-  virtual bool Read(v1::Chunk& chunk) = 0;
-  virtual bool Write(v1::Chunk chunk) = 0;
-
-  // Ends the stream, and with it any Read or Write. Safe from any thread.
-  virtual void Abort() = 0;
-};
-
-// Read and Write over a gRPC stream whose messages each wrap a Chunk.
-template <typename Incoming, typename Stream>
-bool ReadChunk(Stream& stream, v1::Chunk& chunk) {
-  Incoming message;
-  if (!stream.Read(&message)) return false;
-  chunk = std::move(*message.mutable_chunk());
-  return true;
-}
-
-template <typename Outgoing, typename Stream>
-bool WriteChunk(Stream& stream, v1::Chunk chunk) {
-  Outgoing message;
-  *message.mutable_chunk() = std::move(chunk);
-  return stream.Write(message);
-}
 
 struct LinkTiming {
   std::chrono::milliseconds heartbeat = std::chrono::seconds(2);
@@ -57,7 +29,7 @@ struct LinkTiming {
 
 class GrpcLink final : public Link {
  public:
-  // `on_silence` hears, on another thread, that the link has failed so.
+  // `on_silence` hears, on any thread, that the link has failed so.
   GrpcLink(std::string peer, std::unique_ptr<ChunkStream> stream, LinkTiming timing = {},
            std::function<void(const absl::Status&)> on_silence = nullptr);
   ~GrpcLink() override;
@@ -73,6 +45,7 @@ class GrpcLink final : public Link {
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+  using Clock = std::chrono::steady_clock;
 
   // Serialized frames. Whoever fills it waits while it is full.
   struct Queue {
@@ -84,41 +57,56 @@ class GrpcLink final : public Link {
     size_t bytes = 0;
   };
 
-  void ReadLoop();
-  absl::Status ReadUntilEnd();
-  void WriteLoop();
-  void WatchLoop();
-  bool WriteFrame(std::string frame);
-  // Waits until `ready`, and returns the link's failure if that comes first.
+  // For the protocol's thread: serves the stream until `ready`.
   template <typename Ready>
-  absl::Status Wait(Lock& lock, const Ready& ready);
-  void StopThreads();
+  void Await(Lock& lock, const Ready& ready);
+  void Tend();
+  // Waits for one event, without the lock, and acts on it and on the time. Returns whether one
+  // came.
+  bool Poll(Lock& lock, std::chrono::milliseconds longest);
+  // An error is why nothing more will arrive.
+  absl::Status TakeChunk(v1::Chunk chunk);
+  void Listen(Lock& lock);
+  // Starts the read and the write that are due.
+  void StartWork();
+  v1::Chunk NextPiece();
+  bool InboxFull() const;
+  void Stop();
 
   const std::string peer_;
   const std::unique_ptr<ChunkStream> stream_;
   const LinkTiming timing_;
   const std::function<void(const absl::Status&)> on_silence_;
   Traffic traffic_;
+  // Whether the latest wait for a frame was short.
+  bool prompt_ = false;
 
   std::mutex mutex_;
-  // One for each thread that waits: the protocol's, the reader, the writer and the watcher.
-  std::condition_variable changed_;
-  std::condition_variable inbox_has_room_;
-  std::condition_variable outbox_has_work_;
-  std::condition_variable stopped_;
+  // For the protocol's thread, and for the tender.
+  std::condition_variable polled_;
+  std::condition_variable needs_tending_;
   Queue inbox_;
   Queue outbox_;
+  // The pieces so far of the next frame in, and the bytes so far of the next frame out.
+  std::string arriving_;
+  size_t departed_ = 0;
   std::optional<v1::Farewell> farewell_;
-  std::chrono::milliseconds unheard_ = {};
+  Clock::time_point last_poll_ = Clock::now();
+  Clock::time_point last_write_ = last_poll_;
+  Clock::duration unheard_ = {};
   // Why nothing more will arrive. Frames in the inbox are still delivered.
   absl::Status ended_;
   // Why every call now fails at once.
   absl::Status failed_;
+  bool reading_ = false;
+  bool writing_ = false;
+  bool writable_ = true;
+  bool polling_ = false;
+  // The protocol's thread is in Await, and in that for room to send.
+  bool awaiting_ = false;
+  bool sending_ = false;
   bool stopping_ = false;
-
-  std::thread reader_;
-  std::thread writer_;
-  std::thread watcher_;
+  std::thread tender_;
 };
 
 }  // namespace cleave

@@ -210,6 +210,10 @@ void LiveJob::Aligned(const v1::Rows& rows) {
   *record_.mutable_rows() = rows;
 }
 
+void LiveJob::Timed(const v1::Timing& timing) {
+  Edit([&](v1::Job& record) { *record.mutable_timing() = timing; });
+}
+
 absl::Status LiveJob::EpochEnded(const v1::Epoch& epoch) {
   // So that a job that is not going on still shows its rows after a restart.
   if (epoch.epoch() == 1) ABSL_RETURN_IF_ERROR(Store());
@@ -231,6 +235,11 @@ absl::Status LiveJob::Record(Mark mark, double seconds) {
     tally.set_round(mark.round);
     tally.set_step(mark.step);
   });
+  return Store();
+}
+
+absl::Status LiveJob::SaveDepth(int64_t depth) {
+  Edit([&](v1::Job& record) { record.set_pipeline(depth); });
   return Store();
 }
 

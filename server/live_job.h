@@ -74,6 +74,7 @@ class LiveJob final : public Reporter, public Checkpoints {
   void Note(const std::string& note) override;
   void Advance(v1::JobState state, const v1::Progress& progress) override;
   void Aligned(const v1::Rows& rows) override;
+  void Timed(const v1::Timing& timing) override;
   absl::Status EpochEnded(const v1::Epoch& epoch) override;
   void Judged(const Metrics& validation, const v1::Findings& findings) override;
   absl::Status Save(Mark mark, std::string_view blob) override { return files_.Save(mark, blob); }
@@ -81,6 +82,8 @@ class LiveJob final : public Reporter, public Checkpoints {
   absl::StatusOr<std::string> Load(Mark mark) override { return files_.Load(mark); }
   void Drop(Mark mark) override { files_.Drop(mark); }
   absl::Status Record(Mark mark, double seconds) override;
+  int64_t Depth() override { return Snapshot().pipeline(); }
+  absl::Status SaveDepth(int64_t depth) override;
   absl::Status SavePart(int64_t step, std::string_view blob) override;
   absl::Status SaveSplit(const v1::SplitIds& ids) override;
 

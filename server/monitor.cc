@@ -1,6 +1,5 @@
 #include "server/monitor.h"
 
-#include <chrono>
 #include <utility>
 
 #include "prometheus/counter.h"
@@ -53,19 +52,14 @@ class MeteredLink final : public Link {
         waited_(MetricFamilies::Get().waits.Add({{"peer", link_->peer()}})) {}
 
   absl::Status Send(const Frame& frame) override {
-    const int64_t before = traffic().sent;
     absl::Status status = link_->Send(frame);
-    sent_.Increment(static_cast<double>(traffic().sent - before));
+    Count();
     return status;
   }
 
   absl::StatusOr<Frame> Receive() override {
-    const int64_t before = traffic().received;
-    const auto start = std::chrono::steady_clock::now();
     absl::StatusOr<Frame> frame = link_->Receive();
-    waited_.Increment(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    received_.Increment(static_cast<double>(traffic().received - before));
+    Count();
     return frame;
   }
 
@@ -75,7 +69,15 @@ class MeteredLink final : public Link {
   Traffic traffic() const override { return link_->traffic(); }
 
  private:
+  void Count() {
+    const Traffic before = std::exchange(counted_, traffic());
+    sent_.Increment(static_cast<double>(counted_.sent - before.sent));
+    received_.Increment(static_cast<double>(counted_.received - before.received));
+    waited_.Increment(counted_.waited - before.waited);
+  }
+
   std::unique_ptr<Link> link_;
+  Traffic counted_;
   prometheus::Counter& sent_;
   prometheus::Counter& received_;
   prometheus::Counter& waited_;

@@ -1,5 +1,7 @@
 #include "server/peer_service.h"
 
+#include <future>
+#include <list>
 #include <memory>
 #include <utility>
 
@@ -11,30 +13,86 @@
 #include "server/partner.h"
 
 namespace cleave {
-namespace {
 
-class CalleeStream final : public ChunkStream {
+class PeerService::Call final
+    : public GrpcChunkStream<
+          grpc::ServerContext,
+          grpc::ServerAsyncReaderWriter<v1::ExchangeResponse, v1::ExchangeRequest>,
+          v1::ExchangeResponse, v1::ExchangeRequest> {
  public:
-  CalleeStream(grpc::ServerContext& context, PeerService::Stream& stream)
-      : context_(context), stream_(stream) {}
-
-  bool Read(v1::Chunk& chunk) override { return ReadChunk<v1::ExchangeRequest>(stream_, chunk); }
-  bool Write(v1::Chunk chunk) override {
-    return WriteChunk<v1::ExchangeResponse>(stream_, std::move(chunk));
+  // `arrivals` hears when a caller has come.
+  Call(v1::PeerService::AsyncService& service, grpc::ServerCompletionQueue& arrivals) {
+    stream = std::make_unique<decltype(stream)::element_type>(&context);
+    service.RequestExchange(&context, stream.get(), &queue, &arrivals, this);
   }
-  void Abort() override { context_.TryCancel(); }
 
- private:
-  grpc::ServerContext& context_;
-  PeerService::Stream& stream_;
+  std::string Certificate() const {
+    const auto values =
+        context.auth_context()->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME);
+    return values.empty() ? "" : std::string(values[0].begin(), values[0].end());
+  }
+
+  // Returns `why`.
+  absl::Status Refuse(const absl::Status& why) {
+    stream->Finish({static_cast<grpc::StatusCode>(why.code()), "refused"}, this);
+    queue.AwaitOne();
+    return why;
+  }
+
+  void SayFarewell(const absl::Status& why) {
+    v1::Chunk chunk;
+    *chunk.mutable_farewell() = FarewellFor(why);
+    StartWrite(std::move(chunk));
+    queue.AwaitOne();
+  }
 };
 
-std::string CallerCertificate(const grpc::ServerContext& context) {
-  const auto values = context.auth_context()->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME);
-  return values.empty() ? "" : std::string(values[0].begin(), values[0].end());
+PeerService::~PeerService() {
+  if (!arrivals_) return;
+  Shutdown(std::chrono::system_clock::now());
+  arrivals_->Shutdown();
+  if (acceptor_.joinable()) acceptor_.join();
 }
 
-}  // namespace
+bool PeerService::Start(grpc::ServerBuilder& builder) {
+  arrivals_ = builder.RegisterService(&service_).AddCompletionQueue();
+  server_ = builder.BuildAndStart();
+  if (server_) acceptor_ = std::thread(&PeerService::Accept, this);
+  return server_ != nullptr;
+}
+
+void PeerService::Shutdown(std::chrono::system_clock::time_point deadline) {
+  {
+    const std::scoped_lock lock(mutex_);
+    open_ = false;
+  }
+  if (server_) server_->Shutdown(deadline);
+}
+
+void PeerService::Accept() {
+  std::list<std::future<void>> calls;
+  void* tag = nullptr;
+  for (bool ok = true; ok;) {
+    std::unique_lock lock(mutex_);
+    if (!open_) break;
+    auto call = std::make_unique<Call>(service_, *arrivals_);
+    lock.unlock();
+    if (!arrivals_->Next(&tag, &ok) || !ok) break;
+    calls.remove_if([](const std::future<void>& earlier) {
+      return earlier.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
+    const absl::Status started = Guard([&] {
+      calls.push_back(std::async(std::launch::async, [this, own = std::move(call)]() mutable {
+        const absl::Status status = Guard([&] { return Exchange(std::move(own)); });
+        if (!status.ok()) spdlog::warn("refused a call: {}", status.message());
+      }));
+      return absl::OkStatus();
+    });
+    if (!started.ok()) spdlog::warn("dropped a call: {}", started.message());
+  }
+  // Connections close only while their queue is polled.
+  for (bool ok = true; arrivals_->Next(&tag, &ok);) continue;
+}
 
 std::shared_ptr<void> PeerService::Count(const std::string& peer) {
   const std::scoped_lock lock(mutex_);
@@ -45,28 +103,20 @@ std::shared_ptr<void> PeerService::Count(const std::string& peer) {
           }};
 }
 
-grpc::Status PeerService::Exchange(grpc::ServerContext* context, Stream* stream) {
-  const absl::Status status = Guard([&]() -> absl::Status {
-    // Checked again here, because a connection outlives the pin that let it in.
-    ABSL_ASSIGN_OR_RETURN(std::string peer,
-                          party_.registry().Authenticate(CallerCertificate(*context)));
-    const std::shared_ptr<void> counted = Count(peer);
-    if (!counted) {
-      const absl::Status busy = Shareable(Error(absl::StatusCode::kUnavailable, peer, " is at ",
-                                                LimitText(&Limits::streams, "calls at once"), "."));
-      v1::Chunk chunk;
-      *chunk.mutable_farewell() = FarewellFor(busy);
-      CalleeStream(*context, *stream).Write(std::move(chunk));
-      return busy;
-    }
-    const std::unique_ptr<Link> link = Metered(std::make_unique<GrpcLink>(
-        std::move(peer), std::make_unique<CalleeStream>(*context, *stream)));
-    ServeLeader(party_, board_, *link);
-    return absl::OkStatus();
-  });
-  if (status.ok()) return grpc::Status::OK;
-  spdlog::warn("refused a call: {}", status.message());
-  return {static_cast<grpc::StatusCode>(status.code()), "refused"};
+absl::Status PeerService::Exchange(std::unique_ptr<Call> call) {
+  // Checked again here, because a connection outlives the pin that let it in.
+  const absl::StatusOr<std::string> peer = party_.registry().Authenticate(call->Certificate());
+  if (!peer.ok()) return call->Refuse(peer.status());
+  const std::shared_ptr<void> counted = Count(*peer);
+  if (!counted) {
+    const absl::Status busy = Shareable(Error(absl::StatusCode::kUnavailable, *peer, " is at ",
+                                              LimitText(&Limits::streams, "calls at once"), "."));
+    call->SayFarewell(busy);
+    return call->Refuse(busy);
+  }
+  // The link ends the call, by cancelling it once both sides have said farewell.
+  ServeLeader(party_, board_, *Metered(std::make_unique<GrpcLink>(*peer, std::move(call))));
+  return absl::OkStatus();
 }
 
 }  // namespace cleave

@@ -15,6 +15,7 @@
 
 #include "core/base/status.h"
 #include "core/base/unicode.h"
+#include "core/tensor/tensor.h"
 #include "server/daemon.h"
 #include "server/log.h"
 
@@ -29,6 +30,14 @@ absl::Status Serve(const std::string& folder) {
   for (const char* name : {"no_proxy", "no_grpc_proxy", "GRPC_ADDRESS_HTTP_PROXY"}) {
     unsetenv(name);  // NOLINT(concurrency-mt-unsafe): no other thread has started.
   }
+  // With these, a link's own thread reads its socket. By default, each message passes through
+  // several of gRPC's threads, and a round trip on loopback takes five times as long.
+  for (const auto& [name, value] :
+       {std::pair("GRPC_EXPERIMENTS", "-event_engine_client,-event_engine_listener"),
+        {"GRPC_POLL_STRATEGY", "poll"}}) {
+    setenv(name, value, /*replace=*/0);  // NOLINT(concurrency-mt-unsafe)
+  }
+  FlushDenormals();
   // Blocked before any thread starts, so that only sigwait sees them.
   sigset_t stops;
   sigemptyset(&stops);

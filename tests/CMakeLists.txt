@@ -12,27 +12,32 @@ function(cleave_test_program name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-# The same, for one that CTest runs.
-function(cleave_test name)
+# The same, for one that CTest runs, in that many shares side by side.
+function(cleave_test name shards)
   cleave_test_program(${name} ${ARGN} GTest::gmock_main)
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1800)
+  foreach(shard RANGE 1 ${shards})
+    math(EXPR index "${shard} - 1")
+    add_test(NAME ${name}_${shard} COMMAND ${name})
+    set_tests_properties(${name}_${shard} PROPERTIES TIMEOUT 1800
+                         ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}")
+  endforeach()
 endfunction()
 
-cleave_test(library_test
+cleave_test(library_test 1
   SOURCES core/tensor/convert_test.cc core/tensor/device_test.cc core/tensor/ops_test.cc
           core/tensor/safetensors_test.cc core/random/distributions_test.cc core/random/key_test.cc
           core/nn/blob_test.cc core/nn/converter_test.cc core/nn/loss_test.cc core/nn/model_test.cc
           core/nn/network_test.cc core/nn/sequence_test.cc core/nn/wrapped_module_test.cc
-          core/graph/network_graph_test.cc
+          core/nn/dense_chain_test.cc core/tensor/product_test.cc core/graph/network_graph_test.cc
   LIBRARIES cleave_graph)
 
-cleave_test(core_test
+cleave_test(core_test 3
   SOURCES core/base/quotas_test.cc core/base/document_test.cc core/base/files_test.cc
           core/base/text_test.cc core/data/csv_test.cc core/data/ids_test.cc core/data/labels_test.cc
           core/data/preprocessing_test.cc core/metrics/quality_test.cc core/job/job_test.cc
           core/protocol/align_test.cc core/protocol/recovery_test.cc core/protocol/split_test.cc
           core/protocol/train_test.cc core/party/party_test.cc core/party/policy_test.cc
+          core/protocol/pace_test.cc core/protocol/wire_test.cc
           fuzz/property_test.cc fuzz/targets.cc support/memory_link.cc
   LIBRARIES cleave_party)
 
@@ -48,6 +53,6 @@ endif()
 
 cleave_test_program(oracle_runner SOURCES oracle/runner.cc LIBRARIES cleave_nn)
 
-cleave_test(server_test
+cleave_test(server_test 1
   SOURCES server/grpc_link_test.cc
   LIBRARIES cleave_server)

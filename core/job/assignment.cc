@@ -43,7 +43,7 @@ Assignment AssignmentOf(const Job& job, size_t party) {
 
 std::string EncodeAssignment(const Assignment& assignment) {
   const TrainSettings& train = assignment.train;
-  const Json document = {
+  Json document = {
       {"name", assignment.job_name},
       {"seed", assignment.seed},
       {"train",
@@ -59,6 +59,7 @@ std::string EncodeAssignment(const Assignment& assignment) {
       {"optimizer", assignment.block.optimizer.dict},
       {"party", PartnersBlockJson(assignment.block)},
   };
+  train.exchange.Write(document["train"]);
   return document.dump();
 }
 

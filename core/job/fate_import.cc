@@ -211,6 +211,9 @@ absl::StatusOr<ImportedJob> ImportFateConf(const Json& document) {
   job["loss"] = Tidied(setting("loss"));
   job["optimizer"] = OptimizerDict(setting("optimizer"));
   job["train"] = Tidied({{"epochs", setting("epochs")}, {"batch_size", setting("batch_size")}});
+  if (const Json& selector = setting("selector_param"); !Child(selector, "method").is_null()) {
+    job["train"]["selector_param"] = Tidied(selector);
+  }
   for (const char* key : {"seed", "loss", "optimizer", "train"}) {
     if (job[key].empty()) job.erase(key);
   }

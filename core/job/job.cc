@@ -93,6 +93,7 @@ absl::Status SettleValidationDatasets(Fields& train, Job& job) {
 absl::Status ParseTrain(const Json& dict, Job& job) {
   Fields train(dict, "train");
   job.train = TrainSettings::Read(train);
+  job.selector = Selector::Read(train);
   const Judging& judging = job.judging = Judging::Read(train, job.task);
   ABSL_RETURN_IF_ERROR(SettleValidationDatasets(train, job));
   for (const auto& [key, wanted] : {std::pair("split_by", judging.split_by.has_value()),
@@ -131,12 +132,7 @@ TrainSettings TrainSettings::Read(Fields& train) {
     train.Fail("validation", "that leaves no rows to train on. Use a share such as 0.2.");
   }
   settings.precision = train.Choice("precision", kPrecisions, kFloat32.name);
-  if (train.Int("pipeline", {.min = 1}, 1) != 1) {
-    train.Fail("pipeline", "this release keeps one batch in flight. Use pipeline: 1.");
-  }
-  if (train.Text("wire", "float32") != "float32") {
-    train.Fail("wire", "this release sends exact values only. Use wire: float32.");
-  }
+  settings.exchange = ExchangeSettings::Read(train);
   return settings;
 }
 

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 
 #include "core/base/document.h"
+#include "core/job/exchange.h"
 #include "core/job/judging.h"
 #include "core/job/party_block.h"
 #include "core/nn/merge.h"
@@ -30,6 +31,7 @@ struct TrainSettings {
   // The share of the rows that is held out.
   double validation = 0.2;
   Precision precision = kFloat32;
+  ExchangeSettings exchange;
 };
 
 struct Job {
@@ -46,6 +48,7 @@ struct Job {
   Loss loss;
   double threshold = kUsualThreshold;
   TrainSettings train;
+  std::optional<Selector> selector;
   Judging judging;
   // Set by `cleave align`: the job ends once the overlap is known.
   bool align_only = false;

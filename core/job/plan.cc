@@ -105,12 +105,15 @@ absl::StatusOr<JobPlan> PlanJob(const Job& job, std::span<const Spec> inputs) {
   return JobPlan{std::move(bottoms), std::move(cut_widths), std::move(leader)};
 }
 
+absl::StatusOr<double> WidestRow(ModelDefinition definition, int64_t steps) {
+  definition.input = WithSteps(definition.input, steps);
+  ABSL_ASSIGN_OR_RETURN(const Network network, definition.Plan());
+  return network.WidestRow();
+}
+
 absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, int64_t rows) {
-  ModelDefinition longest = definition;
-  longest.input = WithSteps(definition.input, steps);
-  ABSL_ASSIGN_OR_RETURN(const Network network, longest.Plan());
-  if (network.WidestRow() * static_cast<double>(rows) <=
-      static_cast<double>(CurrentLimits().activations)) {
+  ABSL_ASSIGN_OR_RETURN(const double widest, WidestRow(definition, steps));
+  if (widest * static_cast<double>(rows) <= static_cast<double>(CurrentLimits().activations)) {
     return absl::OkStatus();
   }
   return Invalid(definition.place, ": for a batch of ", Counted(rows, "row"),

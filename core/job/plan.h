@@ -39,6 +39,9 @@ std::vector<Spec> InputsOf(const Job& job, std::span<const int64_t> widths = {})
 
 absl::StatusOr<JobPlan> PlanJob(const Job& job, std::span<const Spec> inputs);
 
+// The most values that a layer holds for a row of `steps` steps.
+absl::StatusOr<double> WidestRow(ModelDefinition definition, int64_t steps);
+
 // Checks that no layer holds more values than the limit for `rows` rows of `steps` steps.
 absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, int64_t rows);
 

@@ -73,6 +73,10 @@ using LayerFunction = std::function<absl::StatusOr<Value>(const Value&, const La
 using TensorFunction =
     std::function<absl::StatusOr<at::Tensor>(const at::Tensor&, const LayerCall&)>;
 
+// The gradient of the input `x` of a call that gave `y`, from the `gradient` of that.
+using Derivative = std::function<absl::StatusOr<at::Tensor>(
+    const at::Tensor& gradient, const at::Tensor& x, const at::Tensor& y, const LayerCall&)>;
+
 // For a layer that takes one tensor and gives one.
 LayerFunction OnTensor(TensorFunction function);
 
@@ -106,6 +110,9 @@ struct Layer {
   bool passes_input = false;
   // Whether it does nothing in eval mode.
   bool training_only = false;
+  // Optional, for a layer without variables that keeps its input's shape. It lets a DenseChain hold
+  // the layer.
+  Derivative derivative;
   // For a wrapped torch::nn::Module: the class of each module in it by name, with its own at "".
   std::map<std::string, std::string> modules;
 

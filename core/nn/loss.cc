@@ -15,14 +15,17 @@
 #include "ATen/ops/multi_margin_loss.h"
 #include "ATen/ops/multilabel_margin_loss.h"
 #include "ATen/ops/nll_loss_nd.h"
+#include "ATen/ops/ones_like.h"
 #include "ATen/ops/poisson_nll_loss.h"
 #include "ATen/ops/smooth_l1_loss.h"
 #include "ATen/ops/soft_margin_loss.h"
 #include "ATen/ops/tensor.h"
+#include "c10/core/GradMode.h"
 
 #include "core/base/status.h"
 #include "core/nn/forms.h"
 #include "core/nn/targets.h"
+#include "core/tensor/ops.h"
 
 namespace cleave {
 namespace {
@@ -56,11 +59,15 @@ Loss MakeBceWithLogits(Fields& args) {
   if (std::min(weight.size(), positive.size()) > 1 && weight.size() != positive.size()) {
     args.Fail("pos_weight", "it is not as long as weight. Give one number for each output.");
   }
-  return {LossInput::kLogit, LossTarget::kShares,
-          [=](Operand x, Operand y, int64_t how) {
-            return at::binary_cross_entropy_with_logits(x, y, weight.For(x), positive.For(x), how);
-          },
-          std::max(BroadcastCount(weight), BroadcastCount(positive))};
+  return {.input = LossInput::kLogit,
+          .target = LossTarget::kShares,
+          .compute =
+              [=](Operand x, Operand y, int64_t how) {
+                return at::binary_cross_entropy_with_logits(x, y, weight.For(x), positive.For(x),
+                                                            how);
+              },
+          .weighted_classes = std::max(BroadcastCount(weight), BroadcastCount(positive)),
+          .direct = weight.size() + positive.size() == 0 ? DirectBceWithLogits : nullptr};
 }
 
 Loss MakeBce(Fields& args) {
@@ -90,11 +97,16 @@ Loss MakeCrossEntropy(Fields& args) {
   const ClassWeights weight(args, "weight");
   const double smoothing = args.Number("label_smoothing", {0, 1}, 0);
   const int64_t ignored = args.Int("ignore_index", {}, -100);
-  return {LossInput::kClassLogits, LossTarget::kClassOrShares,
-          [=](Operand x, Operand y, int64_t how) {
-            return at::cross_entropy_loss(x, y, weight.For(x), how, ignored, smoothing);
-          },
-          weight.size(), ignored};
+  const bool usual = weight.size() == 0 && smoothing == 0 && ignored < 0;
+  return {.input = LossInput::kClassLogits,
+          .target = LossTarget::kClassOrShares,
+          .compute =
+              [=](Operand x, Operand y, int64_t how) {
+                return at::cross_entropy_loss(x, y, weight.For(x), how, ignored, smoothing);
+              },
+          .weighted_classes = weight.size(),
+          .ignored_class = ignored,
+          .direct = usual ? DirectCrossEntropy : nullptr};
 }
 
 Loss MakeNll(Fields& args) {
@@ -142,7 +154,12 @@ Loss MakeMultiLabelSoftMargin(Fields& args) {
           weight.size()};
 }
 
-Loss MakeMse(Fields&) { return {LossInput::kValue, LossTarget::kValues, at::mse_loss}; }
+Loss MakeMse(Fields&) {
+  return {.input = LossInput::kValue,
+          .target = LossTarget::kValues,
+          .compute = at::mse_loss,
+          .direct = DirectMse};
+}
 
 Loss MakeL1(Fields&) { return {LossInput::kValue, LossTarget::kValues, at::l1_loss}; }
 
@@ -204,7 +221,62 @@ std::string ReadReduction(Fields& args, const LossKind& kind) {
   return averages ? "mean" : "sum";
 }
 
+// Nothing if the loss's direct form does not cover these.
+std::optional<LossValue> EvaluateDirectly(const Loss& loss, Operand output, Operand labels,
+                                          Operand weights) {
+  if (!loss.direct || !IsPlain(output) || output.dim() == 0 || output.dim() > 2) return {};
+  const int64_t rows = output.size(0);
+  const auto by_row = [&](Operand x) {
+    return IsPlain(x) && x.dim() > 0 && x.size(0) == rows && x.numel() == rows;
+  };
+  if (rows == 0 || !by_row(labels)) return {};
+  if (weights.defined() && (!by_row(weights) || weights.dim() > 1)) return {};
+  LossValue value = {0, EmptyPlain(output.sizes())};
+  const std::span<const float> outputs = PlainValues(output);
+  const std::span<const float> targets = PlainValues(labels);
+  const std::span<float> gradients = PlainValues(value.gradient);
+  const size_t width = output.numel() / rows;
+  const float share = loss.reduction == "sum" ? 1 : 1 / static_cast<float>(rows);
+  for (int64_t i = 0; i < rows; ++i) {
+    const std::span<float> gradient = gradients.subspan(i * width, width);
+    const std::optional<float> own =
+        loss.direct(outputs.subspan(i * width, width), targets[i], gradient);
+    if (!own) return {};
+    const float weight = weights.defined() ? PlainValues(weights)[i] : 1;
+    value.mean += weight * *own;
+    for (float& part : gradient) part *= weight * share;
+  }
+  value.mean /= static_cast<double>(rows);
+  return value;
+}
+
+absl::StatusOr<LossValue> EvaluateByAutograd(const Loss& loss, Operand output, Operand labels,
+                                             Operand weights, bool differentiate) {
+  const c10::AutoGradMode record(differentiate);
+  const at::Tensor leaf = output.detach().requires_grad_(differentiate);
+  ABSL_ASSIGN_OR_RETURN(const at::Tensor total, loss.Total(leaf, labels, weights));
+  const double rows = loss.reduction == "sum" ? static_cast<double>(output.size(0)) : 1;
+  return LossValue{total.item<double>() / rows,
+                   Differentiate({total}, {at::ones_like(total)}, {leaf})[0]};
+}
+
 }  // namespace
+
+absl::StatusOr<LossValue> Loss::Evaluate(const at::Tensor& output, const at::Tensor& labels,
+                                         const at::Tensor& weights, bool differentiate) const {
+  return Guard([&]() -> absl::StatusOr<LossValue> {
+    // The output is checked too, because BCELoss throws on a NaN.
+    if (AllFinite(output)) {
+      std::optional<LossValue> value = EvaluateDirectly(*this, output, labels, weights);
+      if (!value) {
+        ABSL_ASSIGN_OR_RETURN(value,
+                              EvaluateByAutograd(*this, output, labels, weights, differentiate));
+      }
+      if (std::isfinite(value->mean)) return *std::move(value);
+    }
+    return absl::OutOfRangeError("the loss is not finite.");
+  });
+}
 
 absl::StatusOr<at::Tensor> Loss::Total(const at::Tensor& output, const at::Tensor& labels,
                                        const at::Tensor& weights) const {

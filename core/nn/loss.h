@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 
+#include "core/nn/direct_losses.h"
 #include "core/nn/usage.h"
 #include "core/tensor/tensor.h"
 
@@ -41,6 +42,13 @@ enum class LossTarget : uint8_t {
   kClassList,
 };
 
+struct LossValue {
+  // Over the rows, whatever the reduction.
+  double mean;
+  // Of the total, for the output.
+  at::Tensor gradient;
+};
+
 struct Loss {
   // The scalar that training minimizes. INVALID_ARGUMENT: the labels do not suit the output.
   // With [N] `weights`, it is the mean or the sum of Rows, each times its weight.
@@ -49,6 +57,11 @@ struct Loss {
 
   // The [N] losses of the rows: PyTorch's unreduced ones, averaged or added within each row.
   absl::StatusOr<at::Tensor> Rows(const at::Tensor& output, const at::Tensor& labels) const;
+
+  // The mean of a row, and with `differentiate` the gradient too. Arguments are as for Total.
+  // OUT_OF_RANGE: it is not finite.
+  absl::StatusOr<LossValue> Evaluate(const at::Tensor& output, const at::Tensor& labels,
+                                     const at::Tensor& weights, bool differentiate) const;
 
   LossInput input;
   LossTarget target;
@@ -61,6 +74,8 @@ struct Loss {
   std::optional<int64_t> ignored_class;
   // Makes an `input` of an output that is not one as it stands, such as a logarithm of a count.
   std::function<at::Tensor(const at::Tensor&)> link;
+  // The same as `compute`, but faster, if its arguments allow that.
+  DirectLoss direct = nullptr;
   // mean, sum or batchmean.
   std::string reduction;
   std::string name;

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "ATen/ops/ones_like.h"
 #include "c10/core/GradMode.h"
 
 #include "core/base/status.h"
@@ -36,9 +35,9 @@ absl::Status CheckBuildable(const ModelDefinition& definition, const Network& ne
   return absl::OkStatus();
 }
 
-double SquaredNorm(const NamedTensors& tensors) {
+double SquaredNorm(std::span<const Gathered> parameters) {
   double sum = 0;
-  for (const auto& [name, tensor] : tensors) sum += std::pow(tensor.norm().item<double>(), 2);
+  for (const Gathered& own : parameters) sum += std::pow(own.gradient.norm().item<double>(), 2);
   return sum;
 }
 
@@ -52,6 +51,9 @@ Model::Model(ModelDefinition definition, Network network, Optimizer optimizer,
       loss_(std::move(loss)),
       device_(device),
       sums_(std::make_shared<GradientSums>()) {
+  if (device.is_cpu() && definition_.precision.computed == at::kFloat) {
+    chain_ = DenseChain::Of(network_);
+  }
   ClearGradients();
 }
 
@@ -102,51 +104,35 @@ absl::StatusOr<Value> Model::Run(const Value& x, const Key* key) const {
 
 absl::StatusOr<Pass> Model::Record(const Value& x, const Key* key, InputGradient wanted,
                                    std::shared_ptr<GradientSums> sums) const {
-  const c10::AutoGradMode record(true);
-  Pass pass;
-  pass.input_ = x;
-  for (Value* leaf : Leaves(pass.input_)) {
+  const bool computed = wanted == InputGradient::kCompute;
+  if (chain_ && chain_->Takes(x)) {
+    return Guard([&] { return chain_->Run(x.tensor, variables_, key, computed, std::move(sums)); });
+  }
+  const c10::AutoGradMode record(sums || computed);
+  Value input = x;
+  for (Value* leaf : Leaves(input)) {
     if (!leaf->tensor.defined()) continue;
-    leaf->tensor = leaf->tensor.detach().requires_grad_(wanted == InputGradient::kCompute &&
-                                                        leaf->tensor.is_floating_point());
+    leaf->tensor =
+        leaf->tensor.detach().requires_grad_(computed && leaf->tensor.is_floating_point());
   }
-  for (size_t i = 0; i < variables_.size(); ++i) {
-    if (variables_[i].trainable())
-      pass.parameters_[network_.variables()[i].name] = variables_[i].value();
-  }
-  pass.sums_ = std::move(sums);
-  ABSL_ASSIGN_OR_RETURN(pass.output_, Run(pass.input_, key));
-  return pass;
+  std::vector<at::Tensor> learning;
+  if (sums) std::ranges::transform(variables_, std::back_inserter(learning), &Variable::value);
+  ABSL_ASSIGN_OR_RETURN(Value output, Run(input, key));
+  return Pass::Recorded(std::move(input), std::move(learning), std::move(output),
+                        sums ? std::move(sums) : std::make_shared<GradientSums>());
 }
 
 absl::StatusOr<Pass> Model::Forward(const Value& x, const Key& key, InputGradient wanted) {
   return Record(x, mode_ == Mode::kTrain ? &key : nullptr, wanted, sums_);
 }
 
-absl::StatusOr<std::pair<at::Tensor, double>> Model::ComputeLoss(const at::Tensor& output,
-                                                                 const at::Tensor& labels,
-                                                                 const at::Tensor& weights) const {
-  if (!loss_) return NoLoss();
-  // The output is checked too, because BCELoss throws on a NaN.
-  if (AllFinite(output)) {
-    ABSL_ASSIGN_OR_RETURN(at::Tensor loss,
-                          Guard([&] { return loss_->Total(output, labels, weights); }));
-    const double rows = loss_->reduction == "sum" ? static_cast<double>(output.size(0)) : 1;
-    const double mean = loss.item<double>() / rows;
-    if (std::isfinite(mean)) return std::pair(std::move(loss), mean);
-  }
-  return absl::OutOfRangeError("the loss is not finite.");
-}
-
 absl::StatusOr<Model::Step> Model::GoBackFromLoss(Pass pass, const at::Tensor& labels,
                                                   const at::Tensor& weights) const {
-  const c10::AutoGradMode record(true);
-  at::Tensor& root = pass.output_.tensor;
-  Step step;
-  ABSL_ASSIGN_OR_RETURN(std::tie(root, step.loss), ComputeLoss(root, labels, weights));
-  const Value one = {at::ones_like(root)};
-  ABSL_ASSIGN_OR_RETURN(step.input_gradient, std::move(pass).Backward(one));
-  return step;
+  if (!loss_) return NoLoss();
+  ABSL_ASSIGN_OR_RETURN(const LossValue loss,
+                        loss_->Evaluate(pass.output().tensor, labels, weights, true));
+  ABSL_ASSIGN_OR_RETURN(Value input_gradient, std::move(pass).Backward({loss.gradient}));
+  return Step{loss.mean, std::move(input_gradient)};
 }
 
 absl::StatusOr<Model::Step> Model::Backpropagate(const Value& x, const at::Tensor& labels,
@@ -156,26 +142,44 @@ absl::StatusOr<Model::Step> Model::Backpropagate(const Value& x, const at::Tenso
   return GoBackFromLoss(std::move(pass), labels, weights);
 }
 
+std::vector<Gathered> Model::GatheredParameters() const {
+  std::vector<Gathered> parameters;
+  parameters.reserve(sums_->by_variable.size());
+  for (size_t i = 0; i < sums_->by_variable.size(); ++i) {
+    if (const at::Tensor& gradient = sums_->by_variable[i]; gradient.defined()) {
+      parameters.push_back({network_.variables()[i].name, variables_[i].value(), gradient});
+    }
+  }
+  return parameters;
+}
+
+NamedTensors Model::gradients() const {
+  NamedTensors gradients;
+  for (const Gathered& own : GatheredParameters()) gradients[own.name] = own.gradient;
+  return gradients;
+}
+
 void Model::ClearGradients() {
   *sums_ = {};
   if (definition_.precision.scales()) sums_->scale = updater_.scale();
 }
 
-void Model::UpdateTogether(std::span<Model* const> models) {
+void Model::UpdateTogether(std::span<Model* const> models, double lr_scale) {
   if (std::ranges::any_of(models, &Model::overflowed)) {
     for (Model* model : models) model->SkipUpdate();
     return;
   }
   double squared_norm = 0;
   for (const Model* model : models) {
-    if (model->updater_.optimizer().clip_norm) squared_norm += SquaredNorm(model->gradients());
+    if (model->updater_.optimizer().clip_norm)
+      squared_norm += SquaredNorm(model->GatheredParameters());
   }
   for (Model* model : models) {
     // Live passes keep the tensors that they ran with.
     for (Variable& variable : model->variables_) {
       if (model->sums_.use_count() > 1) variable = Variable(variable.value(), variable.trainable());
     }
-    model->updater_.Step(model->Parameters(), model->gradients(), std::sqrt(squared_norm));
+    model->updater_.Step(model->GatheredParameters(), std::sqrt(squared_norm), lr_scale);
     model->ClearGradients();
   }
 }
@@ -194,8 +198,8 @@ absl::StatusOr<Model::Step> Model::TrainStep(const Value& x, const at::Tensor& l
 }
 
 absl::StatusOr<Value> Model::Predict(const Value& x) const {
-  const c10::NoGradGuard no_recording;
-  return Run(x, nullptr);
+  ABSL_ASSIGN_OR_RETURN(const Pass pass, Record(x, nullptr, InputGradient::kSkip, nullptr));
+  return pass.output();
 }
 
 absl::StatusOr<at::Tensor> Model::RowLosses(const Value& x, const at::Tensor& labels) const {
@@ -205,17 +209,16 @@ absl::StatusOr<at::Tensor> Model::RowLosses(const Value& x, const at::Tensor& la
 }
 
 absl::StatusOr<Value> Model::InputGradients(const Value& x, const at::Tensor& labels) const {
-  ABSL_ASSIGN_OR_RETURN(
-      Pass pass, Record(x, nullptr, InputGradient::kCompute, std::make_shared<GradientSums>()));
-  pass.parameters_.clear();
+  ABSL_ASSIGN_OR_RETURN(Pass pass, Record(x, nullptr, InputGradient::kCompute, nullptr));
   ABSL_ASSIGN_OR_RETURN(Step step, GoBackFromLoss(std::move(pass), labels, {}));
   return std::move(step.input_gradient);
 }
 
 absl::StatusOr<double> Model::MeanLoss(const at::Tensor& output, const at::Tensor& labels,
                                        const at::Tensor& weights) const {
-  ABSL_ASSIGN_OR_RETURN(const auto loss, ComputeLoss(output, labels, weights));
-  return loss.second;
+  if (!loss_) return NoLoss();
+  ABSL_ASSIGN_OR_RETURN(const LossValue loss, loss_->Evaluate(output, labels, weights, false));
+  return loss.mean;
 }
 
 NamedTensors Model::Weights() const {

@@ -17,6 +17,7 @@
 #include <string>
 #include <vector>
 
+#include "core/nn/dense_chain.h"
 #include "core/nn/loss.h"
 #include "core/nn/network.h"
 #include "core/nn/pass.h"
@@ -85,7 +86,8 @@ class Model {
   void Update() { UpdateTogether(std::array{this}); }
 
   // The same for models that count as one: they are clipped by one norm, and all skip or none.
-  static void UpdateTogether(std::span<Model* const> models);
+  // `lr_scale` multiplies the learning rate of this update.
+  static void UpdateTogether(std::span<Model* const> models, double lr_scale = 1);
 
   // Drops the gathered gradients, and lowers the scale: an overflow happened, here or elsewhere.
   void SkipUpdate();
@@ -117,7 +119,7 @@ class Model {
   Mode mode() const { return mode_; }
   void set_mode(Mode mode) { mode_ = mode; }
 
-  const NamedTensors& gradients() const { return sums_->by_parameter; }
+  NamedTensors gradients() const;
   // In float16: whether a gradient gathered since the last update is not finite.
   bool overflowed() const { return sums_->overflowed; }
   const std::vector<double>& loss_history() const { return loss_history_; }
@@ -129,21 +131,20 @@ class Model {
   const Updater& updater() const { return updater_; }
   const std::optional<Loss>& loss() const { return loss_; }
   c10::Device device() const { return device_; }
+  // Whether it runs without autograd, as a DenseChain, on inputs that need no conversion.
+  bool fused() const { return chain_ != nullptr; }
 
  private:
   Model(ModelDefinition definition, Network network, Optimizer optimizer, std::optional<Loss> loss,
         c10::Device device);
 
-  // `key` is null in eval mode.
+  // `key` is null in eval mode, and `sums` where the weights' gradients are not wanted.
   absl::StatusOr<Value> Run(const Value& x, const Key* key) const;
   absl::StatusOr<Pass> Record(const Value& x, const Key* key, InputGradient wanted,
                               std::shared_ptr<GradientSums> sums) const;
   absl::StatusOr<Step> GoBackFromLoss(Pass pass, const at::Tensor& labels,
                                       const at::Tensor& weights) const;
-  // The loss as a scalar tensor, and as the mean of a row.
-  absl::StatusOr<std::pair<at::Tensor, double>> ComputeLoss(const at::Tensor& output,
-                                                            const at::Tensor& labels,
-                                                            const at::Tensor& weights) const;
+  std::vector<Gathered> GatheredParameters() const;
   void ClearGradients();
 
   ModelDefinition definition_;
@@ -151,6 +152,7 @@ class Model {
   Updater updater_;
   std::optional<Loss> loss_;
   c10::Device device_;
+  std::shared_ptr<const DenseChain> chain_;
   Mode mode_ = Mode::kTrain;
   std::vector<Variable> variables_;
   // Each live pass shares it.

@@ -7,6 +7,7 @@
 
 #include "core/base/status.h"
 #include "core/nn/forms.h"
+#include "core/tensor/kernels.h"
 
 namespace cleave {
 namespace {
@@ -64,11 +65,21 @@ Optimizer MakeSgd(Fields& args) {
           }};
 }
 
+// In one pass over the values.
+void FusedAdam(const Moments& moments, const ParameterUpdate& u) {
+  const auto narrow = [](double value) { return static_cast<float>(value); };
+  kernels::Adam({narrow(1 - moments.beta1), narrow(1 - moments.beta2), narrow(moments.eps),
+                 narrow(u.lr / moments.Filled1(u)), narrow(1 / std::sqrt(moments.Filled2(u)))},
+                PlainValues(u.gradient), u.slots[0].data_ptr<float>(), u.slots[1].data_ptr<float>(),
+                u.weight.data_ptr<float>());
+}
+
 Optimizer MakeAdam(Fields& args) {
   const Moments moments(args);
   const bool amsgrad = args.Bool("amsgrad", false);
   Optimizer adam = {
       {{"exp_avg"}, {"exp_avg_sq"}}, [=](const ParameterUpdate& u) {
+        if (!amsgrad && IsPlain(u.weight) && IsPlain(u.gradient)) return FusedAdam(moments, u);
         moments.Advance(u);
         const at::Tensor& square = amsgrad ? u.slots[2].clamp_min_(u.slots[1]) : u.slots[1];
         u.weight.addcdiv_(u.slots[0], moments.Divisor(square, u), -u.lr / moments.Filled1(u));

@@ -10,75 +10,80 @@
 namespace cleave {
 namespace {
 
-// The outputs that gradients start from, each beside its gradient.
-struct Roots {
-  absl::Status Add(const Value& output, const Value& gradient) {
-    if (gradient.items.size() != output.items.size() ||
-        (!gradient.names.empty() && gradient.names != output.names)) {
-      return Invalid("Backward: the gradient must have the output's items, in their order.");
-    }
-    for (size_t i = 0; i < output.items.size(); ++i) {
-      ABSL_RETURN_IF_ERROR(Add(output.items[i], gradient.items[i]));
-    }
-    if (!output.items.empty() || !gradient.tensor.defined()) return absl::OkStatus();
-    if (gradient.tensor.sizes() != output.tensor.sizes()) {
-      return Invalid("Backward: the gradient has shape ", ShapeText(gradient.tensor.sizes()),
-                     ", but the output ", ShapeText(output.tensor.sizes()), ".");
-    }
-    outputs.push_back(output.tensor);
-    gradients.push_back(gradient.tensor);
+absl::Status CheckLayout(const Value& output, const Value& gradient) {
+  if (gradient.items.size() != output.items.size() ||
+      (!gradient.names.empty() && gradient.names != output.names)) {
+    return Invalid("Backward: the gradient must have the output's items, in their order.");
+  }
+  for (size_t i = 0; i < output.items.size(); ++i) {
+    ABSL_RETURN_IF_ERROR(CheckLayout(output.items[i], gradient.items[i]));
+  }
+  if (!output.items.empty() || !gradient.tensor.defined() ||
+      gradient.tensor.sizes() == output.tensor.sizes()) {
     return absl::OkStatus();
   }
+  return Invalid("Backward: the gradient has shape ", ShapeText(gradient.tensor.sizes()),
+                 ", but the output ", ShapeText(output.tensor.sizes()), ".");
+}
 
-  absl::StatusOr<Tensors> GoBack(const Tensors& leaves, GradientSums& sums) {
-    if (!sums.scale) return Differentiate(outputs, gradients, leaves);
-    const double scale = *sums.scale;
-    for (at::Tensor& gradient : gradients) gradient = gradient.mul(scale);
-    Tensors found = Differentiate(outputs, gradients, leaves);
-    for (at::Tensor& gradient : found) {
-      if (!gradient.defined()) continue;
-      gradient = gradient.div(scale);
-      sums.overflowed |= !AllFinite(gradient);
-    }
-    return found;
+Tensors TensorsOf(const Value& value) {
+  Tensors tensors;
+  for (const Value* leaf : Leaves(value)) tensors.push_back(leaf->tensor);
+  return tensors;
+}
+
+Tensors ScaledGradients(const Tensors& outputs, Tensors gradients, const Tensors& leaves,
+                        GradientSums& sums) {
+  if (!sums.scale) return Differentiate(outputs, gradients, leaves);
+  const double scale = *sums.scale;
+  for (at::Tensor& gradient : gradients) {
+    if (gradient.defined()) gradient = gradient.mul(scale);
   }
-
-  Tensors outputs;
-  Tensors gradients;
-};
+  Tensors found = Differentiate(outputs, gradients, leaves);
+  for (at::Tensor& gradient : found) {
+    if (!gradient.defined()) continue;
+    gradient = gradient.div(scale);
+    sums.overflowed |= !AllFinite(gradient);
+  }
+  return found;
+}
 
 }  // namespace
 
-Value Pass::output() const {
-  Value output = output_;
+void GradientSums::Add(size_t variable, at::Tensor gradient) {
+  if (by_variable.size() <= variable) by_variable.resize(variable + 1);
+  at::Tensor& sum = by_variable[variable];
+  sum = sum.defined() ? sum.add(gradient) : std::move(gradient);
+}
+
+Pass Pass::Recorded(Value input, Tensors variables, Value output,
+                    std::shared_ptr<GradientSums> sums) {
+  GoBack go_back = [input = std::move(input), leaves = std::move(variables),
+                    outputs = TensorsOf(output),
+                    sums = std::move(sums)](const Value& gradient) mutable {
+    const size_t weights = leaves.size();
+    std::ranges::move(TensorsOf(input), std::back_inserter(leaves));
+    const Tensors found = ScaledGradients(outputs, TensorsOf(gradient), leaves, *sums);
+    for (size_t i = 0; i < weights; ++i) {
+      if (found[i].defined()) sums->Add(i, found[i]);
+    }
+    size_t next = weights;
+    for (Value* leaf : Leaves(input)) {
+      const at::Tensor& own = found[next++];
+      leaf->tensor =
+          own.defined() || !leaf->tensor.requires_grad() ? own : at::zeros_like(leaf->tensor);
+    }
+    return std::move(input);
+  };
   for (Value* leaf : Leaves(output)) leaf->tensor = leaf->tensor.detach();
-  return output;
+  return {std::move(output), std::move(go_back)};
 }
 
 absl::StatusOr<Value> Pass::Backward(const Value& gradient) && {
-  if (!sums_) return Refused("Backward: this pass has gone backward already.");
-  Roots roots;
-  ABSL_RETURN_IF_ERROR(roots.Add(output_, gradient));
-  Pass pass = std::move(*this);
-  Tensors leaves;
-  for (const auto& [name, parameter] : pass.parameters_) leaves.push_back(parameter);
-  for (const Value* input : Leaves(pass.input_)) leaves.push_back(input->tensor);
-  ABSL_ASSIGN_OR_RETURN(const Tensors found,
-                        Guard([&] { return roots.GoBack(leaves, *pass.sums_); }));
-
-  auto next = found.begin();
-  for (const auto& [name, parameter] : pass.parameters_) {
-    if (const at::Tensor& own = *next++; own.defined()) {
-      at::Tensor& sum = pass.sums_->by_parameter[name];
-      sum = sum.defined() ? sum.add(own) : own;
-    }
-  }
-  for (Value* input : Leaves(pass.input_)) {
-    const at::Tensor& own = *next++;
-    input->tensor =
-        own.defined() || !input->tensor.requires_grad() ? own : at::zeros_like(input->tensor);
-  }
-  return std::move(pass.input_);
+  if (!go_back_) return Refused("Backward: this pass has gone backward already.");
+  ABSL_RETURN_IF_ERROR(CheckLayout(output_, gradient));
+  GoBack go_back = std::exchange(go_back_, nullptr);
+  return Guard([&] { return go_back(gradient); });
 }
 
 }  // namespace cleave

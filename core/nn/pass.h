@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
 
 #include "core/tensor/value.h"
@@ -13,7 +14,10 @@ namespace cleave {
 
 // What a model's passes have found since its last update.
 struct GradientSums {
-  NamedTensors by_parameter;
+  void Add(size_t variable, at::Tensor gradient);
+
+  // In the order of the model's variables. Undefined where there is none.
+  std::vector<at::Tensor> by_variable;
   // The scaler's, for a model that has one. The sums are not scaled.
   std::optional<double> scale;
   bool overflowed = false;
@@ -21,11 +25,18 @@ struct GradientSums {
 
 class Pass {
  public:
-  Pass(Pass&&) = default;
-  Pass& operator=(Pass&&) = default;
+  // Does the work of Backward, for a gradient that has the output's layout.
+  using GoBack = absl::AnyInvocable<absl::StatusOr<Value>(const Value& gradient)>;
+
+  Pass(Value output, GoBack go_back) : output_(std::move(output)), go_back_(std::move(go_back)) {}
+
+  // Goes back by autograd, from `output` to those of `input` and `variables` that take gradients.
+  // Those of the variables are added to `sums`.
+  static Pass Recorded(Value input, std::vector<at::Tensor> variables, Value output,
+                       std::shared_ptr<GradientSums> sums);
 
   // Padded sequences come as long as the longest, with zeros for padding.
-  Value output() const;
+  const Value& output() const { return output_; }
 
   // `gradient` is laid out as output() is; an undefined tensor stands for zeros. Adds the weights'
   // gradients to those that the next Model::Update applies. Returns the input's gradient, laid out
@@ -34,14 +45,8 @@ class Pass {
   absl::StatusOr<Value> Backward(const Value& gradient) &&;
 
  private:
-  friend class Model;
-
-  Pass() = default;
-
-  Value input_;
   Value output_;
-  NamedTensors parameters_;
-  std::shared_ptr<GradientSums> sums_;
+  GoBack go_back_;
 };
 
 }  // namespace cleave

@@ -26,15 +26,15 @@ Updater::ParameterState Updater::FreshState(const at::Tensor& weight) const {
   return state;
 }
 
-void Updater::Step(const NamedTensors& weights, const NamedTensors& gradients, double norm) {
+void Updater::Step(std::span<const Gathered> parameters, double norm, double lr_scale) {
   const c10::NoGradGuard no_recording;
-  const double rate = learning_rate();
+  const double rate = lr_scale * learning_rate();
   // As in torch.nn.utils.clip_grad_norm_.
   const double shrink = optimizer_.clip_norm ? *optimizer_.clip_norm / (norm + 1e-6) : 1;
-  for (auto [name, gradient] : gradients) {
+  for (const auto& [name, weight, gathered] : parameters) {
+    at::Tensor gradient = gathered;
     if (shrink < 1) gradient = gradient.mul(shrink);
     if (const auto bound = optimizer_.clip_value) gradient = gradient.clamp(-*bound, *bound);
-    const at::Tensor& weight = weights.at(name);
     ParameterState& state = parameters_[name];
     if (state.step == 0) state = FreshState(weight);
     optimizer_.update({weight, gradient, state.slots, ++state.step, rate});

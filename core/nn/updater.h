@@ -11,6 +11,13 @@
 
 namespace cleave {
 
+// A parameter that has a gradient.
+struct Gathered {
+  const std::string& name;
+  const at::Tensor& weight;
+  const at::Tensor& gradient;
+};
+
 class Updater {
  public:
   // The scaler's settings are those of PyTorch's GradScaler.
@@ -19,8 +26,9 @@ class Updater {
 
   Updater(Optimizer optimizer, Horizon horizon, bool scales);
 
-  // One step of the parameters that have a gradient. `norm` is the one that clipping goes by.
-  void Step(const NamedTensors& weights, const NamedTensors& gradients, double norm);
+  // One step of these parameters. `norm` is the one that clipping goes by, and `lr_scale`
+  // multiplies the learning rate.
+  void Step(std::span<const Gathered> parameters, double norm, double lr_scale);
 
   // A step that changes no weight, because a gradient overflowed. It halves the scale.
   void Skip();

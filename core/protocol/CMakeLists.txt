@@ -1,10 +1,12 @@
-set(talking align.cc check.cc context.cc describe.cc frames.cc intersection.cc joining.cc link.cc
-            matching.cc opening.cc sides.cc split.cc)
-set(learning bottom.cc epochs.cc evaluation.cc keeper.cc part.cc predict.cc round.cc schedule.cc
-             scoring.cc setup.cc start.cc step.cc supervision.cc train.cc trials.cc)
+set(talking align.cc batches.cc check.cc context.cc describe.cc frames.cc intersection.cc joining.cc
+            link.cc matching.cc opening.cc sides.cc split.cc)
+set(learning bottom.cc course.cc epochs.cc evaluation.cc keeper.cc pace.cc part.cc predict.cc
+             round.cc schedule.cc scoring.cc selection.cc setup.cc start.cc step.cc supervision.cc
+             timing.cc train.cc trials.cc)
 
 cleave_library(protocol
-  SOURCES ${talking} ${learning}
+  SOURCES ${talking} ${learning} wire.cc
   PUBLIC cleave_job cleave_messages
   PRIVATE cleave_crypto absl::flat_hash_map absl::flat_hash_set)
 cleave_unity_groups(cleave_protocol talking learning)
+cleave_vectorize(wire.cc)

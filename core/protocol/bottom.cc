@@ -8,7 +8,10 @@
 namespace cleave {
 namespace {
 
-at::Tensor CutOf(const Value& output) { return output.tensor.reshape({output.tensor.size(0), -1}); }
+at::Tensor CutOf(const Value& output) {
+  const at::Tensor& y = output.tensor;
+  return y.dim() == 2 ? y : y.reshape({y.size(0), -1});
+}
 
 }  // namespace
 

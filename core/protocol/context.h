@@ -28,6 +28,8 @@ class Reporter {
   // Called for every chunk of ids and every step, so it must be quick. `seconds` is not set.
   virtual void Advance(v1::JobState state, const v1::Progress& progress) = 0;
   virtual void Aligned(const v1::Rows& rows) = 0;
+  // A few times a second, and after each epoch.
+  virtual void Timed(const v1::Timing& timing) = 0;
   virtual absl::Status EpochEnded(const v1::Epoch& epoch) = 0;
   // The finished model on the validation rows, and all else that was found. Leader only.
   virtual void Judged(const Metrics& validation, const v1::Findings& findings) = 0;
@@ -55,6 +57,10 @@ class Checkpoints {
   virtual void Drop(Mark mark) = 0;
   // Leader only: every party holds it, which took `seconds`.
   virtual absl::Status Record(Mark mark, double seconds) = 0;
+
+  // The depth of the job's pipeline, which all its attempts and models keep. 0 until it is saved.
+  virtual int64_t Depth() = 0;
+  virtual absl::Status SaveDepth(int64_t depth) = 0;
 
   // The leader saves its own once every partner has, and the model exists from then on.
   virtual absl::Status SavePart(int64_t step, std::string_view blob) = 0;

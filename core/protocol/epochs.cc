@@ -1,16 +1,18 @@
 #include "core/protocol/epochs.h"
 
-#include <chrono>
-
 #include "core/base/status.h"
+#include "core/base/stopwatch.h"
 #include "core/base/text.h"
+#include "core/protocol/timing.h"
 
 namespace cleave {
 namespace {
 
 Traffic TotalTraffic(Links links) {
   Traffic total;
-  for (const Link* link : Present(links)) {
+  for (const Link* link : links) {
+    if (!link) continue;
+    total.waited += link->traffic().waited;
     total.sent += link->traffic().sent;
     total.received += link->traffic().received;
   }
@@ -34,10 +36,15 @@ class EpochRunner {
     const Schedule& schedule = own_.schedule;
     const int64_t epoch = own_.part.step / schedule.steps_per_epoch() + 1;
     const std::vector<at::Tensor> batches = schedule.Batches(epoch);
-    for (size_t i = own_.part.step % schedule.steps_per_epoch(); i < batches.size(); ++i) {
+    const Key key = own_.key.Fold("steps").Fold(epoch);
+    const int64_t count = std::ssize(batches);
+    for (int64_t i = own_.part.step % count; i < count; ++i) {
       if (context_.stop.stop_requested()) return Stopped();
-      const bool last = i + 1 == batches.size();
-      ABSL_ASSIGN_OR_RETURN(const bool checkpoint, RunStep(epoch, batches[i], last));
+      const bool last = i + 1 == count;
+      const int64_t undrained = std::min(own_.pace.NextDrain(i), count) - i;
+      ABSL_ASSIGN_OR_RETURN(const bool checkpoint,
+                            RunStep(epoch, {own_.part.step, std::span(batches).subspan(i),
+                                            undrained, key, undrained == 1 && keeper_.Due(last)}));
       if (last) ABSL_RETURN_IF_ERROR(EndEpoch(epoch));
       if (!checkpoint) continue;
       CountTraffic();
@@ -49,26 +56,34 @@ class EpochRunner {
 
  private:
   // Returns whether a checkpoint is to follow.
-  absl::StatusOr<bool> RunStep(int64_t epoch, const at::Tensor& rows, bool last) {
-    const auto start = std::chrono::steady_clock::now();
-    int64_t& step = own_.part.step;
-    const absl::StatusOr<StepResult> result =
-        role_.step({step, rows, own_.key.Fold("steps").Fold(epoch).Fold(step), keeper_.Due(last)});
-    if (!result.ok()) return Diverged(result.status(), "at", step + 1, own_.schedule);
+  absl::StatusOr<bool> RunStep(int64_t epoch, const Step& step) {
+    const Stopwatch watch;
+    const double waited = TotalTraffic(links_).waited;
+    Course& course = keeper_.course();
+    const absl::StatusOr<StepResult> result = role_.step(step, course);
+    if (!result.ok()) return Diverged(result.status(), "at", step.number + 1, own_.schedule);
     v1::Progress progress;
-    progress.set_done(++step);
+    progress.set_done(++own_.part.step);
     progress.set_total(own_.schedule.steps());
     progress.set_epoch(epoch);
     progress.set_epochs(own_.schedule.epochs());
-    keeper_.course().skipped += result->skipped ? 1 : 0;
-    Course::Sums& sums = keeper_.course().sums;
+    course.skipped += result->skipped ? 1 : 0;
+    Course::Sums& sums = course.sums;
     if (const std::optional<double> loss = result->loss) {
-      sums.loss += *loss * static_cast<double>(rows.numel());
-      sums.rows += static_cast<double>(rows.numel());
+      const auto rows = static_cast<double>(step.batches[0].numel());
+      sums.loss += *loss * rows;
+      sums.rows += rows;
       progress.set_loss(sums.loss / sums.rows);
     }
     context_.reporter.Advance(v1::JOB_STATE_TRAINING, progress);
-    sums.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    course.waited += TotalTraffic(links_).waited - waited;
+    const double seconds = watch.seconds();
+    sums.seconds += seconds;
+    course.seconds += seconds;
+    if (step.batches.size() == 1 || course.seconds > timed_ + 0.25) {
+      timed_ = course.seconds;
+      context_.reporter.Timed(TimingOf(context_.self, own_, course));
+    }
     return result->checkpoint;
   }
 
@@ -79,7 +94,9 @@ class EpochRunner {
     record.set_steps(own_.schedule.steps_per_epoch());
     record.set_seconds(course.sums.seconds);
     if (course.sums.rows > 0) record.set_train_loss(course.sums.loss / course.sums.rows);
-    const absl::StatusOr<Metrics> metrics = role_.validate();
+    const Stopwatch watch;
+    const absl::StatusOr<Metrics> metrics = role_.validate(own_.pace.wire);
+    record.set_validation_seconds(watch.seconds());
     if (!metrics.ok()) return Diverged(metrics.status(), "after", own_.part.step, own_.schedule);
     AddMetrics(*metrics, *record.mutable_validation());
     ABSL_ASSIGN_OR_RETURN(const Verdict verdict,
@@ -108,6 +125,7 @@ class EpochRunner {
   Keeper& keeper_;
   const TrainContext& context_;
   Traffic counted_;
+  double timed_ = 0;
 };
 
 // In float16, a few are usual while the scaler finds its level.
@@ -118,7 +136,7 @@ absl::Status ReportSkips(int64_t skipped, int64_t steps, Reporter& reporter) {
                              "Train for more steps, or use precision: bfloat16."));
   }
   reporter.Note(absl::StrCat("A gradient overflowed float16 in ", WithCommas(skipped), " of ",
-                             Counted(steps, "step"), ", which every party skipped."));
+                             Counted(steps, "step"), ", which were skipped."));
   return absl::OkStatus();
 }
 
@@ -145,9 +163,9 @@ absl::Status RunEpochs(Links links, const Role& role, Prepared& own, const Train
     ABSL_RETURN_IF_ERROR(runner.Run());
   }
   ABSL_RETURN_IF_ERROR(ReportSkips(keeper.course().skipped, own.part.step, context.reporter));
-  const bool validated = own.part.step > first_step;
+  const bool validated = own.part.step > first_step && own.pace.wire.exact();
   ABSL_ASSIGN_OR_RETURN(const bool went_back, keeper.RestoreBest());
-  return validated && !went_back ? absl::OkStatus() : role.validate().status();
+  return validated && !went_back ? absl::OkStatus() : role.validate(kExactWire).status();
 }
 
 absl::StatusOr<Verdict> JudgeEpoch(const EarlyStopping& rule, const v1::Epoch& epoch,

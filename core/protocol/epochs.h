@@ -20,15 +20,16 @@ struct Verdict {
 };
 
 struct Role {
-  std::function<absl::StatusOr<StepResult>(const Step&)> step;
-  // A partner has no metrics to give.
-  std::function<absl::StatusOr<Metrics>()> validate;
+  std::function<absl::StatusOr<StepResult>(const Step&, Course&)> step;
+  // With cuts in that format. A partner has no metrics to give.
+  std::function<absl::StatusOr<Metrics>(WireFormat)> validate;
   // Empty without early stopping.
   std::function<absl::StatusOr<Verdict>(const v1::Epoch&, const Course&)> judge;
 };
 
 // Goes on from the latest checkpoint that all hold. Leaves `own.part` as it was after the best
-// epoch, if any was called that, or else the last; the last call of `validate` is on that part.
+// epoch, if any was called that, or else the last; the last call of `validate` is on that part,
+// and exact.
 // OUT_OF_RANGE: training diverged. The message names the step.
 absl::Status RunEpochs(Links links, const Role& role, Prepared& own, const TrainContext& context);
 

@@ -3,12 +3,8 @@
 #include <utility>
 
 #include "core/base/status.h"
-#include "core/tensor/dtype.h"
-#include "core/tensor/encoding.h"
 
 namespace cleave {
-namespace {
-
 const google::protobuf::FieldDescriptor* BodyField(Frame::BodyCase body) {
   return Frame::descriptor()->FindFieldByNumber(body);
 }
@@ -16,8 +12,6 @@ const google::protobuf::FieldDescriptor* BodyField(Frame::BodyCase body) {
 std::string_view BodyName(Frame::BodyCase body) {
   return body == Frame::BODY_NOT_SET ? "an unknown frame" : BodyField(body)->name();
 }
-
-}  // namespace
 
 absl::Status Violation(const Link& link, std::string_view what) {
   return Blame(link.peer(),
@@ -80,42 +74,6 @@ absl::StatusOr<std::vector<bool>> AwaitBits(Link& link, Frame::BodyCase body, si
   std::vector<bool> bits = UnpackBits(bytes);
   bits.resize(count);
   return bits;
-}
-
-absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at::Tensor& values,
-                       bool checkpoint) {
-  Frame frame;
-  auto& batch = google::protobuf::DownCastMessage<v1::Batch>(
-      *Frame::GetReflection()->MutableMessage(&frame, BodyField(body)));
-  batch.set_index(index);
-  batch.set_checkpoint(checkpoint);
-  batch.set_dtype(DtypeName(at::kFloat));
-  batch.mutable_shape()->Assign(values.sizes().begin(), values.sizes().end());
-  AppendBytes(values.to(at::kFloat), *batch.mutable_data());
-  return link.Send(frame);
-}
-
-absl::StatusOr<at::Tensor> AwaitBatch(Link& link, Frame::BodyCase body, int64_t index,
-                                      at::IntArrayRef shape, bool* checkpoint) {
-  ABSL_ASSIGN_OR_RETURN(const Frame frame, Await(link, body));
-  const auto& batch = google::protobuf::DownCastMessage<v1::Batch>(
-      Frame::GetReflection()->GetMessage(frame, BodyField(body)));
-  if (batch.index() != index) {
-    return Violation(
-        link, absl::StrCat(BodyName(body), " ", batch.index(), " where ", index, " was due"));
-  }
-  absl::StatusOr<at::Tensor> values = TensorFromBytes(at::kFloat, shape, batch.data());
-  if (!values.ok() || batch.dtype() != DtypeName(at::kFloat) ||
-      !std::ranges::equal(batch.shape(), shape)) {
-    return Violation(link,
-                     absl::StrCat("a ", BodyName(body), " that is not float32 ", ShapeText(shape)));
-  }
-  if (!AllFinite(*values)) {
-    return Blame(link.peer(), Error(absl::StatusCode::kOutOfRange, link.peer(), " sent a ",
-                                    BodyName(body), " that is not finite."));
-  }
-  if (checkpoint) *checkpoint = batch.checkpoint();
-  return values;
 }
 
 }  // namespace cleave

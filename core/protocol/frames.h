@@ -8,9 +8,11 @@
 #include <vector>
 
 #include "core/protocol/link.h"
-#include "core/tensor/tensor.h"
 
 namespace cleave {
+
+const google::protobuf::FieldDescriptor* BodyField(Frame::BodyCase body);
+std::string_view BodyName(Frame::BodyCase body);
 
 // "`peer` broke the protocol: it sent `what`."
 absl::Status Violation(const Link& link, std::string_view what);
@@ -33,12 +35,5 @@ std::vector<bool> UnpackBits(std::string_view bytes);
 // The same as SendBytes and AwaitBytes, for a list of bits.
 absl::Status SendBits(Link& link, Frame::BodyCase body, const std::vector<bool>& bits);
 absl::StatusOr<std::vector<bool>> AwaitBits(Link& link, Frame::BodyCase body, size_t count);
-
-// For the bodies that are a Batch: cut, cut_error and scoring_cut. It travels as float32.
-// OUT_OF_RANGE: it holds a NaN or an infinity.
-absl::Status SendBatch(Link& link, Frame::BodyCase body, int64_t index, const at::Tensor& values,
-                       bool checkpoint = false);
-absl::StatusOr<at::Tensor> AwaitBatch(Link& link, Frame::BodyCase body, int64_t index,
-                                      at::IntArrayRef shape, bool* checkpoint = nullptr);
 
 }  // namespace cleave

@@ -8,29 +8,10 @@
 namespace cleave {
 namespace {
 
-Json CourseJson(const Course& course, int64_t round) {
-  const Course::Sums& sums = course.sums;
-  return {{"round", round},
-          {"loss", sums.loss},
-          {"rows", sums.rows},
-          {"seconds", sums.seconds},
-          {"bytes_sent", sums.bytes_sent},
-          {"bytes_received", sums.bytes_received},
-          {"skipped", course.skipped},
-          {"best_step", course.best_step},
-          {"best_value", course.best_value},
-          {"stopped", course.stopped}};
-}
-
 absl::StatusOr<Course> CourseOf(const Json& json, int64_t round) {
   if (json.at("round") != round)
     return absl::DataLossError("The blob is of another model of the job.");
-  return Course{{json.at("loss"), json.at("rows"), json.at("seconds"), json.at("bytes_sent"),
-                 json.at("bytes_received")},
-                json.at("skipped"),
-                json.at("best_step"),
-                json.at("best_value"),
-                json.at("stopped")};
+  return Course::FromJson(json);
 }
 
 }  // namespace
@@ -39,7 +20,9 @@ Keeper::Keeper(Links links, Part& part, const TrainContext& context)
     : links_(Present(links)), part_(part), context_(context) {}
 
 std::string Keeper::Encode() const {
-  return EncodePart(part_, CourseJson(course_, context_.round));
+  Json course = course_.ToJson();
+  course["round"] = context_.round;
+  return EncodePart(part_, course);
 }
 
 absl::StatusOr<Keeper::Loaded> Keeper::Load(int64_t step) const {

@@ -11,28 +11,10 @@
 #include <vector>
 
 #include "core/protocol/context.h"
+#include "core/protocol/course.h"
 #include "core/protocol/link.h"
 
 namespace cleave {
-
-// All that training goes on from, beside a Part.
-struct Course {
-  // Of the epoch so far.
-  struct Sums {
-    double loss = 0;
-    double rows = 0;
-    double seconds = 0;
-    int64_t bytes_sent = 0;
-    int64_t bytes_received = 0;
-  } sums;
-  // Steps that overflowed float16.
-  int64_t skipped = 0;
-  // With early stopping: the step that ended the best epoch, its metric with higher as better, and
-  // whether training has stopped.
-  int64_t best_step = 0;
-  double best_value = 0;
-  bool stopped = false;
-};
 
 class Keeper {
  public:

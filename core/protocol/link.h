@@ -18,6 +18,8 @@ using v1::Frame;
 struct Traffic {
   int64_t sent = 0;
   int64_t received = 0;
+  // Seconds for which Send and Receive waited.
+  double waited = 0;
 };
 
 class Link {
@@ -42,7 +44,7 @@ class Link {
   // The name under which the peer's certificate is pinned.
   virtual const std::string& peer() const = 0;
 
-  // The bytes of the frames that Send took and Receive gave.
+  // Its bytes are those of the frames that Send took and Receive gave.
   virtual Traffic traffic() const = 0;
 };
 

@@ -16,11 +16,12 @@ struct Validation {
 };
 
 absl::StatusOr<Validation> Validate(Links partners, const Prepared& own, const Targets& targets,
-                                    const at::Tensor& labels) {
+                                    const at::Tensor& labels, WireFormat wire) {
   if (labels.numel() == 0) return Validation();
   const Top& top = own.part.top.value();
-  ABSL_ASSIGN_OR_RETURN(const at::Tensor output,
-                        LeadScoring(partners, own.part, own.validation_input, labels.numel()));
+  ABSL_ASSIGN_OR_RETURN(
+      const at::Tensor output,
+      LeadScoring(partners, own.part, own.validation_input, labels.numel(), wire));
   ABSL_ASSIGN_OR_RETURN(const double loss,
                         top.model.MeanLoss(output, targets.labels, targets.weights));
   Validation validation = {.scores = top.Scores(output)};
@@ -59,11 +60,11 @@ absl::StatusOr<Trained> LeadRound(Links partners, const Job& job, const PartyDat
 
   Validation latest;
   Role role = {.step =
-                   [&](const Step& step) {
-                     return LeaderStep(partners, own.part, own.train_input, targets, step);
+                   [&](const Step& step, Course& course) {
+                     return LeaderStep(partners, own, targets, job.selector, step, course);
                    },
-               .validate = [&]() -> absl::StatusOr<Metrics> {
-                 ABSL_ASSIGN_OR_RETURN(latest, Validate(partners, own, held_out, labels));
+               .validate = [&](WireFormat wire) -> absl::StatusOr<Metrics> {
+                 ABSL_ASSIGN_OR_RETURN(latest, Validate(partners, own, held_out, labels, wire));
                  return latest.metrics;
                }};
   if (job.judging.early_stopping) {
@@ -96,21 +97,19 @@ absl::StatusOr<Part> PartnerRound(Link& leader, const Assignment& assignment, co
   if (split.train.empty()) return Violation(leader, "a split without training rows");
   context.reporter.Aligned(matching.Counts(split));
   ABSL_ASSIGN_OR_RETURN(Prepared own, PartnerSetup(leader, assignment, data, split, context));
-  const auto score = [&](const Input& input, const Rows& rows) {
-    return PartnerScoring(leader, own.part.bottom.value(), input, std::ssize(rows));
+  const auto score = [&](const Input& input, const Rows& rows, WireFormat wire) {
+    return PartnerScoring(leader, own.part.bottom.value(), input, std::ssize(rows), wire);
   };
-  Role role = {.step =
-                   [&](const Step& step) {
-                     return PartnerStep(leader, own.part.bottom.value(), own.train_input, step);
-                   },
-               .validate = [&]() -> absl::StatusOr<Metrics> {
-                 ABSL_RETURN_IF_ERROR(score(own.validation_input, split.validation));
+  PartnerSteps steps(leader, own);
+  Role role = {.step = [&](const Step& step, Course& course) { return steps.Run(step, course); },
+               .validate = [&](WireFormat wire) -> absl::StatusOr<Metrics> {
+                 ABSL_RETURN_IF_ERROR(score(own.validation_input, split.validation, wire));
                  return Metrics();
                }};
   if (assignment.stops_early)
     role.judge = [&](const v1::Epoch&, const Course&) { return AwaitVerdict(leader); };
   ABSL_RETURN_IF_ERROR(RunEpochs(std::array{&leader}, role, own, context));
-  ABSL_RETURN_IF_ERROR(score(own.test_input, split.test));
+  ABSL_RETURN_IF_ERROR(score(own.test_input, split.test, kExactWire));
   return std::move(own.part);
 }
 

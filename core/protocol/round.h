@@ -44,6 +44,7 @@ class TrialReporter final : public Reporter {
   void Note(const std::string&) override {}
   void Advance(v1::JobState state, const v1::Progress& progress) override;
   void Aligned(const v1::Rows&) override {}
+  void Timed(const v1::Timing&) override {}
   absl::Status EpochEnded(const v1::Epoch&) override { return absl::OkStatus(); }
   void Judged(const Metrics&, const v1::Findings&) override {}
 

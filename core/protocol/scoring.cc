@@ -1,13 +1,13 @@
 #include "core/protocol/scoring.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ATen/ops/arange.h"
 #include "ATen/ops/cat.h"
 #include "ATen/ops/zeros.h"
 
 #include "core/base/status.h"
-#include "core/protocol/frames.h"
 
 namespace cleave {
 namespace {
@@ -27,18 +27,22 @@ Value CutTuple(const std::vector<at::Tensor>& cuts) {
 }
 
 absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& top,
-                                                   Frame::BodyCase body, int64_t index,
-                                                   int64_t rows, const at::Tensor& own) {
+                                                   const BatchSlot& slot, int64_t rows,
+                                                   const at::Tensor& own,
+                                                   std::span<double> computed) {
   std::vector<at::Tensor> cuts;
-  auto partner = partners.begin();
   for (size_t i = 0; i < top.members.size(); ++i) {
-    if (i != top.leader) {
-      const Shape shape = {rows, top.members[i].cut_width};
-      Link* const link = *partner++;
-      ABSL_ASSIGN_OR_RETURN(cuts.emplace_back(),
-                            link ? AwaitBatch(*link, body, index, shape) : at::zeros(shape));
-    } else if (own.defined()) {
-      cuts.push_back(own);
+    const size_t partner = i > top.leader ? i - 1 : i;
+    const int64_t width = top.members[i].cut_width;
+    if (i == top.leader) {
+      if (own.defined()) cuts.push_back(own);
+    } else if (partners[partner] == nullptr) {
+      cuts.push_back(at::zeros({rows, width}));
+    } else {
+      ABSL_ASSIGN_OR_RETURN(ReceivedBatch cut, AwaitBatch(*partners[partner], slot, rows, width));
+      cuts.push_back(std::move(cut.values));
+      const double seconds = cut.facts.computed();
+      if (!computed.empty() && std::isfinite(seconds)) computed[partner] = seconds;
     }
   }
   for (at::Tensor& cut : cuts) cut = cut.to(top.model.device(), top.model.network().dtype());
@@ -46,7 +50,7 @@ absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& to
 }
 
 absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Part& part, const Input& input,
-                                       int64_t rows) {
+                                       int64_t rows, WireFormat wire) {
   const Top& top = part.top.value();
   std::vector<at::Tensor> outputs;
   for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
@@ -56,7 +60,7 @@ absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Part& part, const I
                                                     : at::Tensor());
     ABSL_ASSIGN_OR_RETURN(
         const std::vector<at::Tensor> cuts,
-        GatherCuts(partners, top, Frame::kScoringCut, std::ssize(outputs), count, own));
+        GatherCuts(partners, top, {Frame::kScoringCut, std::ssize(outputs), wire}, count, own));
     ABSL_ASSIGN_OR_RETURN(const Value merged, top.interactive
                                                   ? top.interactive->Predict(CutTuple(cuts))
                                                   : Value{Merge(top.merge, cuts)});
@@ -66,10 +70,12 @@ absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Part& part, const I
   return at::cat(outputs);
 }
 
-absl::Status PartnerScoring(Link& leader, const Bottom& bottom, const Input& input, int64_t rows) {
+absl::Status PartnerScoring(Link& leader, const Bottom& bottom, const Input& input, int64_t rows,
+                            WireFormat wire) {
   for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
     ABSL_ASSIGN_OR_RETURN(const at::Tensor cut, ScoringCut(bottom, input, start, rows));
-    ABSL_RETURN_IF_ERROR(SendBatch(leader, Frame::kScoringCut, start / kScoringBatchRows, cut));
+    ABSL_RETURN_IF_ERROR(
+        SendBatch(leader, {Frame::kScoringCut, start / kScoringBatchRows, wire}, cut));
   }
   return absl::OkStatus();
 }

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/protocol/link.h"
+#include "core/protocol/batches.h"
 #include "core/protocol/part.h"
 
 namespace cleave {
@@ -17,15 +17,18 @@ Value CutTuple(const std::vector<at::Tensor>& cuts);
 
 // Awaits each partner's cut of `rows` rows, and returns all cuts in the order in which they merge,
 // as the top model holds its weights. `own` is the leader's, and is undefined if it has no bottom
-// model. An absent partner's cut is zeros.
+// model. An absent partner's cut is zeros. `computed`, unless empty, gets what each partner says of
+// that.
 absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& top,
-                                                   Frame::BodyCase body, int64_t index,
-                                                   int64_t rows, const at::Tensor& own);
+                                                   const BatchSlot& slot, int64_t rows,
+                                                   const at::Tensor& own,
+                                                   std::span<double> computed = {});
 
 // The top model's output, for `rows` above 0. `input` is for the part's bottom, if it has one.
 absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Part& part, const Input& input,
-                                       int64_t rows);
+                                       int64_t rows, WireFormat wire = kExactWire);
 
-absl::Status PartnerScoring(Link& leader, const Bottom& bottom, const Input& input, int64_t rows);
+absl::Status PartnerScoring(Link& leader, const Bottom& bottom, const Input& input, int64_t rows,
+                            WireFormat wire = kExactWire);
 
 }  // namespace cleave

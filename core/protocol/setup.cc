@@ -125,6 +125,7 @@ absl::StatusOr<Prepared> LeadSetup(Links partners, const Job& job, const PartyDa
   ABSL_ASSIGN_OR_RETURN(std::vector<Member> all, AwaitMembers(partners, job, own.part, members));
   ABSL_ASSIGN_OR_RETURN(own.part.top,
                         PrepareTop(std::move(all), job, data.labels, split.train, own, context));
+  ABSL_ASSIGN_OR_RETURN(own.pace, LeadPace(partners, job.train.exchange, own, context));
   return own;
 }
 
@@ -135,6 +136,7 @@ absl::StatusOr<Prepared> PartnerSetup(Link& leader, const Assignment& assignment
                                                     assignment.block, data, split, context));
   if (context.admit) ABSL_RETURN_IF_ERROR(context.admit(split, own.part.bottom.value()));
   ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kCutWidth, CutWidth(own.part)));
+  ABSL_ASSIGN_OR_RETURN(own.pace, PartnerPace(leader, assignment.train.exchange, own, context));
   return own;
 }
 

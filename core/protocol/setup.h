@@ -8,6 +8,7 @@
 #include "core/job/assignment.h"
 #include "core/protocol/context.h"
 #include "core/protocol/link.h"
+#include "core/protocol/pace.h"
 #include "core/protocol/schedule.h"
 #include "core/protocol/split.h"
 
@@ -24,6 +25,7 @@ struct Prepared {
   Input train_input;
   Input validation_input;
   Input test_input;
+  Pace pace;
 };
 
 // Call it once the split has been sent. `members` are those of the job's own model, for the widths

@@ -4,57 +4,83 @@
 #include <utility>
 #include <vector>
 
+#include "ATen/ops/tensor.h"
 #include "ATen/ops/zeros_like.h"
 
 #include "core/base/status.h"
 #include "core/protocol/frames.h"
 #include "core/protocol/scoring.h"
+#include "core/protocol/selection.h"
 
 namespace cleave {
 namespace {
 
-absl::StatusOr<BottomPass> BottomForward(Bottom& bottom, const Input& input, const Step& step) {
-  return bottom.Forward(input.Select(step.rows), step.key.Fold("bottom"));
-}
-
-void UpdateOrSkip(std::span<Model* const> models, bool skip) {
+void UpdateOrSkip(std::span<Model* const> models, bool skip, double lr_scale = 1) {
   if (skip) {
     for (Model* model : models) model->SkipUpdate();
   } else {
-    Model::UpdateTogether(models);
+    Model::UpdateTogether(models, lr_scale);
   }
 }
 
+bool AgreeOnOverflow(const Model& model, const Pace& pace) {
+  return model.definition().precision.scales() && pace.depth == 1;
+}
+
+struct TopLoss {
+  LossValue value;
+  // As Batch.held_rows.
+  std::string selected;
+};
+
+absl::StatusOr<TopLoss> LossOf(const Loss& loss, const at::Tensor& output, const Targets& targets,
+                               const std::optional<Selector>& selector, const Key& key,
+                               Course& course) {
+  ABSL_ASSIGN_OR_RETURN(LossValue all,
+                        loss.Evaluate(output, targets.labels, targets.weights, !selector));
+  if (!selector) return TopLoss{std::move(all)};
+  ABSL_ASSIGN_OR_RETURN(at::Tensor losses, loss.Rows(output, targets.labels));
+  losses = losses.to(at::kCPU, at::kFloat).contiguous();
+  const std::vector<float> chosen =
+      SelectRows(*selector, PlainValues(losses), key.Fold("selection"), course.losses);
+  at::Tensor weights = at::tensor(chosen, at::kFloat);
+  if (targets.weights.defined()) weights = weights.mul(targets.weights);
+  ABSL_ASSIGN_OR_RETURN(const LossValue some, loss.Evaluate(output, targets.labels, weights, true));
+  return TopLoss{{all.mean, some.gradient}, PackBits({chosen.begin(), chosen.end()})};
+}
+
 struct TopResult {
-  double loss;
+  TopLoss loss;
   // One for each cut.
   std::vector<at::Tensor> errors;
 };
 
 // From the cuts through the merge and the top model to the loss, and back.
 absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
-                                 const Targets& targets, const Key& key) {
+                                 const Targets& targets, const std::optional<Selector>& selector,
+                                 const Key& key, Course& course) {
   std::optional<Pass> merge;
   if (top.interactive) {
     ABSL_ASSIGN_OR_RETURN(merge, top.interactive->Forward(CutTuple(cuts), key.Fold("merge"),
                                                           InputGradient::kCompute));
   }
-  ABSL_ASSIGN_OR_RETURN(
-      const Model::Step step,
-      top.model.Backpropagate(merge ? merge->output() : Value{Merge(top.merge, cuts)},
-                              targets.labels, key.Fold("top"), targets.weights));
-  if (!merge)
-    return TopResult{step.loss, MergeBackward(top.merge, cuts, step.input_gradient.tensor)};
-  ABSL_ASSIGN_OR_RETURN(const Value errors, std::move(*merge).Backward(step.input_gradient));
-  TopResult result = {step.loss};
+  ABSL_ASSIGN_OR_RETURN(Pass pass,
+                        top.model.Forward(merge ? merge->output() : Value{Merge(top.merge, cuts)},
+                                          key.Fold("top"), InputGradient::kCompute));
+  ABSL_ASSIGN_OR_RETURN(TopLoss loss, LossOf(top.model.loss().value(), pass.output().tensor,
+                                             targets, selector, key, course));
+  ABSL_ASSIGN_OR_RETURN(const Value merged, std::move(pass).Backward({loss.value.gradient}));
+  if (!merge) return TopResult{std::move(loss), MergeBackward(top.merge, cuts, merged.tensor)};
+  ABSL_ASSIGN_OR_RETURN(const Value errors, std::move(*merge).Backward(merged));
+  TopResult result = {std::move(loss)};
   for (const Value& error : errors.items) result.errors.push_back(error.tensor);
   return result;
 }
 
 // Returns whether the step was skipped.
-absl::StatusOr<bool> LeadUpdate(Links partners, std::span<Model* const> models) {
+absl::StatusOr<bool> LeadUpdate(Links partners, std::span<Model* const> models, const Pace& pace) {
   bool overflowed = std::ranges::any_of(models, &Model::overflowed);
-  if (models[0]->definition().precision.scales()) {
+  if (AgreeOnOverflow(*models[0], pace)) {
     for (Link* partner : Present(partners)) {
       ABSL_ASSIGN_OR_RETURN(const int64_t theirs, AwaitNumber(*partner, Frame::kOverflow, 0, 1));
       overflowed |= theirs == 1;
@@ -69,60 +95,93 @@ absl::StatusOr<bool> LeadUpdate(Links partners, std::span<Model* const> models) 
 
 }  // namespace
 
-absl::StatusOr<StepResult> LeaderStep(Links partners, Part& part, const Input& input,
-                                      const Targets& targets, const Step& step) {
-  Top& top = part.top.value();
+absl::StatusOr<StepResult> LeaderStep(Links partners, Prepared& own, const Targets& targets,
+                                      const std::optional<Selector>& selector, const Step& step,
+                                      Course& course) {
+  Top& top = own.part.top.value();
+  const at::Tensor& rows = step.batches[0];
+  const Key key = step.epoch_key.Fold(step.number);
   std::vector<Model*> models = {&top.model};
   if (top.interactive) models.push_back(&*top.interactive);
   std::optional<BottomPass> pass;
-  if (part.bottom) {
-    std::ranges::copy(part.bottom->Models(), std::back_inserter(models));
-    ABSL_ASSIGN_OR_RETURN(pass, BottomForward(*part.bottom, input, step));
+  if (std::optional<Bottom>& bottom = own.part.bottom) {
+    std::ranges::copy(bottom->Models(), std::back_inserter(models));
+    ABSL_ASSIGN_OR_RETURN(pass, bottom->Forward(own.train_input.Select(rows), key.Fold("bottom")));
   }
-  ABSL_ASSIGN_OR_RETURN(const std::vector<at::Tensor> cuts,
-                        GatherCuts(partners, top, Frame::kCut, step.number, step.rows.numel(),
-                                   pass ? pass->cut() : at::Tensor()));
-  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, targets.Select(step.rows), step.key));
+  const Targets wanted = targets.Select(rows);
+  course.computed.resize(partners.size());
+  ABSL_ASSIGN_OR_RETURN(
+      const std::vector<at::Tensor> cuts,
+      GatherCuts(partners, top, {Frame::kCut, step.number, own.pace.wire}, rows.numel(),
+                 pass ? pass->cut() : at::Tensor(), course.computed));
+  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, wanted, selector, key, course));
+
+  v1::Batch facts;
+  facts.set_checkpoint(step.checkpoint);
+  facts.set_held_rows(result.loss.selected);
+  facts.set_overflowed(std::ranges::any_of(models, &Model::overflowed));
   std::vector<at::Tensor>& errors = result.errors;
   // The step will be skipped, and a partner would refuse errors that are not finite.
-  if (std::ranges::any_of(models, &Model::overflowed)) {
+  if (facts.overflowed()) {
     for (at::Tensor& error : errors) error = at::zeros_like(error);
   }
-
   // The partners' errors go first, so that they work while the leader's own bottom does.
   at::Tensor own_error;
   if (pass) {
     own_error = errors[top.leader];
     errors.erase(errors.begin() + static_cast<ptrdiff_t>(top.leader));
   }
-  for (size_t i = 0; i < partners.size(); ++i) {
+  for (int64_t i = 0; i < std::ssize(partners); ++i) {
     if (!partners[i]) continue;
-    ABSL_RETURN_IF_ERROR(
-        SendBatch(*partners[i], Frame::kCutError, step.number, errors[i], step.checkpoint));
+    const Key rounding = key.Fold(i);
+    ABSL_RETURN_IF_ERROR(SendBatch(*partners[i], {Frame::kCutError, step.number, own.pace.wire},
+                                   errors[i], &rounding, facts));
   }
   if (pass) ABSL_RETURN_IF_ERROR(std::move(*pass).Backward(own_error));
-  ABSL_ASSIGN_OR_RETURN(const bool skipped, LeadUpdate(partners, models));
-  return StepResult{result.loss, skipped, step.checkpoint};
+  ABSL_ASSIGN_OR_RETURN(const bool skipped, LeadUpdate(partners, models, own.pace));
+  return StepResult{result.loss.value.mean, skipped, step.checkpoint};
 }
 
-absl::StatusOr<StepResult> PartnerStep(Link& leader, Bottom& bottom, const Input& input,
-                                       const Step& step) {
-  ABSL_ASSIGN_OR_RETURN(BottomPass pass, BottomForward(bottom, input, step));
-  const at::Tensor cut = pass.cut();
-  ABSL_RETURN_IF_ERROR(SendBatch(leader, Frame::kCut, step.number, cut));
-  bool checkpoint = false;
-  ABSL_ASSIGN_OR_RETURN(const at::Tensor error, AwaitBatch(leader, Frame::kCutError, step.number,
-                                                           cut.sizes(), &checkpoint));
-  ABSL_RETURN_IF_ERROR(std::move(pass).Backward(error));
+absl::Status PartnerSteps::SendNextCut(const Step& step, const Course& course) {
+  const size_t ahead = passes_.size();
+  const int64_t number = step.number + static_cast<int64_t>(ahead);
+  const Key key = step.epoch_key.Fold(number);
+  const Value x = gathered_ ? *std::exchange(gathered_, std::nullopt)
+                            : own_.train_input.Select(step.batches[ahead]);
+  ABSL_ASSIGN_OR_RETURN(BottomPass pass, own_.part.bottom.value().Forward(x, key.Fold("bottom")));
+  v1::Batch facts;
+  facts.set_computed(course.seconds - course.waited);
+  const Key rounding = key.Fold("rounding");
+  ABSL_RETURN_IF_ERROR(
+      SendBatch(leader_, {Frame::kCut, number, own_.pace.wire}, pass.cut(), &rounding, facts));
+  passes_.push_back(std::move(pass));
+  if (ahead + 1 < step.batches.size()) gathered_ = own_.train_input.Select(step.batches[ahead + 1]);
+  return absl::OkStatus();
+}
 
-  const std::vector<Model*> models = bottom.Models();
-  int64_t overflow = std::ranges::any_of(models, &Model::overflowed) ? 1 : 0;
-  if (bottom.model.definition().precision.scales()) {
-    ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kOverflow, overflow));
-    ABSL_ASSIGN_OR_RETURN(overflow, AwaitNumber(leader, Frame::kOverflow, overflow, 1));
+absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const Course& course) {
+  const Pace& pace = own_.pace;
+  while (std::ssize(passes_) < std::min(pace.depth, step.undrained)) {
+    ABSL_RETURN_IF_ERROR(SendNextCut(step, course));
   }
-  UpdateOrSkip(models, overflow == 1);
-  return StepResult{.skipped = overflow == 1, .checkpoint = checkpoint};
+  const at::Tensor cut = passes_.front().cut();
+  ABSL_ASSIGN_OR_RETURN(
+      const ReceivedBatch error,
+      AwaitBatch(leader_, {Frame::kCutError, step.number, pace.wire}, cut.size(0), cut.size(1)));
+  if (error.facts.checkpoint() && step.undrained > 1) {
+    return Violation(leader_, "a checkpoint with batches in flight");
+  }
+  ABSL_RETURN_IF_ERROR(std::move(passes_.front()).Backward(error.values));
+  passes_.pop_front();
+  const std::vector<Model*> models = own_.part.bottom.value().Models();
+  int64_t overflow =
+      error.facts.overflowed() || std::ranges::any_of(models, &Model::overflowed) ? 1 : 0;
+  if (AgreeOnOverflow(*models[0], pace)) {
+    ABSL_RETURN_IF_ERROR(SendNumber(leader_, Frame::kOverflow, overflow));
+    ABSL_ASSIGN_OR_RETURN(overflow, AwaitNumber(leader_, Frame::kOverflow, overflow, 1));
+  }
+  UpdateOrSkip(models, overflow == 1, pace.lr_scale);
+  return StepResult{.skipped = overflow == 1, .checkpoint = error.facts.checkpoint()};
 }
 
 }  // namespace cleave

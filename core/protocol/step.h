@@ -1,11 +1,14 @@
-// One training step, for each role. Every partner sends its cut and gets back the loss's gradient
+// The training steps, for each role. Every partner sends its cut and gets back the loss's gradient
 // for it. In float16 all then agree whether a gradient overflowed, and if so, all skip the update.
+// A pipeline cannot wait for that, so there only the top model's overflow reaches other parties.
 #pragma once
 
-#include <cstdint>
+#include <deque>
 #include <optional>
 
+#include "core/protocol/course.h"
 #include "core/protocol/link.h"
+#include "core/protocol/setup.h"
 #include "core/protocol/supervision.h"
 
 namespace cleave {
@@ -13,10 +16,12 @@ namespace cleave {
 struct Step {
   // From 0, over all epochs.
   int64_t number;
-  // Positions among the training rows.
-  const at::Tensor& rows;
-  // This party's secret key for the step.
-  Key key;
+  // Positions among the training rows: this step's, then those of the rest of its epoch.
+  std::span<const at::Tensor> batches;
+  // How many of those, this one included, come before the pipeline next runs empty.
+  int64_t undrained;
+  // Folded with a step's number, it gives this party's secret key for that step.
+  const Key& epoch_key;
   // The leader's: whether a checkpoint is to follow.
   bool checkpoint = false;
 };
@@ -28,11 +33,28 @@ struct StepResult {
   bool checkpoint;
 };
 
-// `input` and `targets` are those of all training rows. A null among `partners` is absent.
-absl::StatusOr<StepResult> LeaderStep(Links partners, Part& part, const Input& input,
-                                      const Targets& targets, const Step& step);
+// `targets` are those of all training rows. A null among `partners` is absent.
+absl::StatusOr<StepResult> LeaderStep(Links partners, Prepared& own, const Targets& targets,
+                                      const std::optional<Selector>& selector, const Step& step,
+                                      Course& course);
 
-absl::StatusOr<StepResult> PartnerStep(Link& leader, Bottom& bottom, const Input& input,
-                                       const Step& step);
+// Holds a partner's passes in flight.
+class PartnerSteps {
+ public:
+  // Both must outlive this.
+  PartnerSteps(Link& leader, Prepared& own) : leader_(leader), own_(own) {}
+
+  // Sends cuts until the pipeline is full, then takes this step's error and updates.
+  absl::StatusOr<StepResult> Run(const Step& step, const Course& course);
+
+ private:
+  absl::Status SendNextCut(const Step& step, const Course& course);
+
+  Link& leader_;
+  Prepared& own_;
+  std::deque<BottomPass> passes_;
+  // The next cut's input, gathered while an error was awaited.
+  std::optional<Value> gathered_;
+};
 
 }  // namespace cleave

@@ -4,10 +4,13 @@
 #include <cmath>
 #include <mutex>
 
+#include "ATen/Context.h"
 #include "ATen/Parallel.h"
 #include "ATen/ops/empty.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+
+#include "core/tensor/kernels.h"
 
 namespace cleave {
 
@@ -36,7 +39,15 @@ double KnownElements(at::IntArrayRef shape) {
   return elements;
 }
 
+bool IsPlain(const at::Tensor& tensor) {
+  return tensor.defined() && tensor.is_cpu() && tensor.scalar_type() == at::kFloat &&
+         tensor.layout() == at::kStrided && tensor.is_contiguous();
+}
+
+at::Tensor EmptyPlain(at::IntArrayRef shape) { return at::empty(shape, at::kFloat); }
+
 bool AllFinite(const at::Tensor& tensor) {
+  if (IsPlain(tensor)) return kernels::AllFinite(PlainValues(tensor));
   return std::isfinite(tensor.detach().sum().item<double>());
 }
 
@@ -52,5 +63,7 @@ void UseComputeThreads(int count) {
   const std::scoped_lock lock(mutex);
   at::set_num_threads(count);
 }
+
+void FlushDenormals() { at::globalContext().setFlushDenormal(true); }
 
 }  // namespace cleave

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,18 @@ std::string ShapeText(at::IntArrayRef shape);
 // The product of the known dimensions. It is a double so that it cannot overflow.
 double KnownElements(at::IntArrayRef shape);
 
-// False if `tensor` holds a NaN or an infinity, or values whose sum overflows.
+// Whether kernels.h can work on it: it is float32, contiguous and on the CPU.
+bool IsPlain(const at::Tensor& tensor);
+
+// The values of a tensor that is plain.
+inline std::span<float> PlainValues(const at::Tensor& tensor) {
+  return {tensor.data_ptr<float>(), static_cast<size_t>(tensor.numel())};
+}
+
+// A plain tensor whose values are yet to be set.
+at::Tensor EmptyPlain(at::IntArrayRef shape);
+
+// False if `tensor` holds a NaN or an infinity, and perhaps if the sum of its values overflows.
 bool AllFinite(const at::Tensor& tensor);
 
 // A one-dimensional int64 copy of `values`.
@@ -40,5 +52,9 @@ at::Tensor IndexTensor(at::IntArrayRef values);
 // Sets how many threads LibTorch uses for the calling thread's work. Results repeat bit for bit
 // only at the same count.
 void UseComputeThreads(int count);
+
+// Has the calling thread, and those that it starts, take numbers below 1e-38 as 0. Processors are
+// many times slower on them, and an optimizer's state decays into them.
+void FlushDenormals();
 
 }  // namespace cleave

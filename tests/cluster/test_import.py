@@ -31,7 +31,6 @@ def test_a_conf_becomes_a_job_that_trains_and_says_what_it_left_behind(tmp_path)
         "tol",
         "method",
         "key_length",
-        "beta",
         "threshold",
         "name",
         "namespace",

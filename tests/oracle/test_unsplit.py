@@ -1,5 +1,6 @@
 """Split training across daemons, against the same network in one piece in PyTorch."""
 
+import copy
 import json
 
 import numpy as np
@@ -258,9 +259,53 @@ def test_split_training_gives_the_unsplit_weights(tmp_path, case):
     )
 
 
-@pytest.mark.parametrize("task", DEFAULT_LOSS)
-def test_validation_metrics_are_scikit_learns_on_the_held_out_rows(tmp_path, task):
-    job = make_job(task, widths=[5, 5], train={"epochs": 1, "batch_size": BATCH, "validation": 0.4})
+def train_with_stale_partner(oracle, x, y, depth, scale):
+    """p1 runs each batch forward `depth` - 1 updates early, and backward with those weights."""
+    leader, partner = oracle.parts["p0"], oracle.parts["p1"]["bottom"]
+    own = torch.optim.Adam(leader.parameters(), ADAM["lr"])
+    other = torch.optim.Adam(partner.parameters(), ADAM["lr"] * scale)
+    for _ in range(EPOCHS):
+        versions = []
+        for step, (rows, labels) in enumerate(zip(x.split(BATCH), y.split(BATCH), strict=True)):
+            versions.append(copy.deepcopy(partner))
+            stale = versions[max(0, step - depth + 1)]
+            own.zero_grad()
+            stale.zero_grad()
+            cuts = torch.cat([leader["bottom"](rows[:, :5]), stale(rows[:, 5:])], 1)
+            nn.BCEWithLogitsLoss()(leader["top"](cuts), labels[:, None]).backward()
+            for weight, used in zip(partner.parameters(), stale.parameters(), strict=True):
+                weight.grad = used.grad
+            own.step()
+            other.step()
+
+
+@pytest.mark.parametrize(
+    ("hidden", "settings", "scale"),
+    [
+        (None, {"pipeline": 3}, 3**-0.5),
+        ([layer("Softsign")], {"pipeline": 2, "partner_lr_scale": 1}, 1),
+    ],
+    ids=["fused", "autograd"],
+)
+def test_a_pipeline_has_a_fixed_staleness(tmp_path, hidden, settings, scale):
+    job = make_job("binary", widths=[5, 5], hidden=hidden)
+    x, y = problem("binary")
+    tables = write_tables(tmp_path, job, x, y)
+    for run, train in {"initial": {"epochs": 0}, "final": settings}.items():
+        simulate(tmp_path / run, {**job, "train": job["train"] | train}, tables)
+    oracle = Unsplit(job, tmp_path / "initial" / "out" / "weights")
+    train_with_stale_partner(oracle, torch.tensor(x), torch.tensor(y), settings["pipeline"], scale)
+    for name, part in oracle.parts.items():
+        got = load_file(tmp_path / "final" / "out" / "weights" / f"{name}.safetensors")
+        torch.testing.assert_close(got, dict(part.state_dict()), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("task", "wire"), [*((task, "float32") for task in DEFAULT_LOSS), ("binary", "int4")]
+)
+def test_validation_metrics_are_scikit_learns_on_the_held_out_rows(tmp_path, task, wire):
+    train = {"epochs": 1, "batch_size": BATCH, "validation": 0.4, "wire": wire}
+    job = make_job(task, widths=[5, 5], train=train)
     x, y = problem(task)
     simulate(tmp_path, job, write_tables(tmp_path, job, x, y))
     rows = read_predictions(tmp_path / "out")

@@ -17,6 +17,7 @@ struct Pipe {
   std::mutex mutex;
   std::condition_variable changed;
   std::array<std::deque<v1::Chunk>, 2> chunks;
+  size_t capacity = SIZE_MAX;
   size_t largest = 0;
   int heartbeats = 0;
   bool aborted = false;
@@ -26,33 +27,50 @@ class PipeEnd final : public ChunkStream {
  public:
   PipeEnd(Pipe& pipe, size_t side) : pipe_(pipe), side_(side) {}
 
-  bool Read(v1::Chunk& chunk) override {
-    std::unique_lock lock(pipe_.mutex);
-    pipe_.changed.wait(lock, [&] { return pipe_.aborted || !pipe_.chunks[side_].empty(); });
-    if (pipe_.aborted) return false;
-    chunk = std::move(pipe_.chunks[side_].front());
-    pipe_.chunks[side_].pop_front();
-    return true;
+  void StartRead() override {
+    Change([&] { reading_ = true; });
   }
 
-  bool Write(v1::Chunk chunk) override {
-    const std::scoped_lock lock(pipe_.mutex);
-    pipe_.largest = std::max(pipe_.largest, chunk.ByteSizeLong());
-    pipe_.heartbeats += side_ == 1 && chunk.ByteSizeLong() == 0 ? 1 : 0;
-    pipe_.chunks[1 - side_].push_back(std::move(chunk));
+  void StartWrite(v1::Chunk chunk) override {
+    Change([&] {
+      pipe_.largest = std::max(pipe_.largest, chunk.ByteSizeLong());
+      pipe_.heartbeats += side_ == 1 && chunk.ByteSizeLong() == 0 ? 1 : 0;
+      pipe_.chunks[1 - side_].push_back(std::move(chunk));
+      writing_ = true;
+    });
+  }
+
+  std::optional<Event> Poll(milliseconds longest) override {
+    std::unique_lock lock(pipe_.mutex);
+    const auto written = [&] {
+      return writing_ && (pipe_.aborted || pipe_.chunks[1 - side_].size() < pipe_.capacity);
+    };
+    const auto read = [&] { return reading_ && (pipe_.aborted || !pipe_.chunks[side_].empty()); };
+    if (!pipe_.changed.wait_for(lock, longest, [&] { return written() || read(); })) return {};
+    Event event = {!written(), !pipe_.aborted};
+    (event.of_read ? reading_ : writing_) = false;
+    if (!event.of_read || !event.ok) return event;
+    event.chunk = std::move(pipe_.chunks[side_].front());
+    pipe_.chunks[side_].pop_front();
     pipe_.changed.notify_all();
-    return !pipe_.aborted;
+    return event;
   }
 
   void Abort() override {
-    const std::scoped_lock lock(pipe_.mutex);
-    pipe_.aborted = true;
-    pipe_.changed.notify_all();
+    Change([&] { pipe_.aborted = true; });
   }
 
  private:
+  void Change(const std::function<void()>& change) {
+    const std::scoped_lock lock(pipe_.mutex);
+    change();
+    pipe_.changed.notify_all();
+  }
+
   Pipe& pipe_;
   size_t side_;
+  bool reading_ = false;
+  bool writing_ = false;
 };
 
 Frame FrameOfSize(size_t bytes) {
@@ -90,6 +108,19 @@ TEST_F(GrpcLinkTest, DeliversEveryFrameOfASideThatSendsMoreThanFitsAndCloses) {
   EXPECT_LT(pipe.largest, 1 << 20);
 }
 
+TEST_F(GrpcLinkTest, LetsBothSidesSendMoreThanFitsBeforeEitherReceives) {
+  pipe.capacity = 4;
+  GrpcLink leader = AtLeader();
+  GrpcLink partner = AtPartner();
+  const auto talk = [](GrpcLink& link) {
+    for (int i = 0; i < 4; ++i) EXPECT_THAT(link.Send(FrameOfSize(33 << 20)), IsOk());
+    for (int i = 0; i < 4; ++i) EXPECT_THAT(link.Receive().status(), IsOk());
+  };
+  auto other = std::async(std::launch::async, talk, std::ref(partner));
+  talk(leader);
+  other.get();
+}
+
 TEST_F(GrpcLinkTest, NamesAPeerThatFallsSilent) {
   GrpcLink leader = AtLeader({.silence = milliseconds(50)});
   const GrpcLink partner = AtPartner({.heartbeat = hours(1)});
@@ -110,7 +141,7 @@ TEST_F(GrpcLinkTest, RefusesAFrameAboveTheLimitAtItsFirstChunk) {
   GrpcLink leader = AtLeader();
   v1::Chunk first;
   first.set_total(Limits().tensor_bytes + 1);
-  PipeEnd(pipe, 1).Write(first);
+  PipeEnd(pipe, 1).StartWrite(first);
   EXPECT_THAT(leader.Receive().status(),
               StatusIs(kFailedPrecondition, HasSubstr("limits.tensor_bytes")));
 }
@@ -149,7 +180,7 @@ TEST_F(GrpcLinkTest, FailsOnGarbageAndOnABrokenStream) {
   v1::Chunk garbage;
   garbage.set_data("\xFF\xFF\xFF");
   garbage.set_last(true);
-  PipeEnd(pipe, 1).Write(garbage);
+  PipeEnd(pipe, 1).StartWrite(garbage);
   EXPECT_THAT(leader.Receive().status(), StatusIs(kFailedPrecondition, HasSubstr("not a frame")));
   PipeEnd(pipe, 0).Abort();
   EXPECT_THAT(partner.Receive().status(), StatusIs(kUnavailable, HasSubstr("connection to bank")));

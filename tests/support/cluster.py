@@ -176,13 +176,16 @@ class Cluster:
         cleave("init", party.folder, "--name", name, *options)
         return party
 
+    def relay(self, address):
+        self.sockets.append(Relay(address))
+        return self.sockets[-1]
+
     def partner(self, name, relayed=False):
         """A party that listens, perhaps behind a relay of its own."""
         address = self.reserve_address()
         if not relayed:
             return self.init(name, address)
-        relay = Relay(address)
-        self.sockets.append(relay)
+        relay = self.relay(address)
         party = self.init(name, address, advertise=relay.address)
         party.relay = relay
         return party

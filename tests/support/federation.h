@@ -25,6 +25,7 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   void Advance(v1::JobState state, const v1::Progress&) override {
     steps += state == v1::JOB_STATE_TRAINING ? 1 : 0;
   }
+  void Timed(const v1::Timing&) override {}
   void Aligned(const v1::Rows&) override {}
   void Judged(const Metrics& metrics, const v1::Findings& found) override {
     std::tie(validation, findings) = std::tie(metrics, found);
@@ -49,6 +50,10 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   void Drop(Mark mark) override { dropped.insert(checkpoints.extract(mark)); }
   absl::Status Record(Mark mark, double) override {
     return write([&] { recorded.push_back(mark); });
+  }
+  int64_t Depth() override { return depth; }
+  absl::Status SaveDepth(int64_t chosen) override {
+    return write([&] { depth = chosen; });
   }
   absl::Status SavePart(int64_t step, std::string_view bytes) override {
     return write([&] { std::tie(part_step, blob) = std::tie(step, bytes); });
@@ -102,6 +107,7 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   std::map<Mark, std::string> checkpoints;
   std::map<Mark, std::string> dropped;
   std::vector<Mark> recorded;
+  int64_t depth = 0;
   int64_t part_step = 0;
   std::string blob;
   v1::SplitIds split;

@@ -1,9 +1,12 @@
-"""A TCP relay on loopback, to cut, drop or slow a link."""
+"""A TCP relay on loopback, to cut, drop, slow or lengthen a link."""
 
 import contextlib
+import queue
 import socket
 import threading
 import time
+
+BUFFER_SECONDS = 0.02
 
 
 class Connection:
@@ -24,6 +27,10 @@ class Relay:
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self.listener.getsockname()[1]}"
         self.bits_per_second = None
+        # In seconds, each way.
+        self.delay = 0
+        # Both ways.
+        self.bytes = 0
         self.connections = []
         self.threads = [threading.Thread(target=self.accept)]
         self.threads[0].start()
@@ -63,15 +70,32 @@ class Relay:
             self.connections.append(Connection(near, far))
             for source, sink in ((near, far), (far, near)):
                 sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                arguments = (self.connections[-1], source, sink)
-                self.threads.append(threading.Thread(target=self.pump, args=arguments))
-                self.threads[-1].start()
+                under_way = queue.SimpleQueue()
+                for work, arguments in (
+                    (self.take, (source, under_way)),
+                    (self.deliver, (self.connections[-1], under_way, sink)),
+                ):
+                    self.threads.append(threading.Thread(target=work, args=arguments))
+                    self.threads[-1].start()
 
-    def pump(self, connection, source, sink):
+    def take(self, source, under_way):
+        """Reads no faster than the link sends, and notes when each piece is due."""
+        sent = 0
         with contextlib.suppress(OSError):
             while data := source.recv(16384):
-                if self.bits_per_second:
-                    time.sleep(8 * len(data) / self.bits_per_second)
+                self.bytes += len(data)
+                now = time.monotonic()
+                sent = max(sent, now) + 8 * len(data) / (self.bits_per_second or float("inf"))
+                under_way.put((sent + self.delay, data))
+                if sent - now > BUFFER_SECONDS:
+                    time.sleep(sent - now - BUFFER_SECONDS)
+        under_way.put(None)
+
+    def deliver(self, connection, under_way, sink):
+        with contextlib.suppress(OSError):
+            for due, data in iter(under_way.get, None):
+                if (early := due - time.monotonic()) > 0:
+                    time.sleep(early)
                 if not connection.dropped:
                     sink.sendall(data)
         if not connection.dropped:

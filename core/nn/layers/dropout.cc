@@ -35,10 +35,14 @@ LayerFactory DropoutOf(Drops drops, decltype(&Dropout) function) {
       noise_shape.resize(rank, 1);
       return function(*call.key, x, rate, noise_shape);
     };
-    return Layer{.output = site.input,
-                 .forward = OnTensor(drop),
-                 .padding = Padding::kHandled,
-                 .training_only = true};
+    Layer layer = {.output = site.input,
+                   .forward = OnTensor(drop),
+                   .padding = Padding::kHandled,
+                   .training_only = true};
+    if (function == &AlphaDropout) return layer;
+    layer.derivative = [=](const at::Tensor& gradient, const at::Tensor&, const at::Tensor&,
+                           const LayerCall& call) { return drop(gradient, call); };
+    return layer;
   };
 }
 

@@ -63,7 +63,9 @@ Layer MakeIdentity(Fields&, const Site& site) {
   return {.output = site.input,
           .forward = [](const Value& x, const LayerCall&) { return x; },
           .padding = Padding::kHandled,
-          .keeps_range = true};
+          .keeps_range = true,
+          .derivative = [](const at::Tensor& gradient, const at::Tensor&, const at::Tensor&,
+                           const LayerCall&) { return gradient; }};
 }
 
 Layer MakeFlatten(Fields& args, const Site& site) {

@@ -111,8 +111,12 @@ TEST(ParseJob, GivesThePlaceAndTheFix) {
       {"dataset: histories", "dataset: histories\n    sample_weight: w", "beside the label"},
       {"dataset: histories", "dataset: histories\n    types: {Job: txt}",
        R"(Did you mean "text"?)"},
-      {"epochs: 3", "pipeline: 4", "train.pipeline"},
-      {"epochs: 3", "wire: int8", "train.wire"},
+      {"epochs: 3", "pipeline: 0", "train.pipeline: expected auto, or a number"},
+      {"epochs: 3", "pipeline: deep", "train.pipeline: expected auto, or a number"},
+      {"epochs: 3", "wire: int2", "train.wire"},
+      {"epochs: 3", "partner_lr_scale: 0.5", "it is for a pipeline above 1"},
+      {"epochs: 3", "selector_param: {method: absolute}", "train.selector_param.method"},
+      {"epochs: 3", "selector_param: {min_prob: 2}", "train.selector_param.min_prob"},
   };
   for (const auto& c : cases) {
     EXPECT_THAT(JobWith(c.from, c.to).status(), StatusIs(kInvalidArgument, HasSubstr(c.want)));

@@ -60,7 +60,7 @@ class FusedLink final : public Link {
 
 class ThreeParties {
  public:
-  explicit ThreeParties(const char* train) {
+  explicit ThreeParties(const char* train, size_t rows = 20) {
     Json document = Yaml(R"(
       task: binary
       parties:
@@ -76,7 +76,7 @@ class ThreeParties {
     job_ = Must(ParseJob(document));
     for (size_t i = 0; i < parties.size(); ++i) {
       std::string csv = i == 0 ? "id,x,y\n" : "id,x,z\n";
-      for (size_t id = 0; id < 20; ++id)
+      for (size_t id = 0; id < rows; ++id)
         absl::StrAppend(&csv, id, ",", id % (3 + 2 * i), ",", id % 2 * (id % 3 + i > 0 ? 1 : 0),
                         "\n");
       parties[i].dataset = Must(DatasetOf(csv));
@@ -97,6 +97,7 @@ class ThreeParties {
     std::string result = leader.findings.SerializeAsString() + leader.split.SerializeAsString();
     for (v1::Epoch epoch : leader.epochs) {
       epoch.clear_seconds();
+      epoch.clear_validation_seconds();
       result += epoch.SerializeAsString();
     }
     for (const auto& [name, value] : leader.validation) result += absl::StrFormat("%a", value);
@@ -111,7 +112,8 @@ class ThreeParties {
   Job job_;
 };
 
-void BreakEverywhere(const char* train) {
+// `span` is the most steps between two checkpoints.
+void BreakEverywhere(const char* train, int64_t span = 1) {
   ThreeParties unbroken(train);
   unbroken.Run();
   ASSERT_THAT(unbroken.parties[0].outcome, IsOk());
@@ -134,7 +136,7 @@ void BreakEverywhere(const char* train) {
           ASSERT_THAT(run.parties[0].outcome, IsOk());
         }
         ASSERT_TRUE(run.Result() == unbroken.Result());
-        ASSERT_LE(run.parties[0].steps, unbroken.parties[0].steps + 1);
+        ASSERT_LE(run.parties[0].steps, unbroken.parties[0].steps + span);
       }
     }
   }
@@ -152,6 +154,30 @@ TEST(Recovery, GivesTheSameBitsAfterABreakAtAnyFrameOrWrite) {
 }
 
 TEST(Recovery, DoesSoInTheModelsThatOnlyJudge) { BreakEverywhere("{epochs: 1, compare: true}"); }
+
+TEST(Recovery, DoesSoWithAPipelineALossyWireAndASelector) {
+  BreakEverywhere("{epochs: 2, batch_size: 3, pipeline: 3, wire: int4, selector_param: {beta: 2}}",
+                  4);
+}
+
+TEST(Checkpoints, OfAPipelineAreAtItsDrainsWhicheverOfThemAreSaved) {
+  for (const char* precision : {"float32", "float16"}) {
+    const std::string train = absl::StrCat(
+        "{epochs: 2, batch_size: 2, pipeline: 2, wire: int8, selector_param: {beta: 2}, ",
+        "precision: ", precision, "}");
+    ThreeParties rarely(train.c_str(), 250);
+    rarely.Run(absl::InfiniteDuration());
+    ThreeParties always(train.c_str(), 250);
+    always.Run();
+    std::vector<int64_t> steps;
+    for (const Mark mark : always.parties[0].recorded) steps.push_back(mark.step);
+    EXPECT_THAT(steps, ElementsAre(64, 75, 139, 150));
+    always.parties[1].checkpoints.erase({0, 150});
+    always.Run();
+    EXPECT_EQ(always.parties[0].steps, 150 + 11);
+    for (size_t i = 0; i < 3; ++i) EXPECT_TRUE(always.parties[i].blob == rarely.parties[i].blob);
+  }
+}
 
 std::vector<int64_t> StepsOf(const MemoryParty& party) {
   std::vector<int64_t> steps;

@@ -167,6 +167,11 @@ TEST(Training, FailsWithoutAModelOnAnyBadFrame) {
       {Frame::kCut, [](Frame& f) { f.Clear(); }, "an unknown frame where cut was due"},
       {Frame::kCutError, [](Frame& f) { f.mutable_cut_error()->mutable_data()->pop_back(); },
        "bank broke the protocol"},
+      {Frame::kCut, [](Frame& f) { f.mutable_cut()->set_held_rows("\xFF"); }, "not float32"},
+      {Frame::kCutError, [](Frame& f) { f.mutable_cut_error()->set_held_rows("\x01"); },
+       "not float32"},
+      {Frame::kCutError, [](Frame& f) { f.mutable_cut_error()->set_held_rows("\xFF\xFF"); },
+       "not float32"},
       {Frame::kScoringCut, [](Frame& f) { f.set_saved(8); }, "saved where scoring_cut was due"},
       {Frame::kSaved, [](Frame& f) { f.set_saved(7); }, "saved 7"},
   };
@@ -181,6 +186,64 @@ TEST(Training, FailsWithoutAModelOnAnyBadFrame) {
     EXPECT_THAT(run.bureau.outcome, Not(IsOk()));
     EXPECT_EQ(run.bank.blob, "");
   }
+}
+
+TEST(Pipeline, FailsOnFramesThatDoNotFitIt) {
+  const struct {
+    const char* train;
+    Frame::BodyCase body;
+    std::function<void(Frame&)> corrupt;
+    const char* want;
+  } cases[] = {
+      {"{pipeline: 2}", Frame::kCutError,
+       [](Frame& f) { f.mutable_cut_error()->set_checkpoint(true); }, "batches in flight"},
+      {"{pipeline: auto}", Frame::kDepth, [](Frame& f) { f.set_depth(1 << 20); }, "depth 1048576"},
+      {"{pipeline: auto}", Frame::kEcho, [](Frame& f) { f.set_echo(std::string(1 << 20, 'x')); },
+       "too large an echo"},
+      {"{wire: int4}", Frame::kCut, [](Frame& f) { f.mutable_cut()->mutable_data()->pop_back(); },
+       "not int4 [8, 2]"},
+      {"{wire: int8}", Frame::kCut,
+       [](Frame& f) { std::ranges::fill(*f.mutable_cut()->mutable_data(), '\xFF'); }, "not finite"},
+  };
+  for (const auto& c : cases) {
+    TwoParties run;
+    run.changes = absl::StrCat("train: ", c.train);
+    run.Train([&](const std::string&, Frame& frame) {
+      if (frame.body_case() == c.body) c.corrupt(frame);
+    });
+    EXPECT_THAT(std::string(run.bank.outcome.message()), HasSubstr(c.want));
+  }
+}
+
+TEST(Pipeline, ThatAutoChoseIsKeptAndIsTheSameAsThatNumber) {
+  std::array<TwoParties, 3> runs;
+  runs[0].changes = "train: {pipeline: auto}";
+  runs[0].bank.depth = 3;
+  runs[1].changes = "train: {pipeline: 3}";
+  for (TwoParties& run : runs) run.Train();
+  EXPECT_EQ(runs[0].bureau.depth, 3);
+  EXPECT_TRUE(runs[0].bureau.blob == runs[1].bureau.blob);
+  EXPECT_FALSE(runs[0].bureau.blob == runs[2].bureau.blob);
+}
+
+TEST(Pipeline, ChangesNothingWhereAnEpochIsOneStep) {
+  std::array<TwoParties, 2> runs;
+  runs[0].changes = "train: {batch_size: -1, pipeline: 8}";
+  runs[1].changes = "train: {batch_size: -1}";
+  for (TwoParties& run : runs) run.Train();
+  ASSERT_THAT(runs[0].bank.outcome, IsOk());
+  EXPECT_TRUE(runs[0].bureau.blob == runs[1].bureau.blob);
+}
+
+TEST(Selection, SendsOnlyTheChosenRowsErrors) {
+  TwoParties run;
+  run.changes = "train: {selector_param: {method: relative}, epochs: 20}";
+  double sent = 0;
+  run.Train([&](const std::string&, Frame& frame) {
+    sent += static_cast<double>(frame.cut_error().data().size());
+  });
+  ASSERT_THAT(run.bank.outcome, IsOk());
+  EXPECT_NEAR(sent / (20 * 30 * 2 * sizeof(float)), 0.5, 0.15);
 }
 
 TEST(Training, SkipsAStepOnAllPartiesWhenOneOverflows) {

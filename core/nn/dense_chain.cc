@@ -1,0 +1,134 @@
+#include "core/nn/dense_chain.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "ATen/ops/zeros_like.h"
+
+#include "core/base/status.h"
+#include "core/tensor/kernels.h"
+#include "core/tensor/product.h"
+
+namespace cleave {
+namespace {
+
+bool IsLinear(const Layer& layer) { return layer.kind == "Linear" || layer.kind == "LazyLinear"; }
+
+// As a list of layers gives it to the one at `position`.
+std::optional<Key> KeyAt(const Key* key, int64_t position) {
+  return key ? std::optional(key->Fold(position)) : std::nullopt;
+}
+
+}  // namespace
+
+// All that a pass needs to go backward.
+struct DenseChain::Trace {
+  bool Learns(size_t variable) const { return sums && variables[variable].requires_grad(); }
+
+  // The input of each stage, then the output of the last.
+  std::vector<at::Tensor> values;
+  std::vector<at::Tensor> variables;
+  std::optional<Key> key;
+  bool input_gradient;
+  std::shared_ptr<GradientSums> sums;
+};
+
+std::shared_ptr<const DenseChain> DenseChain::Of(const Network& network) {
+  const Layer& root = network.root();
+  const Spec& input = network.input();
+  if (root.kind != kChainKind || input.rank() != 2 || input.shape[0] != kBatch ||
+      !IsKnown(input.shape[1]) || input.dtype != at::kFloat) {
+    return nullptr;
+  }
+  const auto chain = std::make_shared<DenseChain>();
+  chain->width_ = input.shape[1];
+  size_t variables = 0;
+  for (int64_t i = 0; i < std::ssize(root.children); ++i) {
+    const Layer& layer = root.children[i];
+    if (layer.kind == "ReLU" && i > 0 && IsLinear(root.children[i - 1])) {
+      chain->stages_.back().rectifies = true;
+      continue;
+    }
+    if (!IsLinear(layer) && !layer.derivative) return nullptr;
+    chain->stages_.push_back({layer, i, variables});
+    variables += layer.variables.size();
+  }
+  return chain;
+}
+
+bool DenseChain::Takes(const Value& x) const {
+  return x.items.empty() && !x.lengths.defined() && IsPlain(x.tensor) && x.tensor.dim() == 2 &&
+         x.tensor.size(0) > 0 && x.tensor.size(1) == width_;
+}
+
+absl::StatusOr<Pass> DenseChain::Run(const at::Tensor& x, std::span<const Variable> variables,
+                                     const Key* key, bool input_gradient,
+                                     std::shared_ptr<GradientSums> sums) const {
+  Trace trace = {.input_gradient = input_gradient, .sums = std::move(sums)};
+  if (key) trace.key = *key;
+  trace.variables.resize(variables.size());
+  std::ranges::transform(variables, trace.variables.begin(), &Variable::value);
+  trace.values.reserve(stages_.size() + 1);
+  trace.values.push_back(x.requires_grad() ? x.detach() : x);
+  for (const Stage& stage : stages_) {
+    const at::Tensor& input = trace.values.back();
+    if (!IsLinear(stage.layer)) {
+      const std::optional<Key> own = KeyAt(key, stage.position);
+      ABSL_ASSIGN_OR_RETURN(const Value y, stage.layer.Run({input}, {}, own ? &*own : nullptr));
+      trace.values.push_back(y.tensor.contiguous());
+      continue;
+    }
+    at::Tensor y = Product(input, trace.variables[stage.weight], Transposed::kRight);
+    if (stage.layer.variables.size() > 1) {
+      kernels::AddToRows(PlainValues(trace.variables[stage.weight + 1]), PlainValues(y));
+    }
+    if (stage.rectifies) kernels::Rectify(PlainValues(y));
+    trace.values.push_back(std::move(y));
+  }
+  Value output = {trace.values.back()};
+  return Pass(std::move(output),
+              [chain = shared_from_this(), trace = std::move(trace)](const Value& gradient) {
+                return chain->GoBack(trace, gradient.tensor);
+              });
+}
+
+absl::StatusOr<Value> DenseChain::GoBack(const Trace& trace, at::Tensor gradient) const {
+  if (!gradient.defined()) {
+    return Value{trace.input_gradient ? at::zeros_like(trace.values[0]) : at::Tensor()};
+  }
+  if (!IsPlain(gradient) || gradient.requires_grad()) {
+    gradient = gradient.detach().to(at::kCPU, at::kFloat).contiguous();
+  }
+  for (size_t i = stages_.size(); i-- > 0;) {
+    const Stage& stage = stages_[i];
+    const at::Tensor& x = trace.values[i];
+    const at::Tensor& y = trace.values[i + 1];
+    if (!IsLinear(stage.layer)) {
+      const std::optional<Key> own = KeyAt(trace.key ? &*trace.key : nullptr, stage.position);
+      ABSL_ASSIGN_OR_RETURN(
+          gradient,
+          stage.layer.derivative(gradient, x, y, {stage.layer, {}, own ? &*own : nullptr}));
+      gradient = gradient.contiguous();
+      continue;
+    }
+    if (stage.rectifies) {
+      const at::Tensor given = std::exchange(gradient, EmptyPlain(y.sizes()));
+      kernels::RectifyBackward(PlainValues(given), y.const_data_ptr<float>(),
+                               gradient.data_ptr<float>());
+    }
+    if (stage.layer.variables.size() > 1 && trace.Learns(stage.weight + 1)) {
+      at::Tensor bias = EmptyPlain({y.size(1)});
+      kernels::SumColumns(PlainValues(gradient), PlainValues(bias));
+      trace.sums->Add(stage.weight + 1, std::move(bias));
+    }
+    if (trace.Learns(stage.weight)) {
+      trace.sums->Add(stage.weight, Product(gradient, x, Transposed::kLeft));
+    }
+    if (stage.weight == 0 && !trace.input_gradient) break;
+    gradient = Product(gradient, trace.variables[stage.weight], Transposed::kNeither);
+  }
+  return Value{trace.input_gradient ? gradient : at::Tensor()};
+}
+
+}  // namespace cleave

@@ -1,0 +1,36 @@
+// Sending and awaiting the frames that hold a batch's [N, width] values: cut, cut_error and
+// scoring_cut. They fail as those of frames.h do.
+#pragma once
+
+#include <vector>
+
+#include "core/job/exchange.h"
+#include "core/protocol/link.h"
+#include "core/random/key.h"
+#include "core/tensor/tensor.h"
+
+namespace cleave {
+
+// Which frame is meant.
+struct BatchSlot {
+  Frame::BodyCase body;
+  int64_t index;
+  WireFormat wire;
+};
+
+// `facts` has the fields that are neither the slot's nor the values'. With `held_rows` among them,
+// only those rows are sent. `rounding` is as in EncodeWire.
+absl::Status SendBatch(Link& link, const BatchSlot& slot, const at::Tensor& values,
+                       const Key* rounding = nullptr, v1::Batch facts = {});
+
+struct ReceivedBatch {
+  // Float32, on the CPU.
+  at::Tensor values;
+  v1::Batch facts;
+};
+
+// OUT_OF_RANGE: it holds a NaN or an infinity.
+absl::StatusOr<ReceivedBatch> AwaitBatch(Link& link, const BatchSlot& slot, int64_t rows,
+                                         int64_t width);
+
+}  // namespace cleave

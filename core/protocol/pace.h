@@ -1,0 +1,45 @@
+// How many batches are in flight. A partner sends the cuts of `depth` steps before it awaits the
+// first one's error, so its gradients are depth - 1 updates old. The leader takes each step in
+// turn.
+#pragma once
+
+#include "core/protocol/context.h"
+#include "core/protocol/link.h"
+
+namespace cleave {
+
+struct Prepared;
+
+struct Pace {
+  // For a step, counted within its epoch: where the pipeline next runs empty, unless the epoch ends
+  // first. Only there can a checkpoint be saved.
+  int64_t NextDrain(int64_t step) const;
+
+  // At most the steps of an epoch.
+  int64_t depth = 1;
+  // For the partners' learning rates.
+  double lr_scale = 1;
+  WireFormat wire = kExactWire;
+};
+
+// In seconds, for the slowest partner.
+struct LinkMeasure {
+  double round_trip;
+  // Of one batch, one way.
+  double transfer;
+  // Of one step, at the slowest party.
+  double compute;
+};
+
+// The least depth that keeps the link or the slowest party busy, up to 32.
+int64_t DepthFor(const LinkMeasure& measure);
+
+// Both settle the depth, measuring the links if it is `auto` and not yet saved, and save it.
+absl::StatusOr<Pace> LeadPace(Links partners, const ExchangeSettings& settings, const Prepared& own,
+                              const TrainContext& context);
+
+// INVALID_ARGUMENT: that many passes of its model would be above a limit.
+absl::StatusOr<Pace> PartnerPace(Link& leader, const ExchangeSettings& settings,
+                                 const Prepared& own, const TrainContext& context);
+
+}  // namespace cleave

@@ -1,0 +1,24 @@
+// The bytes of a batch's values in each format of `train.wire`. docs/formats.md has the layouts.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/job/exchange.h"
+#include "core/random/key.h"
+
+namespace cleave {
+
+size_t WireBytes(WireKind kind, size_t rows, size_t width);
+
+// `values` are rows of `width`. With a key, the integer formats round up or down at random, so that
+// a value is right on average, and without one to the nearest. If a value is not finite, one of
+// those that DecodeWire gives is not.
+std::string EncodeWire(WireKind kind, std::span<const float> values, size_t width, const Key* key);
+
+// `bytes` are as many as WireBytes says, and may hold anything.
+void DecodeWire(WireKind kind, std::string_view bytes, size_t width, std::span<float> values);
+
+}  // namespace cleave

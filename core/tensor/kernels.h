@@ -1,0 +1,44 @@
+// Loops over plain float32 arrays, for the paths on which a call through LibTorch would cost more
+// than its arithmetic. Matrices are row-major. Results repeat bit for bit on one type of processor.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+// Compiles a function for each width of vector, and has the loader pick one.
+#if defined(__x86_64__) && !defined(__clang__)
+#define CLEAVE_VECTORIZED [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+#else
+#define CLEAVE_VECTORIZED
+#endif
+
+namespace cleave::kernels {
+
+// Writes `rows` rows of `columns` values, which start `stride` apart, as contiguous columns.
+void Transpose(const float* in, int64_t rows, int64_t columns, int64_t stride, float* out);
+
+// Adds `row` to each row of `matrix`.
+void AddToRows(std::span<const float> row, std::span<float> matrix);
+
+// The sum of each column of `matrix`, which is as wide as `sums`.
+void SumColumns(std::span<const float> matrix, std::span<float> sums);
+
+// ReLU, and its input's gradient given its `output`.
+void Rectify(std::span<float> values);
+void RectifyBackward(std::span<const float> gradient, const float* output, float* out);
+
+bool AllFinite(std::span<const float> values);
+
+struct AdamStep {
+  // One less each beta.
+  float rate1;
+  float rate2;
+  float eps;
+  // The learning rate, and what the root of `square` is multiplied by, both corrected for bias.
+  float lr;
+  float root_scale;
+};
+void Adam(AdamStep step, std::span<const float> gradient, float* mean, float* square,
+          float* weight);
+
+}  // namespace cleave::kernels
