@@ -6,11 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import aligning, jobs, links, loading, scale, steps, training
+from bench import aligning, jobs, links, loading, products, scale, steps, training
 from bench.measure import Figure
 
 BENCHMARKS = {
     "steps": steps.run,
+    "products": products.run,
     "links": links.run,
     "scale": scale.run,
     "align": aligning.run,

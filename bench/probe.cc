@@ -3,6 +3,8 @@
 //   bench_probe curve IDS    the curve operations of aligning that many ids with as many
 //   bench_probe arrow FILE   Arrow's own reading of a .csv or .parquet file, on all cores
 //   bench_probe load FILE    Cleave's, with its checks and its index of ids
+//   bench_probe product N    the three products of a step of Linear(N, N) on 256 rows, many times
+//   over bench_probe mm N         the same by LibTorch's BLAS
 #include <array>
 #include <chrono>
 #include <cstdint>
@@ -20,6 +22,7 @@
 
 #include "core/base/status.h"
 #include "core/data/dataset.h"
+#include "core/tensor/product.h"
 
 namespace cleave {
 namespace {
@@ -63,6 +66,18 @@ arrow::Result<std::shared_ptr<arrow::Table>> ReadWithArrow(const std::string& fi
   return reader->Read();
 }
 
+absl::Status Multiply(int64_t width, bool by_blas) {
+  UseComputeThreads(1);
+  const at::Tensor x = EmptyPlain({256, width}).fill_(1);
+  const at::Tensor weight = EmptyPlain({width, width}).fill_(1);
+  for (int64_t done = 0; done < 1 << 26; done += width * width) {
+    const at::Tensor y = by_blas ? x.mm(weight.t()) : Product(x, weight, Transposed::kRight);
+    by_blas ? y.mm(weight) : Product(y, weight, Transposed::kNeither);
+    by_blas ? y.t().mm(x) : Product(y, x, Transposed::kLeft);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Probe(std::span<char*> args) {
   const std::string work = args.size() == 3 ? args[1] : "";
   const auto start = std::chrono::steady_clock::now();
@@ -73,8 +88,10 @@ absl::Status Probe(std::span<char*> args) {
     return status;
   };
   if (work == "curve") return report(BothSides(std::stoll(args[2])));
+  if (work == "product" || work == "mm") return report(Multiply(std::stoll(args[2]), work == "mm"));
   if (work == "load") return report(Dataset::Read("table", args[2], {}).status());
-  if (work != "arrow") return Invalid("expected curve IDS, arrow FILE or load FILE.");
+  if (work != "arrow")
+    return Invalid("expected curve, arrow, load, product or mm, and an argument.");
   const auto table = ReadWithArrow(args[2]);
   return report(table.ok() ? absl::OkStatus() : Invalid(table.status().message()));
 }

@@ -9,7 +9,7 @@ from bench.measure import Figure
 from bench.workloads import TABULAR, TINY, WIDE, make_up
 from tests.support.cluster import Cluster
 
-ROUNDS = 1
+ROUNDS = 3
 EPOCHS = 6
 # The steps of an epoch, and the targets against A and B.
 CASES = {TINY: (1000, 6, 2), TABULAR: (300, 4, 1.5), WIDE: (100, 1.7, 1.3)}

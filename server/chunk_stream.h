@@ -35,6 +35,12 @@ class ChunkStream {
   virtual void Abort() = 0;
 };
 
+// gRPC rounds deadlines up to a millisecond, so "now" would wait.
+inline gpr_timespec PollDeadline(std::chrono::milliseconds longest) {
+  return longest.count() == 0 ? gpr_inf_past(GPR_CLOCK_MONOTONIC)
+                              : gpr_time_from_millis(longest.count(), GPR_TIMESPAN);
+}
+
 // A completion queue for one call.
 class CallQueue : public grpc::CompletionQueue {
  public:
@@ -63,12 +69,10 @@ class GrpcChunkStream : public ChunkStream {
   }
 
   std::optional<Event> Poll(std::chrono::milliseconds longest) override {
-    const gpr_timespec deadline = longest.count() == 0
-                                      ? gpr_inf_past(GPR_CLOCK_MONOTONIC)
-                                      : gpr_time_from_millis(longest.count(), GPR_TIMESPAN);
     void* tag = nullptr;
     bool ok = false;
-    if (queue.AsyncNext(&tag, &ok, deadline) != CallQueue::GOT_EVENT) return std::nullopt;
+    if (queue.AsyncNext(&tag, &ok, PollDeadline(longest)) != CallQueue::GOT_EVENT)
+      return std::nullopt;
     if (tag == &outgoing_) return Event{false, ok};
     return Event{true, ok, std::move(*incoming_.mutable_chunk())};
   }

@@ -86,7 +86,6 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   if (!party.config().metrics.empty()) {
     ABSL_ASSIGN_OR_RETURN(metrics, At(folder.string(), ServeMetrics(party.config().metrics)));
   }
-  grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
   // Two servers, so that no peer can reach the admin service. The owner's starts last: once it
@@ -95,6 +94,8 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   AdminService admin_service(party, board);
   const bool listens = !party.config().listen.empty();
   if (listens) ABSL_RETURN_IF_ERROR(ListenForPeers(party, peer_service));
+  // Only now, as its threads would take turns at the peers' connections.
+  grpc::EnableDefaultHealthCheckService(true);
   ABSL_ASSIGN_OR_RETURN(const auto owner, ListenForOwner(party, socket, admin_service));
   if (party.config().rehearsal) {
     spdlog::warn("this folder is a rehearsal: its secret follows from a job's seed");

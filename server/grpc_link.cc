@@ -1,5 +1,9 @@
 #include "server/grpc_link.h"
 
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
 #include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/stopwatch.h"
@@ -18,6 +22,8 @@ constexpr double kSpinSeconds = 0.002;
 // How long a stream may go unserved, and how long a poll may leave a cancellation unnoticed.
 constexpr std::chrono::milliseconds kUntended(10);
 constexpr std::chrono::milliseconds kLongestPoll(50);
+
+std::atomic<std::chrono::steady_clock::time_point> latest_spin;
 
 absl::Status TooLarge(const std::string& way) {
   return Shareable(Refused("a frame ", way, " is above ", LimitText(&Limits::tensor_bytes, "bytes"),
@@ -50,6 +56,8 @@ GrpcLink::GrpcLink(std::string peer, std::unique_ptr<ChunkStream> stream, LinkTi
 
 GrpcLink::~GrpcLink() { Stop(); }
 
+bool GrpcLink::AnySpinning() { return Clock::now() - latest_spin.load() < kUntended; }
+
 template <typename Ready>
 void GrpcLink::Await(Lock& lock, const Ready& ready) {
   const Stopwatch watch;
@@ -60,6 +68,7 @@ void GrpcLink::Await(Lock& lock, const Ready& ready) {
     } else if (!prompt_ || watch.seconds() > kSpinSeconds) {
       Poll(lock, kLongestPoll);
     } else if (!Poll(lock, {})) {
+      latest_spin.store(last_poll_, std::memory_order_relaxed);
       std::this_thread::yield();
     }
   }

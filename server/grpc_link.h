@@ -40,6 +40,9 @@ class GrpcLink final : public Link {
   void Cancel() override { Fail(Stopped()); }
   // As Cancel, with another error.
   void Fail(const absl::Status& status);
+  // Whether some link of this process is staying awake for a prompt peer, or just was.
+  static bool AnySpinning();
+
   const std::string& peer() const override { return peer_; }
   Traffic traffic() const override { return traffic_; }
 

@@ -13,6 +13,23 @@
 #include "server/partner.h"
 
 namespace cleave {
+namespace {
+
+// False once the server has shut down. A thread that waits on `arrivals` is woken by every
+// connection, and then does the reading. So while links do their own, it only looks in.
+bool AwaitCaller(grpc::ServerCompletionQueue& arrivals) {
+  void* tag = nullptr;
+  bool ok = false;
+  while (true) {
+    const bool aside = GrpcLink::AnySpinning();
+    if (aside) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    const auto status =
+        arrivals.AsyncNext(&tag, &ok, PollDeadline(std::chrono::milliseconds(aside ? 0 : 200)));
+    if (status != grpc::CompletionQueue::TIMEOUT) return ok;
+  }
+}
+
+}  // namespace
 
 class PeerService::Call final
     : public GrpcChunkStream<
@@ -71,13 +88,12 @@ void PeerService::Shutdown(std::chrono::system_clock::time_point deadline) {
 
 void PeerService::Accept() {
   std::list<std::future<void>> calls;
-  void* tag = nullptr;
-  for (bool ok = true; ok;) {
+  while (true) {
     std::unique_lock lock(mutex_);
     if (!open_) break;
     auto call = std::make_unique<Call>(service_, *arrivals_);
     lock.unlock();
-    if (!arrivals_->Next(&tag, &ok) || !ok) break;
+    if (!AwaitCaller(*arrivals_)) break;
     calls.remove_if([](const std::future<void>& earlier) {
       return earlier.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
     });
@@ -91,6 +107,7 @@ void PeerService::Accept() {
     if (!started.ok()) spdlog::warn("dropped a call: {}", started.message());
   }
   // Connections close only while their queue is polled.
+  void* tag = nullptr;
   for (bool ok = true; arrivals_->Next(&tag, &ok);) continue;
 }
 

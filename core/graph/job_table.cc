@@ -46,9 +46,9 @@ std::vector<Crossing> CrossingsOf(const Job& job, const JobPlan& plan) {
   return crossings;
 }
 
-int64_t CrossingBytes(int64_t rows, int64_t width) {
-  const double bytes = KnownElements({rows, width}) * sizeof(float);
-  return IsKnown(rows) && IsKnown(width) && bytes < 0x1p62 ? static_cast<int64_t>(bytes) : kUnknown;
+int64_t CrossingBytes(WireFormat wire, int64_t rows, int64_t width) {
+  if (!IsKnown(rows) || !IsKnown(width) || KnownElements({rows, width}) >= 0x1p59) return kUnknown;
+  return static_cast<int64_t>(WireBytes(wire.kind, rows, width));
 }
 
 Json SizeJson(int64_t size) { return IsKnown(size) ? Json(size) : Json(); }
@@ -57,10 +57,11 @@ Json SizeJson(int64_t size) { return IsKnown(size) ? Json(size) : Json(); }
 
 std::string CrossingBytesText(const Job& job, int64_t width, Mode mode) {
   const int64_t rows = job.train.batch_size;
+  const WireFormat wire = mode == Mode::kEval ? kExactWire : job.train.exchange.wire;
   if (mode == Mode::kEval || rows == TrainSettings::kAllRows) {
-    return CountText(CrossingBytes(1, width)) + " bytes a row";
+    return CountText(CrossingBytes(wire, 1, width)) + " bytes a row";
   }
-  return absl::StrCat(CountText(CrossingBytes(rows, width)), " bytes a batch of ",
+  return absl::StrCat(CountText(CrossingBytes(wire, rows, width)), " bytes a batch of ",
                       WithCommas(rows));
 }
 
@@ -103,7 +104,8 @@ Json JobTableJson(const Job& job, const JobPlan& plan) {
          {"to", to},
          {"what", what},
          {"width", SizeJson(width)},
-         {"bytes_per_batch", SizeJson(CrossingBytes(job.train.batch_size, width))}});
+         {"bytes_per_batch",
+          SizeJson(CrossingBytes(job.train.exchange.wire, job.train.batch_size, width))}});
   }
   return json;
 }

@@ -21,6 +21,13 @@ int64_t ReadPipeline(Fields& train) {
 
 }  // namespace
 
+size_t WireBytes(WireKind kind, size_t rows, size_t width) {
+  if (kind == WireKind::kFloat32) return 4 * rows * width;
+  if (kind == WireKind::kFloat16) return 4 + 2 * rows * width;
+  if (kind == WireKind::kBfloat16) return 2 * rows * width;
+  return rows * (4 + (kind == WireKind::kInt8 ? width : width - width / 2));
+}
+
 ExchangeSettings ExchangeSettings::Read(Fields& train) {
   ExchangeSettings settings = {.pipeline = ReadPipeline(train)};
   if (train.Has("partner_lr_scale")) {

@@ -26,6 +26,9 @@ inline constexpr WireFormat kWireFormats[] = {
 };
 inline constexpr WireFormat kExactWire = kWireFormats[0];
 
+// Of a batch's values.
+size_t WireBytes(WireKind kind, size_t rows, size_t width);
+
 // Every party knows these.
 struct ExchangeSettings {
   static constexpr int64_t kAuto = 0;

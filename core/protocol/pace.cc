@@ -14,7 +14,6 @@
 #include "core/job/plan.h"
 #include "core/protocol/frames.h"
 #include "core/protocol/setup.h"
-#include "core/protocol/wire.h"
 
 namespace cleave {
 namespace {

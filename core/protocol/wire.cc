@@ -103,13 +103,6 @@ CLEAVE_VECTORIZED void DecodeLevels(bool nibbles, const char* in, size_t width,
 
 }  // namespace
 
-size_t WireBytes(WireKind kind, size_t rows, size_t width) {
-  if (kind == WireKind::kFloat32) return 4 * rows * width;
-  if (kind == WireKind::kFloat16) return 4 + 2 * rows * width;
-  if (kind == WireKind::kBfloat16) return 2 * rows * width;
-  return rows * (4 + (kind == WireKind::kInt8 ? width : width - width / 2));
-}
-
 std::string EncodeWire(WireKind kind, std::span<const float> values, size_t width, const Key* key) {
   if (kind == WireKind::kFloat32) {
     return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};

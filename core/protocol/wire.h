@@ -11,8 +11,6 @@
 
 namespace cleave {
 
-size_t WireBytes(WireKind kind, size_t rows, size_t width);
-
 // `values` are rows of `width`. With a key, the integer formats round up or down at random, so that
 // a value is right on average, and without one to the nearest. If a value is not finite, one of
 // those that DecodeWire gives is not.

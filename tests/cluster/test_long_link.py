@@ -27,7 +27,7 @@ def train(pair, job, delay):
 
 def test_a_job_that_waits_on_the_network_names_the_setting(pair):
     bank, bureau = pair
-    job, said = train(pair, dense_job(epochs=2), 0.05)
+    job, said = train(pair, dense_job(epochs=3), 0.05)
     assert said.count("This job mostly waits on the network. Set train.pipeline: auto") == 1
     time = job["time"]
     assert list(time["parties"]) == ["bank", "bureau"]
@@ -90,7 +90,7 @@ def test_a_killed_pipeline_resumes_to_the_same_bits(shared_cluster, pair):
 
 def test_a_pipeline_too_deep_for_the_partner_is_refused(cluster):
     tables = loan_tables(cluster.folder)
-    bank, _ = cluster.bank_and_bureau(tables, limits={"activations": 100_000})
+    bank, _ = cluster.bank_and_bureau(tables, limits={"activations": 200_000})
     job = dense_job(pipeline=200, batch_size=1)
     job["parties"][1]["bottom"] = [linear(64), linear(64)]
     refusal = bank.train(job, code=2).stderr

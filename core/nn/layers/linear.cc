@@ -7,15 +7,36 @@
 #include "core/nn/layers/arguments.h"
 #include "core/nn/layers/families.h"
 #include "core/random/distributions.h"
+#include "core/tensor/ops.h"
+#include "core/tensor/product.h"
 
 namespace cleave {
 namespace {
+
+// For a network that autograd runs. Only a large product makes up for a gradient of our own.
+at::Tensor Affine(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
+  if (x.dim() != 2 || x.size(0) * weight.numel() < 1 << 21 || !IsPlain(x) || !IsPlain(weight) ||
+      !c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::AutocastCPU)) {
+    return at::linear(x, weight, bias);
+  }
+  const auto multiply = [](const Tensors& in) {
+    const auto backward = [in](const Tensors& gradients) {
+      const at::Tensor gradient = gradients[0].contiguous();
+      return Tensors{
+          in[0].requires_grad() ? Product(gradient, in[1], Transposed::kNeither) : at::Tensor(),
+          in[1].requires_grad() ? Product(gradient, in[0], Transposed::kLeft) : at::Tensor()};
+    };
+    return WithGradient{{Product(in[0], in[1], Transposed::kRight)}, backward};
+  };
+  const at::Tensor y = CustomGradient(multiply, {x, weight})[0];
+  return bias.defined() ? y.add(bias) : y;
+}
 
 Layer MakeLinear(Fields& args, const Site& site) {
   const int64_t in = InferredSize(args, "in_features", site.input.shape.back());
   const int64_t out = args.Int("out_features", kAnySize);
   Layer layer = {site.input, OnTensor([](const at::Tensor& x, const LayerCall& call) {
-                   return at::linear(x, call["weight"], call["bias"]);
+                   return Affine(x, call["weight"], call["bias"]);
                  }),
                  Padding::kHandled};
   layer.output.shape.back() = out;

@@ -37,6 +37,24 @@ TEST(DenseChain, GivesWhatAutogradGives) {
   }
 }
 
+TEST(Linear, HasTheGradientsOfFloat64WhenItIsLargeAndAutogradRunsIt) {
+  const auto gradients = [](const Precision& precision) {
+    ModelDefinition definition = Defined(
+        "[{layer: Linear, out_features: 130}, {layer: Softsign}, {layer: Linear, out_features: "
+        "70}]",
+        {{kBatch, 90}});
+    definition.precision = precision;
+    Model model = Must(Model::Create(definition, Key(1)));
+    GoBack(Must(model.Forward({Random({300, 90})}, Key(1))), {Random({300, 70})});
+    return model.gradients();
+  };
+  const NamedTensors got = gradients(kFloat32);
+  ASSERT_EQ(got.size(), 4);
+  for (const auto& [name, want] : gradients(kFloat64)) {
+    EXPECT_TRUE(got.at(name).allclose(want.to(at::kFloat), 0, 1e-3)) << name;
+  }
+}
+
 TEST(DenseChain, LeavesOtherNetworksToAutograd) {
   const std::string linear = "[{layer: Linear, out_features: 2}]";
   EXPECT_FALSE(SmallModel().fused());
