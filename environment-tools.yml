@@ -12,11 +12,16 @@ dependencies:
   - numpy=2
   - pyarrow-core=24
   - libparquet=24
+  - pandas=3
   - scipy=1
   - scikit-learn=1
   - safetensors=0.8
   - pytest=9
   - pytest-xdist=3
+  - hatchling=1
+  - grpcurl=1
+  - pandas-stubs=3
+  - types-protobuf=7
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11

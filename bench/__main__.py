@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import aligning, jobs, links, loading, products, scale, steps, training
+from bench import aligning, jobs, links, loading, products, scale, scoring, steps, training
 from bench.measure import Figure
 
 BENCHMARKS = {
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "products": products.run,
     "links": links.run,
     "scale": scale.run,
+    "scoring": scoring.run,
     "align": aligning.run,
     "load": loading.run,
     "train": training.run,

@@ -14,8 +14,8 @@ from tests.support.cluster import Cluster
 TOLERANCE = 0.005
 # Each with the epochs that it may take, for each of A's, and the least speed-up that it must reach.
 MODES: dict[str, tuple[dict[str, Any], int, float | None]] = {
-    "pipeline: auto, wire: int4": ({"pipeline": "auto", "wire": "int4"}, 3, 10),
-    "pipeline: auto": ({"pipeline": "auto"}, 3, None),
+    "pipeline: auto, wire: int4": ({"pipeline": "auto", "wire": "int4"}, 2, 10),
+    "pipeline: auto": ({"pipeline": "auto"}, 2, None),
     "exact, batch 4,096": ({"batch_size": 4096}, 4, None),
 }
 

@@ -33,8 +33,10 @@ struct Admin::Connection {
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                              Response*),
-                                const Request& request) const {
+                                const Request& request,
+                                absl::Duration timeout = absl::InfiniteDuration()) const {
     grpc::ClientContext context;
+    context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
     Response response;
     ABSL_RETURN_IF_ERROR(Convert((*stub.*method)(&context, request, &response)));
     return response;
@@ -124,9 +126,12 @@ absl::StatusOr<v1::CheckJobResponse> Admin::CheckJob(const std::string& job,
   return connection_->Call(&Connection::Stub::CheckJob, request);
 }
 
+absl::StatusOr<v1::GetJobResponse> Admin::GetJobAndFile(const std::string& id) const {
+  return connection_->Call(&Connection::Stub::GetJob, AboutJob<v1::GetJobRequest>(id));
+}
+
 absl::StatusOr<v1::Job> Admin::GetJob(const std::string& id) const {
-  ABSL_ASSIGN_OR_RETURN(const auto response, connection_->Call(&Connection::Stub::GetJob,
-                                                               AboutJob<v1::GetJobRequest>(id)));
+  ABSL_ASSIGN_OR_RETURN(const v1::GetJobResponse response, GetJobAndFile(id));
   return response.job();
 }
 
@@ -230,6 +235,19 @@ absl::StatusOr<v1::PredictResponse> Admin::Predict(const v1::PredictRequest& req
 
 absl::StatusOr<v1::EvaluateResponse> Admin::Evaluate(const v1::EvaluateRequest& request) const {
   return connection_->Call(&Connection::Stub::Evaluate, request);
+}
+
+absl::StatusOr<v1::ScoreResponse> Admin::Score(const v1::ScoreRequest& request,
+                                               absl::Duration timeout) const {
+  return connection_->Call(&Connection::Stub::Score, request, timeout);
+}
+
+absl::StatusOr<v1::DeployResponse> Admin::Deploy(const v1::DeployRequest& request) const {
+  return connection_->Call(&Connection::Stub::Deploy, request);
+}
+
+absl::StatusOr<v1::ListDeploymentsResponse> Admin::ListDeployments() const {
+  return connection_->Call(&Connection::Stub::ListDeployments, v1::ListDeploymentsRequest());
 }
 
 absl::Status FailureOf(const v1::Job& job) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 
 #include "cleave/v1/admin.pb.h"
 #include "core/base/files.h"
@@ -28,6 +29,7 @@ class Admin {
   absl::StatusOr<v1::CheckJobResponse> CheckJob(const std::string& job,
                                                 const std::string& file_name) const;
   absl::StatusOr<v1::Job> GetJob(const std::string& id) const;
+  absl::StatusOr<v1::GetJobResponse> GetJobAndFile(const std::string& id) const;
   absl::StatusOr<std::vector<v1::Job>> ListJobs() const;
   absl::StatusOr<v1::Job> CancelJob(const std::string& id) const;
   absl::Status ResumeJob(const std::string& id) const;
@@ -47,6 +49,11 @@ class Admin {
   // All the responses, as one.
   absl::StatusOr<v1::PredictResponse> Predict(const v1::PredictRequest& request) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(const v1::EvaluateRequest& request) const;
+  // The daemon answers within `timeout`.
+  absl::StatusOr<v1::ScoreResponse> Score(const v1::ScoreRequest& request,
+                                          absl::Duration timeout) const;
+  absl::StatusOr<v1::DeployResponse> Deploy(const v1::DeployRequest& request) const;
+  absl::StatusOr<v1::ListDeploymentsResponse> ListDeployments() const;
 
  private:
   struct Connection;

@@ -160,6 +160,10 @@ std::string ResultsText(const v1::Job& job) {
                                  job.epochs_size(), "."));
   }
   if (!findings.folds().empty()) lines.push_back(FoldsText(findings));
+  for (const v1::Absence& absence : findings.absences()) {
+    lines.push_back(absl::StrCat("Without ", Listed(Strings(absence.parties())), ": ",
+                                 MetricsText(absence.metrics())));
+  }
   if (findings.has_comparison()) lines.push_back(ComparisonText(job));
   return absl::StrJoin(lines, "\n");
 }
@@ -170,6 +174,10 @@ void AddResults(const v1::Job& job, Json& json) {
   if (!findings.confusion().empty()) json["confusion"] = ConfusionJson(findings.confusion());
   if (findings.best_epoch() > 0) json["best_epoch"] = findings.best_epoch();
   if (!findings.folds().empty()) json["cross_validation"] = FoldsJson(findings);
+  for (const v1::Absence& absence : findings.absences()) {
+    json["partial"].push_back(
+        {{"without", Strings(absence.parties())}, {"validation", MetricsJson(absence.metrics())}});
+  }
   if (findings.has_comparison()) json["comparison"] = ComparisonJson(job);
 }
 

@@ -48,7 +48,9 @@ Json TimingJson(const v1::Timing& timing) {
   Json json = {{"seconds", timing.seconds()}};
   for (const v1::PartyTime& time : timing.parties()) {
     json["parties"][time.party()] = {{"compute", time.compute_seconds()},
-                                     {"waiting", time.waiting_seconds()}};
+                                     {"waiting", time.waiting_seconds()},
+                                     {"bytes_sent", time.bytes_sent()},
+                                     {"bytes_received", time.bytes_received()}};
   }
   if (timing.parties_size() > 1) json["network"] = timing.network_seconds();
   if (!timing.advice().empty()) json["advice"] = timing.advice();

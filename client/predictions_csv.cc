@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/data/csv.h"
+#include "core/protocol/scored_rows.h"
 
 namespace cleave {
 namespace {
@@ -41,7 +42,7 @@ std::string PredictionsCsv(const v1::PredictResponse& predictions, PredictionsFo
   AppendCsvLine(cells, csv);
 
   for (const v1::Prediction& row : predictions.rows()) {
-    cells = {text(row.id()), CellOf(v1::RowStatus_Name(row.status()))};
+    cells = {text(row.id()), StatusName(row.status())};
     if (format.with_split) cells.push_back(CellOf(v1::Split_Name(row.split())));
     cells.push_back(row.has_value() ? FloatText(row.value()) : text(row.label()));
     for (const float score : row.scores()) cells.push_back(FloatText(score));

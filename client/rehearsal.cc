@@ -13,6 +13,7 @@
 #include "client/job_view.h"
 #include "client/predictions_csv.h"
 #include "client/rehearsal_output.h"
+#include "client/report/report.h"
 #include "core/base/status.h"
 #include "core/job/job.h"
 #include "core/party/party.h"
@@ -159,6 +160,8 @@ absl::StatusOr<RehearsalResult> RunOnDaemons(const Rehearsal& rehearsal, const J
                                  Readers::kAnyone));
   ABSL_RETURN_IF_ERROR(
       WriteFile(out / "metrics.json", JsonText(JobJson(result.job)), Readers::kAnyone));
+  ABSL_ASSIGN_OR_RETURN(const std::string report, ReportHtml(result.job, rehearsal.job));
+  ABSL_RETURN_IF_ERROR(WriteFile(out / "report.html", report, Readers::kAnyone));
   return result;
 }
 

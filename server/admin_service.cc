@@ -15,6 +15,7 @@
 #include "server/job_control.h"
 #include "server/leader.h"
 #include "server/submission.h"
+#include "server/tls.h"
 
 namespace cleave {
 namespace {
@@ -73,6 +74,9 @@ grpc::Status AdminService::GetJob(grpc::ServerContext* /*context*/,
                                   const v1::GetJobRequest* request, v1::GetJobResponse* response) {
   return Handle("status", [&]() -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(*response->mutable_job(), board_.Get(request->job_id()));
+    ABSL_ASSIGN_OR_RETURN(const v1::TrainRequest submitted,
+                          party_.jobs().RequestOf(request->job_id()));
+    response->set_file(submitted.job());
     return absl::OkStatus();
   });
 }
@@ -134,7 +138,9 @@ grpc::Status AdminService::DecideJob(grpc::ServerContext* /*context*/,
 grpc::Status AdminService::DeleteJob(grpc::ServerContext* /*context*/,
                                      const v1::DeleteJobRequest* request,
                                      v1::DeleteJobResponse* /*response*/) {
-  return Handle("delete", [&] { return board_.Delete(request->job_id()); });
+  return Handle("delete", [&] {
+    return desk_.Retire(request->job_id(), [&] { return board_.Delete(request->job_id()); });
+  });
 }
 
 grpc::Status AdminService::DescribePeer(grpc::ServerContext* context,
@@ -198,6 +204,49 @@ grpc::Status AdminService::ExportPart(grpc::ServerContext* /*context*/,
     }
     return absl::OkStatus();
   });
+}
+
+grpc::Status AdminService::Score(grpc::ServerContext* context, const v1::ScoreRequest* request,
+                                 v1::ScoreResponse* response) {
+  return Handle("score", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(*response, desk_.Score(*request, context->deadline()));
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::Deploy(grpc::ServerContext* /*context*/,
+                                  const v1::DeployRequest* request, v1::DeployResponse* response) {
+  return Handle("deploy", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(*response, desk_.Deploy(*request));
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::ListDeployments(grpc::ServerContext* /*context*/,
+                                           const v1::ListDeploymentsRequest* /*request*/,
+                                           v1::ListDeploymentsResponse* response) {
+  return Handle("deploy", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Deployment> all, party_.deployments().Current());
+    response->mutable_deployments()->Assign(all.begin(), all.end());
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ApplicationService::Score(grpc::ServerContext* context,
+                                       const v1::ScoreRequest* request,
+                                       v1::ScoreResponse* response) {
+  const grpc::Status status = Handle("an application's score", [&]() -> absl::Status {
+    // Checked again here, because a connection outlives the pin that let it in.
+    ABSL_RETURN_IF_ERROR(party_.applications().Authenticate(CallerCertificate(*context)));
+    ABSL_ASSIGN_OR_RETURN(*response, desk_.Score(*request, context->deadline()));
+    return absl::OkStatus();
+  });
+  // The messages of other errors may hold paths, or a job's reason for failing.
+  const grpc::StatusCode code = status.error_code();
+  const bool callers =
+      code == grpc::INVALID_ARGUMENT || code == grpc::NOT_FOUND || code == grpc::UNAUTHENTICATED;
+  if (status.ok() || callers) return status;
+  return {code, "this model cannot score. Its owner finds the reason in the daemon's log."};
 }
 
 }  // namespace cleave

@@ -3,12 +3,14 @@
 
 #include "cleave/v1/admin.grpc.pb.h"
 #include "server/job_board.h"
+#include "server/scoring_desk.h"
 
 namespace cleave {
 
 class AdminService final : public v1::AdminService::Service {
  public:
-  AdminService(const Party& party, JobBoard& board) : party_(party), board_(board) {}
+  AdminService(const Party& party, JobBoard& board, ScoringDesk& desk)
+      : party_(party), board_(board), desk_(desk) {}
 
   grpc::Status Train(grpc::ServerContext* context, const v1::TrainRequest* request,
                      v1::TrainResponse* response) override;
@@ -38,10 +40,31 @@ class AdminService final : public v1::AdminService::Service {
                         v1::EvaluateResponse* response) override;
   grpc::Status ExportPart(grpc::ServerContext* context, const v1::ExportPartRequest* request,
                           grpc::ServerWriter<v1::ExportPartResponse>* writer) override;
+  grpc::Status Score(grpc::ServerContext* context, const v1::ScoreRequest* request,
+                     v1::ScoreResponse* response) override;
+  grpc::Status Deploy(grpc::ServerContext* context, const v1::DeployRequest* request,
+                      v1::DeployResponse* response) override;
+  grpc::Status ListDeployments(grpc::ServerContext* context,
+                               const v1::ListDeploymentsRequest* request,
+                               v1::ListDeploymentsResponse* response) override;
 
  private:
   const Party& party_;
   JobBoard& board_;
+  ScoringDesk& desk_;
+};
+
+// The same service on the port for applications, where every other call is UNIMPLEMENTED.
+class ApplicationService final : public v1::AdminService::Service {
+ public:
+  ApplicationService(const Party& party, ScoringDesk& desk) : party_(party), desk_(desk) {}
+
+  grpc::Status Score(grpc::ServerContext* context, const v1::ScoreRequest* request,
+                     v1::ScoreResponse* response) override;
+
+ private:
+  const Party& party_;
+  ScoringDesk& desk_;
 };
 
 }  // namespace cleave

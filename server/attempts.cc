@@ -136,13 +136,19 @@ class Attempts {
                         Delay(v1::JOB_STATE_WAITING, partner,
                               absl::StrCat("The owner of ", partner, " has to approve this job."));
                       }));
+    std::vector<std::string> own_bottoms;
     for (size_t i = 0; i < partners.size(); ++i) {
       const std::string& name = partners[i]->peer();
-      if (admissions[i].own_bottom())
+      if (admissions[i].own_bottom()) {
         job_.Note(name + " uses its own bottom model, not the job's.");
+        own_bottoms.push_back(name);
+      }
       if (admissions[i].own_optimizer())
         job_.Note(name + " uses its own optimizer, not the job's.");
     }
+    job_.Edit([&](v1::Job& record) {
+      record.mutable_own_bottoms()->Assign(own_bottoms.begin(), own_bottoms.end());
+    });
     ABSL_RETURN_IF_ERROR(TakePlace());
     ABSL_RETURN_IF_ERROR(AskForPlaces(partners, [&](const std::string& partner) {
       Delay(v1::JOB_STATE_QUEUED, partner,

@@ -22,7 +22,7 @@
 namespace cleave {
 namespace {
 
-// Reflection is added to every server of a process, and only the owner's should have it.
+// Reflection is added to every server of a process, and the peers' should not have it.
 class WithoutReflection final : public grpc::ServerBuilderOption {
  public:
   void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
@@ -32,12 +32,21 @@ class WithoutReflection final : public grpc::ServerBuilderOption {
   }
 };
 
+absl::Status Logged(const absl::Status& admission) {
+  if (!admission.ok()) spdlog::warn("refused a connection: {}", admission.message());
+  return admission;
+}
+
+absl::Status CannotListen(const Party& party, const std::string& address, std::string_view key) {
+  return Error(absl::StatusCode::kUnavailable, party.folder().string(), ": cannot listen on ",
+               address, ". Another program has that port, or the address is not this machine's. ",
+               "Free it, or change `", key, "` in party.yaml.");
+}
+
 absl::Status ListenForPeers(const Party& party, PeerService& service) {
   const std::string& address = party.config().listen;
   const auto check = [&party](std::string_view certificate) {
-    absl::Status status = party.registry().Authenticate(certificate).status();
-    if (!status.ok()) spdlog::warn("refused a connection: {}", status.message());
-    return status;
+    return Logged(party.registry().Authenticate(certificate).status());
   };
   ABSL_ASSIGN_OR_RETURN(const auto credentials, PinnedServerCredentials(party.identity(), check));
   grpc::ServerBuilder builder;
@@ -46,9 +55,26 @@ absl::Status ListenForPeers(const Party& party, PeerService& service) {
       // By default, two daemons would silently share a port.
       .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   if (service.Start(builder)) return absl::OkStatus();
-  return Error(absl::StatusCode::kUnavailable, party.folder().string(), ": cannot listen on ",
-               address, ". Another program has that port, or the address is not this machine's. ",
-               "Free it, or change `listen` in party.yaml.");
+  return CannotListen(party, address, "listen");
+}
+
+// Null if the party has no such port.
+absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForApplications(const Party& party,
+                                                                    ApplicationService& service) {
+  const std::string& address = party.config().scoring;
+  if (address.empty()) return nullptr;
+  ABSL_ASSIGN_OR_RETURN(
+      const auto credentials,
+      PinnedServerCredentials(party.identity(), [&party](std::string_view certificate) {
+        return Logged(party.applications().Authenticate(certificate));
+      }));
+  std::unique_ptr<grpc::Server> server = grpc::ServerBuilder()
+                                             .AddListeningPort(address, credentials)
+                                             .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
+                                             .RegisterService(&service)
+                                             .BuildAndStart();
+  if (server) return server;
+  return CannotListen(party, address, "scoring");
 }
 
 absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForOwner(const Party& party,
@@ -88,14 +114,17 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   }
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
-  // Two servers, so that no peer can reach the admin service. The owner's starts last: once it
-  // answers, the daemon is ready.
+  // Separate servers, so that no peer or application can reach the admin service. The owner's
+  // starts last: once it answers, the daemon is ready.
   PeerService peer_service(party, board);
-  AdminService admin_service(party, board);
+  ScoringDesk desk(party, board);
+  AdminService admin_service(party, board, desk);
+  ApplicationService application_service(party, desk);
   const bool listens = !party.config().listen.empty();
   if (listens) ABSL_RETURN_IF_ERROR(ListenForPeers(party, peer_service));
   // Only now, as its threads would take turns at the peers' connections.
   grpc::EnableDefaultHealthCheckService(true);
+  ABSL_ASSIGN_OR_RETURN(const auto applications, ListenForApplications(party, application_service));
   ABSL_ASSIGN_OR_RETURN(const auto owner, ListenForOwner(party, socket, admin_service));
   if (party.config().rehearsal) {
     spdlog::warn("this folder is a rehearsal: its secret follows from a job's seed");
@@ -106,7 +135,8 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   }
   spdlog::info("{} is ready on {} with {} a job, {}", party.name(), device.str(),
                Counted(threads, "thread"),
-               listens ? "listening on " + party.config().listen : "with no port open");
+               listens ? "listening on " + party.config().listen : "with no port open for peers");
+  if (applications) spdlog::info("applications may score on {}", party.config().scoring);
 
   wait_for_stop();
   spdlog::info("stopping");
@@ -116,6 +146,7 @@ absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for
   // every open stream.
   const auto deadline = std::chrono::system_clock::now() + std::chrono::seconds(3);
   peer_service.Shutdown(deadline);
+  if (applications) applications->Shutdown(deadline);
   owner->Shutdown(deadline);
   return absl::OkStatus();
 }

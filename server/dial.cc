@@ -15,7 +15,6 @@
 #include "cleave/v1/peer.grpc.pb.h"
 #include "core/base/status.h"
 #include "core/base/unicode.h"
-#include "server/grpc_link.h"
 #include "server/monitor.h"
 #include "server/tls.h"
 
@@ -71,8 +70,8 @@ absl::StatusOr<Attempt> StartDialling(const Party& party, const Card& card) {
   if (!card.proxy.empty()) arguments.SetString(GRPC_ARG_HTTP_PROXY, "http://" + card.proxy);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 200);
   // With the scheme written here, a card's address cannot choose another, such as unix:.
   Attempt attempt = {card, shown,
                      grpc::CreateCustomChannel("dns:///" + card.address, credentials, arguments)};
@@ -143,6 +142,14 @@ absl::StatusOr<Card> PartnerCard(const Party& party, const std::string& name) {
   return Invalid(
       name, "'s card has no address, so it can only lead. To be a partner, it needs ",
       "`listen` in its party.yaml and `address` in its card. Then trust the card again.");
+}
+
+absl::StatusOr<std::unique_ptr<GrpcLink>> DialPartner(const Party& party, const Card& partner,
+                                                      const std::stop_token& stop) {
+  ABSL_ASSIGN_OR_RETURN(const Attempt attempt, StartDialling(party, partner));
+  ABSL_RETURN_IF_ERROR(
+      AwaitConnection(party, attempt, std::chrono::steady_clock::now() + kDialTime, stop));
+  return std::make_unique<GrpcLink>(partner.name, std::make_unique<CallerStream>(attempt.channel));
 }
 
 absl::Status WithPartners(const Party& party, std::span<const Card> partners,

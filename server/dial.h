@@ -8,12 +8,16 @@
 
 #include "core/party/card.h"
 #include "core/party/party.h"
-#include "core/protocol/link.h"
+#include "server/grpc_link.h"
 
 namespace cleave {
 
 // The card of a partner to be. INVALID_ARGUMENT or NOT_FOUND: it is not trusted, or has no address.
 absl::StatusOr<Card> PartnerCard(const Party& party, const std::string& name);
+
+// One link, for a conversation that outlasts a call. It fails as WithPartners does.
+absl::StatusOr<std::unique_ptr<GrpcLink>> DialPartner(const Party& party, const Card& partner,
+                                                      const std::stop_token& stop);
 
 // Hears of each partner that has ended its side of a conversation, as Link::Close tells.
 using Closed = std::function<void(const std::string& partner)>;

@@ -58,15 +58,18 @@ GrpcLink::~GrpcLink() { Stop(); }
 
 bool GrpcLink::AnySpinning() { return Clock::now() - latest_spin.load() < kUntended; }
 
-template <typename Ready>
-void GrpcLink::Await(Lock& lock, const Ready& ready) {
+template <typename Done>
+void GrpcLink::Await(Lock& lock, const Done& done, std::chrono::milliseconds longest) {
+  StartWork();
+  if (done() || longest.count() == 0) return;
   const Stopwatch watch;
+  const std::chrono::milliseconds slice = std::min(longest, kLongestPoll);
   awaiting_ = true;
-  for (StartWork(); !ready();) {
+  while (!done() && watch.seconds() < std::chrono::duration<double>(longest).count()) {
     if (polling_) {
-      polled_.wait(lock);
+      polled_.wait_for(lock, slice);
     } else if (!prompt_ || watch.seconds() > kSpinSeconds) {
-      Poll(lock, kLongestPoll);
+      Poll(lock, slice);
     } else if (!Poll(lock, {})) {
       latest_spin.store(last_poll_, std::memory_order_relaxed);
       std::this_thread::yield();
@@ -75,7 +78,13 @@ void GrpcLink::Await(Lock& lock, const Ready& ready) {
   awaiting_ = false;
   const double waited = watch.seconds();
   traffic_.waited += waited;
-  prompt_ = waited < kSpinSeconds;
+  prompt_ = waited < kSpinSeconds && done();
+}
+
+bool GrpcLink::Ready(std::chrono::milliseconds longest) {
+  Lock lock(mutex_);
+  Await(lock, [&] { return Receivable(); }, longest);
+  return Receivable();
 }
 
 absl::Status GrpcLink::Send(const Frame& frame) {
@@ -101,7 +110,7 @@ absl::Status GrpcLink::Send(const Frame& frame) {
 
 absl::StatusOr<Frame> GrpcLink::Receive() {
   Lock lock(mutex_);
-  Await(lock, [&] { return !inbox_.frames.empty() || !ended_.ok() || !failed_.ok(); });
+  Await(lock, [&] { return Receivable(); });
   ABSL_RETURN_IF_ERROR(failed_);
   if (inbox_.frames.empty()) return ended_;
   const std::string bytes = inbox_.Pop();

@@ -38,6 +38,9 @@ class GrpcLink final : public Link {
   absl::StatusOr<Frame> Receive() override;
   bool Close(const v1::Farewell& farewell) override;
   void Cancel() override { Fail(Stopped()); }
+  // Waits that long for Receive to have a result at once. Returns whether it has.
+  bool Ready(std::chrono::milliseconds longest);
+
   // As Cancel, with another error.
   void Fail(const absl::Status& status);
   // Whether some link of this process is staying awake for a prompt peer, or just was.
@@ -60,9 +63,11 @@ class GrpcLink final : public Link {
     size_t bytes = 0;
   };
 
-  // For the protocol's thread: serves the stream until `ready`.
-  template <typename Ready>
-  void Await(Lock& lock, const Ready& ready);
+  // For the protocol's thread: serves the stream until `done`, or for `longest`.
+  template <typename Done>
+  void Await(Lock& lock, const Done& done,
+             std::chrono::milliseconds longest = std::chrono::milliseconds::max());
+  bool Receivable() const { return !inbox_.frames.empty() || !ended_.ok() || !failed_.ok(); }
   void Tend();
   // Waits for one event, without the lock, and acts on it and on the time. Returns whether one
   // came.

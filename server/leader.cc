@@ -16,25 +16,8 @@
 namespace cleave {
 namespace {
 
-// Gives each member the dataset that the request chose for it, if any.
-absl::Status ChooseDatasets(const google::protobuf::Map<std::string, std::string>& datasets,
-                            std::vector<Member>& members) {
-  std::vector<std::string> names(members.size());
-  std::ranges::transform(members, names.begin(), &Member::name);
-  for (const auto& [name, dataset] : datasets) {
-    const auto member = std::ranges::find(members, name, &Member::name);
-    if (member == members.end()) {
-      return Invalid("--dataset: ", Quoted(name), " is not a party of this job. ",
-                     Suggestion(name, names));
-    }
-    ABSL_RETURN_IF_ERROR(At("--dataset", CheckName("dataset's name", dataset)));
-    member->dataset = dataset;
-  }
-  return absl::OkStatus();
-}
-
 // A finished model, and the leader's table that it is to score.
-struct Scorer {
+struct TableScorer {
   absl::StatusOr<Predictions> Run(const Party& party, const JobBoard& board,
                                   const std::stop_token& stop) const {
     std::vector<Card> cards;
@@ -57,22 +40,17 @@ struct Scorer {
 };
 
 template <typename Request>
-absl::StatusOr<Scorer> ScorerFor(const Party& party, const JobBoard& board, const Request& request,
-                                 std::string_view purpose) {
-  ABSL_ASSIGN_OR_RETURN(Part part, LeadersPart(party, board, request.job_id(), purpose));
-  Top& top = part.top.value();
-  ABSL_RETURN_IF_ERROR(ChooseDatasets(request.datasets(), top.members));
-  if (request.has_threshold()) {
-    if (top.task != Task::kBinary)
-      return Invalid("--threshold: only a binary task has one. Remove it.");
-    top.threshold = request.threshold();
-    if (std::isnan(top.threshold) || top.threshold < 0 || top.threshold > 1) {
-      return Invalid("--threshold: expected a score from 0 to 1, but found ", top.threshold, ".");
-    }
-  }
+absl::StatusOr<TableScorer> TableScorerFor(const Party& party, const JobBoard& board,
+                                           const Request& request, std::string_view purpose) {
+  v1::Deployment use;
+  use.set_job_id(request.job_id());
+  *use.mutable_datasets() = request.datasets();
+  if (request.has_threshold()) use.set_threshold(request.threshold());
+  ABSL_ASSIGN_OR_RETURN(Part part, PartInUse(party, board, use, purpose));
+  const Top& top = part.top.value();
   ABSL_ASSIGN_OR_RETURN(Dataset dataset,
                         party.registry().ReadDataset(top.members[top.leader].dataset));
-  return Scorer{std::move(part), std::move(dataset)};
+  return TableScorer{std::move(part), std::move(dataset)};
 }
 
 }  // namespace
@@ -108,7 +86,8 @@ absl::StatusOr<PredictionRows> RunPrediction(const Party& party, const JobBoard&
                                              const v1::PredictRequest& request,
                                              const std::stop_token& stop) {
   const DeviceScope compute = board.Compute();
-  ABSL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerFor(party, board, request, "predict with"));
+  ABSL_ASSIGN_OR_RETURN(const TableScorer scorer,
+                        TableScorerFor(party, board, request, "predict with"));
   ABSL_ASSIGN_OR_RETURN(const v1::SplitIds split, request.with_split()
                                                       ? party.jobs().LoadSplit(request.job_id())
                                                       : v1::SplitIds());
@@ -120,7 +99,8 @@ absl::StatusOr<v1::EvaluateResponse> RunEvaluation(const Party& party, const Job
                                                    const v1::EvaluateRequest& request,
                                                    const std::stop_token& stop) {
   const DeviceScope compute = board.Compute();
-  ABSL_ASSIGN_OR_RETURN(const Scorer scorer, ScorerFor(party, board, request, "evaluate"));
+  ABSL_ASSIGN_OR_RETURN(const TableScorer scorer,
+                        TableScorerFor(party, board, request, "evaluate"));
   const Top& top = scorer.top();
   ABSL_ASSIGN_OR_RETURN(const size_t label, scorer.dataset.Find(top.label, "the model's label"));
   ABSL_ASSIGN_OR_RETURN(const Labels labels,

@@ -9,6 +9,7 @@
 
 #include "core/base/status.h"
 #include "core/party/job_store.h"
+#include "core/protocol/scored_rows.h"
 
 namespace cleave {
 namespace {
@@ -32,6 +33,7 @@ struct MetricFamilies {
                                                        .Register(*registry);
   Counters& jobs = Count("cleave_jobs_total", "Jobs that have ended");
   Counters& steps = Count("cleave_steps_total", "Training steps");
+  Counters& scored = Count("cleave_scored_rows_total", "Rows of live scoring, at the leader");
   Counters& bytes =
       Count("cleave_peer_bytes_total", "Bytes of frames, without TLS and gRPC framing");
   Counters& waits =
@@ -94,6 +96,14 @@ void CountJobEnded(const v1::Job& job) {
   MetricFamilies::Get().running.Add(labels).Decrement();
   labels["state"] = StateName(job.state());
   MetricFamilies::Get().jobs.Add(labels).Increment();
+}
+
+void CountScored(const v1::ScoreResponse& response) {
+  std::map<v1::RowStatus, double> counts;
+  for (const v1::Prediction& row : response.rows()) ++counts[row.status()];
+  for (const auto& [status, count] : counts) {
+    MetricFamilies::Get().scored.Add({{"status", StatusName(status)}}).Increment(count);
+  }
 }
 
 void CountStep(const v1::Job& job) { MetricFamilies::Get().steps.Add(RoleLabel(job)).Increment(); }

@@ -7,13 +7,14 @@
 
 #include "absl/status/statusor.h"
 
-#include "cleave/v1/job.pb.h"
+#include "cleave/v1/admin.pb.h"
 #include "core/protocol/link.h"
 
 namespace cleave {
 
 void CountJobStarted(const v1::Job& job);
 void CountJobEnded(const v1::Job& job);
+void CountScored(const v1::ScoreResponse& response);
 void CountStep(const v1::Job& job);
 
 // `link`, with its bytes and its time spent waiting counted under its peer's name.

@@ -37,8 +37,12 @@ void DescribeColumns(const Dataset& dataset, v1::GrantedDataset& granted) {
 // One call from a leader, and its entry in the audit log, which is written before any data leaves.
 class Visit {
  public:
-  Visit(const Party& party, JobBoard& board, Link& leader)
-      : party_(party), board_(board), leader_(leader), entry_{.who = leader.peer()} {}
+  Visit(const Party& party, JobBoard& board, Allowances& allowances, Link& leader)
+      : party_(party),
+        board_(board),
+        allowances_(allowances),
+        leader_(leader),
+        entry_{.who = leader.peer()} {}
 
   absl::Status Serve() {
     ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation, AwaitInvitation(party_.name(), leader_));
@@ -49,6 +53,11 @@ class Visit {
     if (invitation.has_describe()) return Describe();
     if (invitation.has_check()) return Check(invitation.check());
     entry_.job = invitation.job_id();
+    if (invitation.has_score()) {
+      entry_.dataset = invitation.score().dataset();
+      const DeviceScope compute = board_.Compute();
+      return ServeLookups(party_, allowances_, leader_, entry_);
+    }
     return invitation.has_train() ? Train(invitation.train()) : Predict(invitation.predict());
   }
 
@@ -325,6 +334,7 @@ class Visit {
 
   const Party& party_;
   JobBoard& board_;
+  Allowances& allowances_;
   Link& leader_;
   AuditEntry entry_;
   // If so, the board logs how it ends.
@@ -333,9 +343,9 @@ class Visit {
 
 }  // namespace
 
-void ServeLeader(const Party& party, JobBoard& board, Link& leader) {
+void ServeLeader(const Party& party, JobBoard& board, Allowances& allowances, Link& leader) {
   const std::stop_callback on_shutdown(board.shutdown_token(), [&] { leader.Cancel(); });
-  Visit visit(party, board, leader);
+  Visit visit(party, board, allowances, leader);
   const absl::Status outcome = board.Explain(Guard([&] { return visit.Serve(); }));
   visit.Finish(outcome);
   leader.Close(FarewellFor(outcome));

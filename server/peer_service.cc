@@ -11,6 +11,7 @@
 #include "server/grpc_link.h"
 #include "server/monitor.h"
 #include "server/partner.h"
+#include "server/tls.h"
 
 namespace cleave {
 namespace {
@@ -43,11 +44,7 @@ class PeerService::Call final
     service.RequestExchange(&context, stream.get(), &queue, &arrivals, this);
   }
 
-  std::string Certificate() const {
-    const auto values =
-        context.auth_context()->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME);
-    return values.empty() ? "" : std::string(values[0].begin(), values[0].end());
-  }
+  std::string Certificate() const { return CallerCertificate(context); }
 
   // Returns `why`.
   absl::Status Refuse(const absl::Status& why) {
@@ -132,7 +129,8 @@ absl::Status PeerService::Exchange(std::unique_ptr<Call> call) {
     return call->Refuse(busy);
   }
   // The link ends the call, by cancelling it once both sides have said farewell.
-  ServeLeader(party_, board_, *Metered(std::make_unique<GrpcLink>(*peer, std::move(call))));
+  ServeLeader(party_, board_, allowances_,
+              *Metered(std::make_unique<GrpcLink>(*peer, std::move(call))));
   return absl::OkStatus();
 }
 

@@ -11,6 +11,7 @@
 
 #include "cleave/v1/peer.grpc.pb.h"
 #include "server/job_board.h"
+#include "server/lookup_service.h"
 
 namespace cleave {
 
@@ -36,6 +37,7 @@ class PeerService {
 
   const Party& party_;
   JobBoard& board_;
+  Allowances allowances_;
   std::mutex mutex_;
   // Each call that is under way has its peer's name here.
   std::multiset<std::string> callers_;

@@ -7,25 +7,19 @@ namespace cleave {
 PredictionRows::PredictionRows(Dataset dataset, const Top& top, const Predictions& predictions,
                                const v1::SplitIds& split)
     : dataset_(std::move(dataset)),
-      classes_(top.classes),
+      score_names_(ScoreNames(top)),
       notes_(predictions.notes),
       sides_(dataset_, split),
       positions_(dataset_.table().rows(), kUnmatched),
-      scores_(predictions.scores),
-      predicted_classes_(PredictedClasses(scores_, top.threshold)) {
+      scored_(top, predictions.scores) {
   for (const int64_t row : dataset_.dropped_rows()) positions_[row] = kRepeated;
   for (int64_t i = 0; i < std::ssize(predictions.rows); ++i) positions_[predictions.rows[i]] = i;
-  if (top.task == Task::kBinary) {
-    score_names_ = {"score"};
-  } else {
-    for (const std::string& name : classes_) score_names_.push_back("score_" + name);
-  }
 }
 
 v1::PredictResponse PredictionRows::Next() {
   constexpr size_t kMessageBytes = 512 << 10;
   v1::PredictResponse response;
-  response.mutable_score_names()->Assign(score_names_.begin(), score_names_.end());
+  *response.mutable_score_names() = score_names_;
   if (next_row_ == 0) response.mutable_notes()->Assign(notes_.begin(), notes_.end());
   for (size_t bytes = 0; bytes < kMessageBytes && !done(); ++next_row_) {
     v1::Prediction& row = *response.add_rows();
@@ -44,13 +38,7 @@ void PredictionRows::Fill(int64_t row, v1::Prediction& out) const {
   }
   out.set_status(v1::ROW_STATUS_OK);
   out.set_split(sides_.Of(row));
-  if (classes_.empty()) {
-    out.set_value(scores_.accessor<double, 2>()[position][0]);
-    return;
-  }
-  const auto scores = scores_.accessor<float, 2>()[position];
-  out.set_label(classes_[predicted_classes_.accessor<int64_t, 1>()[position]]);
-  for (int64_t i = 0; i < scores.size(0); ++i) out.add_scores(scores[i]);
+  scored_.Fill(position, out);
 }
 
 }  // namespace cleave

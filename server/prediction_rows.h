@@ -7,6 +7,7 @@
 
 #include "cleave/v1/admin.pb.h"
 #include "core/protocol/predict.h"
+#include "core/protocol/scored_rows.h"
 #include "core/protocol/sides.h"
 
 namespace cleave {
@@ -29,14 +30,12 @@ class PredictionRows {
   void Fill(int64_t row, v1::Prediction& out) const;
 
   Dataset dataset_;
-  std::vector<std::string> classes_;
-  std::vector<std::string> score_names_;
+  google::protobuf::RepeatedPtrField<std::string> score_names_;
   std::vector<std::string> notes_;
   EarlierSides sides_;
-  // For each row of the table, its row in the two tensors, or why it has none.
+  // For each row of the table, its row among those scored, or why it has none.
   std::vector<int64_t> positions_;
-  at::Tensor scores_;
-  at::Tensor predicted_classes_;
+  ScoredRows scored_;
   int64_t next_row_ = 0;
 };
 

@@ -23,8 +23,8 @@ absl::Status AdmitTo(std::span<const Grant> grants, const Bottom& bottom) {
   return AdmitNetwork(grants, bottom.model.network(), bottom.preprocessing);
 }
 
-absl::StatusOr<Part> PartFor(const Party& party, const std::string& leader,
-                             const std::string& job_id) {
+absl::Status CheckHoldsPart(const Party& party, const std::string& leader,
+                            const std::string& job_id) {
   const absl::StatusOr<v1::Job> job = party.jobs().Get(job_id);
   if (!job.ok() && !absl::IsNotFound(job.status())) return job.status();
   // One answer for all, so that a peer cannot find out about other leaders' jobs.
@@ -32,6 +32,12 @@ absl::StatusOr<Part> PartFor(const Party& party, const std::string& leader,
       job->has_failure()) {
     return Shareable(Refused("it holds no part of ", job_id, " for ", leader, "."));
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Part> PartFor(const Party& party, const std::string& leader,
+                             const std::string& job_id) {
+  ABSL_RETURN_IF_ERROR(CheckHoldsPart(party, leader, job_id));
   absl::StatusOr<Part> part = party.jobs().LoadPart(job_id);
   if (part.ok()) return part;
   return WithPeerMessage(part.status(), absl::StrCat("its part of ", job_id, " cannot be read."));

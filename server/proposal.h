@@ -37,7 +37,11 @@ absl::StatusOr<Examined> Examine(const Party& party, const Proposal& proposal,
 // PERMISSION_DENIED: one of the grants does not allow this model.
 absl::Status AdmitTo(std::span<const Grant> grants, const Bottom& bottom);
 
-// This party's part of a job that `leader` led.
+// FAILED_PRECONDITION: this party has no part of a job of that id that `leader` led.
+absl::Status CheckHoldsPart(const Party& party, const std::string& leader,
+                            const std::string& job_id);
+
+// That part.
 absl::StatusOr<Part> PartFor(const Party& party, const std::string& leader,
                              const std::string& job_id);
 

@@ -3,9 +3,30 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/base/text.h"
 #include "server/dial.h"
 
 namespace cleave {
+namespace {
+
+// Gives each member the dataset that the request chose for it, if any.
+absl::Status ChooseDatasets(const google::protobuf::Map<std::string, std::string>& datasets,
+                            std::vector<Member>& members) {
+  std::vector<std::string> names(members.size());
+  std::ranges::transform(members, names.begin(), &Member::name);
+  for (const auto& [name, dataset] : datasets) {
+    const auto member = std::ranges::find(members, name, &Member::name);
+    if (member == members.end()) {
+      return Invalid("--dataset: ", Quoted(name), " is not a party of this job. ",
+                     Suggestion(name, names));
+    }
+    ABSL_RETURN_IF_ERROR(At("--dataset", CheckName("dataset's name", dataset)));
+    member->dataset = dataset;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text) {
   ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(text));
@@ -64,6 +85,19 @@ absl::StatusOr<Part> LeadersPart(const Party& party, const JobBoard& board,
   ABSL_ASSIGN_OR_RETURN(const v1::Job job, board.Get(job_id));
   return Invalid("Only the leader of ", job_id, " can ", purpose, " it. Run this at ", job.leader(),
                  ".");
+}
+
+absl::StatusOr<Part> PartInUse(const Party& party, const JobBoard& board, const v1::Deployment& use,
+                               std::string_view purpose) {
+  ABSL_ASSIGN_OR_RETURN(Part part, LeadersPart(party, board, use.job_id(), purpose));
+  Top& top = part.top.value();
+  ABSL_RETURN_IF_ERROR(ChooseDatasets(use.datasets(), top.members));
+  if (!use.has_threshold()) return part;
+  if (top.task != Task::kBinary)
+    return Invalid("--threshold: only a binary task has one. Remove it.");
+  top.threshold = use.threshold();
+  if (top.threshold >= 0 && top.threshold <= 1) return part;
+  return Invalid("--threshold: expected a score from 0 to 1, but found ", top.threshold, ".");
 }
 
 }  // namespace cleave

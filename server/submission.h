@@ -34,4 +34,8 @@ absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
 absl::StatusOr<Part> LeadersPart(const Party& party, const JobBoard& board,
                                  const std::string& job_id, std::string_view purpose);
 
+// That, with the datasets and the threshold that `use` chooses.
+absl::StatusOr<Part> PartInUse(const Party& party, const JobBoard& board, const v1::Deployment& use,
+                               std::string_view purpose);
+
 }  // namespace cleave

@@ -68,4 +68,9 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> PinnedChannelCredentia
   return tls::TlsCredentials(options);
 }
 
+std::string CallerCertificate(const grpc::ServerContext& context) {
+  const auto values = context.auth_context()->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME);
+  return values.empty() ? "" : std::string(values[0].begin(), values[0].end());
+}
+
 }  // namespace cleave

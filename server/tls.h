@@ -8,6 +8,7 @@
 
 #include "grpcpp/security/credentials.h"
 #include "grpcpp/security/server_credentials.h"
+#include "grpcpp/server_context.h"
 
 #include "core/party/certificate.h"
 
@@ -21,5 +22,8 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> PinnedServerCredentials
 
 absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> PinnedChannelCredentials(
     const Identity& own, CertificateCheck check);
+
+// In PEM. Empty if the caller showed none.
+std::string CallerCertificate(const grpc::ServerContext& context);
 
 }  // namespace cleave

@@ -43,6 +43,11 @@ void Globals::PrintWritten(std::string_view text, const Json& value) const {
 
 void Globals::PrintJob(const v1::Job& job) const { Print(JobText(job), JobJson(job)); }
 
+void AddSpreadsheetFlag(CLI::App& app, bool& flag) {
+  app.add_flag("--for-spreadsheet", flag,
+               "Put ' before ids and classes that a spreadsheet would run as formulas");
+}
+
 Command JobCommand(CLI::App& parent, const Globals& globals, const std::string& name,
                    const std::string& description,
                    std::function<absl::Status(const Admin&, const std::string&)> run) {

@@ -42,6 +42,7 @@ struct Command {
 using CommandFactory = Command (*)(CLI::App& parent, const Globals& globals);
 
 Command AlignCommand(CLI::App& parent, const Globals& globals);
+Command ApplicationCommand(CLI::App& parent, const Globals& globals);
 Command ApproveCommand(CLI::App& parent, const Globals& globals);
 Command AuditCommand(CLI::App& parent, const Globals& globals);
 Command CancelCommand(CLI::App& parent, const Globals& globals);
@@ -53,6 +54,7 @@ Command DatasetMockCommand(CLI::App& parent, const Globals& globals);
 Command DatasetShowCommand(CLI::App& parent, const Globals& globals);
 Command DeleteCommand(CLI::App& parent, const Globals& globals);
 Command DemoCommand(CLI::App& parent, const Globals& globals);
+Command DeployCommand(CLI::App& parent, const Globals& globals);
 Command DoctorCommand(CLI::App& parent, const Globals& globals);
 Command EvaluateCommand(CLI::App& parent, const Globals& globals);
 Command ExportCommand(CLI::App& parent, const Globals& globals);
@@ -66,8 +68,10 @@ Command JobsCommand(CLI::App& parent, const Globals& globals);
 Command PredictCommand(CLI::App& parent, const Globals& globals);
 Command ReferenceCommand(CLI::App& parent, const Globals& globals);
 Command RejectCommand(CLI::App& parent, const Globals& globals);
+Command ReportCommand(CLI::App& parent, const Globals& globals);
 Command ResumeCommand(CLI::App& parent, const Globals& globals);
 Command RevokeCommand(CLI::App& parent, const Globals& globals);
+Command ScoreCommand(CLI::App& parent, const Globals& globals);
 Command SimulateCommand(CLI::App& parent, const Globals& globals);
 Command StatusCommand(CLI::App& parent, const Globals& globals);
 Command TrainCommand(CLI::App& parent, const Globals& globals);
@@ -75,6 +79,9 @@ Command TrustCommand(CLI::App& parent, const Globals& globals);
 Command UntrustCommand(CLI::App& parent, const Globals& globals);
 Command WaitCommand(CLI::App& parent, const Globals& globals);
 Command WeightsCommand(CLI::App& parent, const Globals& globals);
+
+// --for-spreadsheet.
+void AddSpreadsheetFlag(CLI::App& app, bool& flag);
 
 // A command that takes a JOB_ID and calls the party's daemon.
 Command JobCommand(CLI::App& parent, const Globals& globals, const std::string& name,
@@ -90,7 +97,7 @@ absl::StatusOr<std::map<std::string, std::string>> ByParty(std::string_view opti
 struct ScoringFlags {
   void AddTo(CLI::App& app);
 
-  // A PredictRequest or an EvaluateRequest.
+  // A PredictRequest, an EvaluateRequest or a Deployment.
   template <typename Request>
   absl::StatusOr<Request> For(const std::string& job_id) const {
     Request request;

@@ -36,7 +36,7 @@ absl::Status RunDemo(const Globals& globals, const Path& out) {
                       "Validation AUC, on the same %s people:\n"
                       "  bank alone  %.3f\n"
                       "  joint       %.3f  (%+.3f, with a 95%% interval of %.3f to %.3f)\n"
-                      "Output: %s",
+                      "Output: %s (open report.html)",
                       WithCommas(rows.matched()), WithCommas(rows.own()),
                       WithCommas(rows.overlaps(0).ids()), WithCommas(rows.validation()),
                       gain.without(), joint, gain.gain(), gain.low(), gain.high(), where),

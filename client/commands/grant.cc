@@ -102,6 +102,7 @@ Command GrantCommand(CLI::App& parent, const Globals& globals) {
   add_limit("--min-overlap", grant.min_overlap, "The fewest shared rows to train on");
   add_limit("--max-cut", grant.max_cut, "The widest cut");
   add_limit("--max-parameters", grant.max_parameters, "The largest bottom model");
+  add_limit("--max-rate", grant.max_rate, "The most ids a second that it may score live");
   app->add_option("--bottom", options->bottom_file, "Your own layers, in place of a job's")
       ->type_name("FILE");
   app->add_option("--optimizer", options->optimizer_file, "Your own optimizer, in place of a job's")

@@ -56,8 +56,7 @@ Command PredictCommand(CLI::App& parent, const Globals& globals) {
   command.app->add_option("-o,--out", options->output, "The CSV file to write")
       ->type_name("FILE")
       ->required();
-  command.app->add_flag("--for-spreadsheet", options->format.for_spreadsheet,
-                        "Put ' before ids and classes that a spreadsheet would run as formulas");
+  AddSpreadsheetFlag(*command.app, options->format.for_spreadsheet);
   return command;
 }
 

@@ -26,7 +26,7 @@ absl::Status RunSimulate(const Globals& globals, const SimulateOptions& options)
   ABSL_ASSIGN_OR_RETURN(const RehearsalResult result, Rehearse(rehearsal));
   const std::string results = ResultsText(result.job);
   globals.Print(absl::StrCat(results, results.empty() ? "" : "\n", "Output: ", options.out,
-                             " (metrics.json, predictions.csv, weights/, parties/)"),
+                             " (report.html, metrics.json, predictions.csv, weights/, parties/)"),
                 JobJson(result.job));
   return absl::OkStatus();
 }

@@ -1,6 +1,6 @@
 # These need Arrow's headers, and the others LibTorch's.
 set(reading arrow_cells.cc cells.cc chunk_builder.cc columnar.cc csv.cc csv_block.cc csv_header.cc
-            names.cc options.cc reader.cc table.cc table_builder.cc text_stream.cc)
+            names.cc options.cc reader.cc record.cc table.cc table_builder.cc text_stream.cc)
 set(preparing column_type.cc dataset.cc dates.cc encoder.cc feature.cc ids.cc labels.cc
               preprocessing.cc profile.cc scaling.cc)
 

@@ -156,6 +156,10 @@ absl::Status Dataset::SettleRepeats(Repeats repeats) {
   return absl::OkStatus();
 }
 
+std::span<const int64_t> Dataset::RowsOf(std::string_view key) const {
+  return std::ranges::equal_range(rows_by_key(), key, {}, [&](int64_t row) { return Key(row); });
+}
+
 std::string Dataset::Id(int64_t row) const {
   std::vector<std::string> parts(ids_.names().size());
   for (size_t i = 0; i < parts.size(); ++i) parts[i] = ids_.column(i)[row].word;

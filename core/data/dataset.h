@@ -22,6 +22,9 @@ class Dataset {
   static absl::StatusOr<Dataset> Read(std::string name, const Path& path,
                                       const TableOptions& options, const MemoryBudget& budget = {});
 
+  // Of rows that have no ids, and are only taken by their numbers.
+  static Dataset WithoutIds(const Table& table) { return {"", table.Select({}), table}; }
+
   const std::string& name() const { return name_; }
 
   // The id columns, and all others.
@@ -45,6 +48,8 @@ class Dataset {
   // The rows in use, in ascending byte order of key. All parties order rows this way. The rows of
   // one key are in the file's order. The rest have a blank id or are dropped repeats.
   const Rows& rows_by_key() const { return index_->rows_by_key; }
+  // Those of one key.
+  std::span<const int64_t> RowsOf(std::string_view key) const;
   int64_t blank_rows() const { return index_->blank_rows; }
   // Ascending.
   const Rows& dropped_rows() const { return index_->dropped_rows; }

@@ -9,6 +9,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
+#include "core/data/cells.h"
 #include "core/data/names.h"
 
 namespace cleave {
@@ -28,6 +29,23 @@ std::function<void(std::string&)> ParseIdStep(std::string_view text) {
   return [parts](std::string& id) {
     if (id.starts_with(parts[1])) id.replace(0, parts[1].size(), parts[2]);
   };
+}
+
+// What CsvCells joined.
+std::vector<std::string> IdParts(std::string_view id) {
+  std::vector<std::string> parts(1);
+  bool quoted = false;
+  for (size_t i = 0; i < id.size(); ++i) {
+    if (id[i] == ',' && !quoted) {
+      parts.emplace_back();
+    } else if (id[i] != '"') {
+      parts.back() += id[i];
+    } else {
+      if (!quoted && i > 0 && id[i - 1] == '"') parts.back() += '"';
+      quoted = !quoted;
+    }
+  }
+  return parts;
 }
 
 }  // namespace
@@ -63,6 +81,23 @@ std::string IdRule::Apply(size_t part, std::string_view cell) const {
     if (!id.empty()) step(id);
   }
   return id;
+}
+
+absl::StatusOr<std::string> IdRule::KeyOf(std::string_view id) const {
+  const std::vector<std::string> parts =
+      steps_.size() == 1 ? std::vector{std::string(id)} : IdParts(id);
+  if (parts.size() != steps_.size()) {
+    return Invalid("an id here has ", steps_.size(), " parts, with commas between them.");
+  }
+  std::string key;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const std::string_view text = Trimmed(parts[i]);
+    const std::string own = Apply(i, IsAscii(text) ? std::string(text) : Nfc(text));
+    if (own.empty()) return Invalid("the id is blank.");
+    if (i > 0) key += '\0';
+    key += own;
+  }
+  return key;
 }
 
 std::string IdShape(std::string_view id) {

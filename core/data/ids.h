@@ -21,6 +21,10 @@ class IdRule {
   // What `cell` of the id column number `part` is compared as. Empty for a blank one.
   std::string Apply(size_t part, std::string_view cell) const;
 
+  // The same for a whole id that a caller gives, as Dataset::Id and Dataset::Key are for a row.
+  // INVALID_ARGUMENT: it is blank, or has another number of parts.
+  absl::StatusOr<std::string> KeyOf(std::string_view id) const;
+
  private:
   using Step = std::function<void(std::string& id)>;
 

@@ -71,6 +71,7 @@ class Preprocessing {
   std::vector<std::string> NotesOn(const Dataset& dataset) const;
 
   const InputForm& form() const { return form_; }
+  const std::vector<Feature>& features() const { return features_; }
   std::vector<const Feature*> Embedded() const;
   // The values of a row that need no embedding; for a sequence, of the longest that was fitted.
   int64_t direct_width() const;

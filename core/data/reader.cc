@@ -1,5 +1,7 @@
 #include "core/data/reader.h"
 
+#include <sys/stat.h>
+
 #include <system_error>
 
 #include "arrow/memory_pool.h"
@@ -74,6 +76,18 @@ absl::StatusOr<Table> ReadTable(const Path& path, const TableOptions& options,
     arrow::default_memory_pool()->ReleaseUnused();
     if (!absl::IsAborted(table.status()) || readings == 3) return table;
   }
+}
+
+std::string TableStamp(const Path& path) {
+  std::vector<Path> files;
+  std::string stamp = ListTableFiles(path, 0, files).ToString();
+  for (const Path& file : files) {
+    struct stat facts = {};
+    stat(file.c_str(), &facts);
+    absl::StrAppend(&stamp, " ", file.string(), " ", facts.st_ino, " ", facts.st_size, " ",
+                    facts.st_mtim.tv_sec, ".", facts.st_mtim.tv_nsec);
+  }
+  return stamp;
 }
 
 }  // namespace cleave

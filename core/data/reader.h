@@ -15,4 +15,7 @@ namespace cleave {
 absl::StatusOr<Table> ReadTable(const Path& path, const TableOptions& options,
                                 const MemoryBudget& budget, std::vector<std::string>& notes);
 
+// Changes when a file of the table is written, replaced, added or removed.
+std::string TableStamp(const Path& path);
+
 }  // namespace cleave

@@ -40,7 +40,7 @@ struct ExchangeSettings {
 
   // Batches in flight, or kAuto.
   int64_t pipeline = 1;
-  // Multiplies the partners' learning rates. By default, one over the root of the pipeline's depth.
+  // Multiplies the partners' learning rates. By default, it follows the pipeline's depth.
   std::optional<double> partner_lr_scale;
   WireFormat wire = kExactWire;
 };

@@ -94,6 +94,10 @@ absl::Status ParseTrain(const Json& dict, Job& job) {
   Fields train(dict, "train");
   job.train = TrainSettings::Read(train);
   job.selector = Selector::Read(train);
+  job.party_dropout = train.Number("party_dropout", {0, 0.9}, 0);
+  if (job.party_dropout > 0 && job.parties.size() == 1) {
+    train.Fail("party_dropout", "the job has no partner to do without. Remove it.");
+  }
   const Judging& judging = job.judging = Judging::Read(train, job.task);
   ABSL_RETURN_IF_ERROR(SettleValidationDatasets(train, job));
   for (const auto& [key, wanted] : {std::pair("split_by", judging.split_by.has_value()),

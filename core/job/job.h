@@ -49,6 +49,8 @@ struct Job {
   double threshold = kUsualThreshold;
   TrainSettings train;
   std::optional<Selector> selector;
+  // The chance that a training row goes without each partner's cut.
+  double party_dropout = 0;
   Judging judging;
   // Set by `cleave align`: the job ends once the overlap is known.
   bool align_only = false;

@@ -45,4 +45,20 @@ std::optional<RankingQuality> Ranking::Quality(std::span<const double> counts) c
   return quality;
 }
 
+std::vector<std::pair<double, double>> Ranking::Roc() const {
+  const auto positives = static_cast<double>(std::ranges::count(entries_, true, &Entry::positive));
+  const double negatives = static_cast<double>(entries_.size()) - positives;
+  if (positives == 0 || negatives == 0) return {};
+  std::vector<std::pair<double, double>> points = {{0, 0}};
+  double hits = 0;
+  double false_alarms = 0;
+  for (const Entry& entry : entries_) {
+    ++(entry.positive ? hits : false_alarms);
+    const std::pair point(false_alarms / negatives, hits / positives);
+    const double moved = point.first + point.second - points.back().first - points.back().second;
+    if (entry.ends_tie && (moved >= 0.01 || &entry == &entries_.back())) points.push_back(point);
+  }
+  return points;
+}
+
 }  // namespace cleave

@@ -25,6 +25,10 @@ class Ranking {
   // Row i counts `counts[i]` times, or once if there are none. Nothing if only one class counts.
   std::optional<RankingQuality> Quality(std::span<const double> counts = {}) const;
 
+  // Points of the ROC curve, as rates of false and of true positives, from (0, 0) to (1, 1). There
+  // are at most about 200. Empty if there is only one class.
+  std::vector<std::pair<double, double>> Roc() const;
+
  private:
   struct Entry {
     int64_t row;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 
 #include "core/base/hash.h"
 #include "core/base/status.h"
@@ -17,6 +18,7 @@ namespace {
 
 constexpr char kFormatKey[] = "cleave.format";
 constexpr char kModelsKey[] = "cleave.models";
+constexpr char kLayersKey[] = "cleave.layers";
 constexpr char kFactsKey[] = "cleave.facts";
 constexpr char kChecksumKey[] = "cleave.checksum";
 
@@ -64,6 +66,24 @@ Json DictsOf(const Model& model) {
           {"steps_per_epoch", definition.horizon.steps_per_epoch},
           {"steps", definition.horizon.steps},
           {"frozen", frozen}};
+}
+
+// In one form, with every size that was inferred.
+Json ResolvedLayers(const Layer& layer) {
+  if (layer.kind == kChainKind) {
+    Json list = Json::array();
+    for (const Layer& child : layer.children) list.push_back(ResolvedLayers(child));
+    return list;
+  }
+  Json dict = layer.arguments;
+  dict["layer"] = layer.kind;
+  if (layer.join.empty()) return dict;
+  for (const Layer& child : layer.children) {
+    std::string_view name = child.name;
+    (absl::ConsumePrefix(&name, "branches.") ? dict["branches"][name] : dict[name]) =
+        ResolvedLayers(child);
+  }
+  return dict;
 }
 
 Safetensors WeightsAndDicts(const NamedModels& models, const Json& facts) {
@@ -126,7 +146,7 @@ absl::StatusOr<Blob> RebuildBlob(std::string_view bytes) {
   }
   if (!ChecksumHolds(file)) return Invalid("its checksum is wrong.");
 
-  Blob blob = {.facts = FactsOf(file)};
+  Blob blob = {.facts = FactsOf(file), .spare = WeightsOf("spare", file.tensors)};
   const Json models = Json::parse(file.metadata[kModelsKey]);
   for (const auto& [name, dicts] : models.items()) {
     ABSL_ASSIGN_OR_RETURN(Model model, RebuildModel(name, dicts, file.tensors));
@@ -137,8 +157,9 @@ absl::StatusOr<Blob> RebuildBlob(std::string_view bytes) {
 
 }  // namespace
 
-std::string EncodeBlob(const NamedModels& models, const Json& facts) {
+std::string EncodeBlob(const NamedModels& models, const Json& facts, const NamedTensors& spare) {
   Safetensors file = WeightsAndDicts(models, facts);
+  AddPrefixed("spare", spare, file.tensors);
   for (const auto& [name, model] : models) {
     const ModelState state = model->State();
     AddPrefixed(StateName(name), state.optimizer, file.tensors);
@@ -158,7 +179,11 @@ absl::StatusOr<Blob> DecodeBlob(std::string_view bytes) {
 }
 
 std::string EncodeWeights(const NamedModels& models, const Json& facts) {
-  return EncodeSafetensors(WeightsAndDicts(models, facts));
+  Safetensors file = WeightsAndDicts(models, facts);
+  Json layers = Json::object();
+  for (const auto& [name, model] : models) layers[name] = ResolvedLayers(model->network().root());
+  file.metadata[kLayersKey] = layers.dump();
+  return EncodeSafetensors(file);
 }
 
 absl::StatusOr<Safetensors> DecodeWeights(std::string_view bytes) {

@@ -22,10 +22,13 @@ struct Blob {
   std::map<std::string, Model> models;
   // The caller's own facts, such as the preprocessing and the job's id.
   Json facts = Json::object();
+  NamedTensors spare;
 };
 
 // Everything that training goes on from: dicts, weights, buffers, optimizer state and a checksum.
-std::string EncodeBlob(const NamedModels& models, const Json& facts = Json::object());
+// `spare` are further tensors to keep.
+std::string EncodeBlob(const NamedModels& models, const Json& facts = Json::object(),
+                       const NamedTensors& spare = {});
 
 // Rebuilds the models from the blob alone. `bytes` are untrusted. DATA_LOSS: they are cut short or
 // altered. FAILED_PRECONDITION: they need a newer release, or a layer that is not registered.

@@ -236,6 +236,7 @@ Optimizer ReadRule(const OptimizerKind& kind, Fields& args) {
   const double lr = args.Number("lr", kNotNegative, kind.lr);
   Optimizer optimizer = kind.make(args);
   optimizer.lr = lr;
+  optimizer.adaptive = kind.make != MakeSgd && kind.make != MakeAsgd;
   bool decoupled = kind.decay == Decay::kDecoupled;
   const double decay = kind.decay == Decay::kNone
                            ? 0

@@ -37,6 +37,8 @@ struct Optimizer {
   std::vector<Slot> slots;
   std::function<void(const ParameterUpdate&)> update;
   double lr = 0;
+  // Whether the size of its steps is apart from that of the gradients, as Adam's is.
+  bool adaptive = false;
   LrSchedule schedule;
   std::optional<double> clip_norm;
   std::optional<double> clip_value;

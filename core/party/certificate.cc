@@ -79,6 +79,8 @@ bool FillCertificate(X509* certificate, EVP_PKEY* key, std::string_view name, in
          X509_set_pubkey(certificate, key) == 1 &&
          AddExtension(certificate, NID_basic_constraints, "critical,CA:FALSE") &&
          AddExtension(certificate, NID_ext_key_usage, "serverAuth,clientAuth") &&
+         // An application's TLS library checks a name, and some look for it only here.
+         AddExtension(certificate, NID_subject_alt_name, "DNS:cleave") &&
          X509_sign(certificate, key, EVP_sha256()) > 0;
 }
 

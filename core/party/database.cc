@@ -38,6 +38,15 @@ constexpr char kSchema[] = R"sql(
   COMMIT;
 )sql";
 
+// A release that does not know these opens the database all the same, so they are added where they
+// are missing, and the format stays.
+constexpr const char* kAddedTables[] = {
+    R"sql(CREATE TABLE IF NOT EXISTS deployments (
+      number INTEGER PRIMARY KEY AUTOINCREMENT, alias TEXT NOT NULL, record BLOB NOT NULL))sql",
+    R"sql(CREATE TABLE IF NOT EXISTS applications (
+      name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE))sql",
+};
+
 int BindArgument(sqlite3_stmt* statement, int position, const Database::Argument& argument) {
   if (const auto* number = std::get_if<int64_t>(&argument)) {
     return sqlite3_bind_int64(statement, position, *number);
@@ -92,6 +101,7 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const Path& file) {
                    ", but this release reads up to format ", kDatabaseFormat, ". Upgrade Cleave.");
   }
   ABSL_RETURN_IF_ERROR(database->Run("PRAGMA synchronous = FULL").status());
+  for (const char* table : kAddedTables) ABSL_RETURN_IF_ERROR(database->Run(table).status());
   return database;
 }
 

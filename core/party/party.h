@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "core/party/alignment_store.h"
+#include "core/party/applications.h"
 #include "core/party/audit.h"
 #include "core/party/certificate.h"
 #include "core/party/config.h"
+#include "core/party/deployments.h"
 #include "core/party/job_store.h"
 #include "core/party/registry.h"
 #include "core/random/key.h"
@@ -42,6 +44,8 @@ class Party {
   Registry registry() const { return {*database_, budget_}; }
   AlignmentStore alignments() const { return AlignmentStore(*database_); }
   AuditLog audit() const { return AuditLog(*database_); }
+  Deployments deployments() const { return Deployments(*database_); }
+  Applications applications() const { return Applications(*database_); }
   JobStore jobs() const;
 
   // The files with secrets in them that others than the owner can read.

@@ -17,7 +17,8 @@ namespace cleave {
 
 inline constexpr std::string_view kUseTrain = "train";
 inline constexpr std::string_view kUsePredict = "predict";
-inline constexpr std::string_view kUses[] = {kUseTrain, kUsePredict, "score"};
+inline constexpr std::string_view kUseScore = "score";
+inline constexpr std::string_view kUses[] = {kUseTrain, kUsePredict, kUseScore};
 
 struct Grant {
   std::string peer;
@@ -32,6 +33,8 @@ struct Grant {
   int64_t min_overlap = 0;
   int64_t max_cut = 0;
   int64_t max_parameters = 0;
+  // The ids a second that live scoring may ask about. 0: any number.
+  int64_t max_rate = 0;
   // The owner's own dicts, which take the place of a job's. Null: none.
   Json bottom;
   Json optimizer;

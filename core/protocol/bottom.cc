@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/strip.h"
+
 #include "core/base/status.h"
+#include "core/nn/task.h"
 #include "core/protocol/split.h"
 
 namespace cleave {
@@ -65,6 +68,29 @@ absl::StatusOr<at::Tensor> Bottom::Cut(const Value& x) const {
   ABSL_ASSIGN_OR_RETURN(const Value embedded, embeddings ? embeddings->Predict(x) : x);
   ABSL_ASSIGN_OR_RETURN(const Value output, model.Predict(embedded));
   return CutOf(output);
+}
+
+int64_t Bottom::width() const { return OutputWidth(model.network()).value(); }
+
+NamedTensors Bottom::CopyParameters() const {
+  NamedTensors copies;
+  for (const auto& [name, value] : model.Parameters()) copies["bottom." + name] = value.clone();
+  for (const auto& [name, value] : embeddings ? embeddings->Parameters() : NamedTensors()) {
+    copies["input." + name] = value.clone();
+  }
+  return copies;
+}
+
+absl::Status Bottom::AssignParameters(const NamedTensors& parameters) {
+  for (const auto& [full, value] : parameters) {
+    std::string_view name = full;
+    const bool embeds = embeddings && absl::ConsumePrefix(&name, "input.");
+    Variable* const variable = embeds ? embeddings->FindParameter(name)
+                                      : model.FindParameter(absl::StripPrefix(name, "bottom."));
+    if (!variable) return Invalid(full, " is not part of the model.");
+    ABSL_RETURN_IF_ERROR(variable->Assign(value));
+  }
+  return absl::OkStatus();
 }
 
 std::vector<Model*> Bottom::Models() {

@@ -51,6 +51,13 @@ struct Bottom {
   absl::StatusOr<BottomPass> Forward(const Value& x, const Key& key);
   absl::StatusOr<at::Tensor> Cut(const Value& x) const;
 
+  // Of the cut.
+  int64_t width() const;
+
+  // Copies of the parameters, under the names that a blob has for them, and the reverse.
+  NamedTensors CopyParameters() const;
+  absl::Status AssignParameters(const NamedTensors& parameters);
+
   // The bottom model first.
   std::vector<Model*> Models();
 

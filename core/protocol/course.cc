@@ -17,7 +17,9 @@ Course Course::FromJson(const Json& json) {
                    json.at("stopped"),
                    json.value("all_seconds", 0.0),
                    json.value("waited", 0.0),
-                   json.value("computed", std::vector<double>())};
+                   json.value("computed", std::vector<double>()),
+                   json.value("sent", std::vector<int64_t>()),
+                   json.value("received", std::vector<int64_t>())};
   std::string bytes;
   if (!absl::Base64Unescape(json.value("losses", ""), &bytes) || bytes.size() % sizeof(float) > 0) {
     throw std::invalid_argument("its losses are not float32 values in base64.");
@@ -40,6 +42,8 @@ Json Course::ToJson() const {
           {"all_seconds", seconds},
           {"waited", waited},
           {"computed", computed},
+          {"sent", sent},
+          {"received", received},
           {"losses", absl::Base64Escape({reinterpret_cast<const char*>(losses.data()),
                                          losses.size() * sizeof(float)})}};
 }

@@ -33,6 +33,9 @@ struct Course {
   double seconds = 0;
   double waited = 0;
   std::vector<double> computed;
+  // For each link: the bytes of those steps and of validation.
+  std::vector<int64_t> sent;
+  std::vector<int64_t> received;
   // With a selector: the losses of the latest rows, oldest first.
   std::vector<float> losses;
 };

@@ -8,15 +8,16 @@
 namespace cleave {
 namespace {
 
-Traffic TotalTraffic(Links links) {
-  Traffic total;
-  for (const Link* link : links) {
-    if (!link) continue;
-    total.waited += link->traffic().waited;
-    total.sent += link->traffic().sent;
-    total.received += link->traffic().received;
-  }
-  return total;
+double Waited(Links links) {
+  double waited = 0;
+  for (const Link* link : links) waited += link ? link->traffic().waited : 0;
+  return waited;
+}
+
+std::vector<Traffic> TrafficOf(Links links) {
+  std::vector<Traffic> traffic;
+  for (const Link* link : links) traffic.push_back(link ? link->traffic() : Traffic());
+  return traffic;
 }
 
 // Runs the epochs of one attempt.
@@ -29,7 +30,7 @@ class EpochRunner {
         own_(own),
         keeper_(keeper),
         context_(context),
-        counted_(TotalTraffic(links)) {}
+        counted_(TrafficOf(links)) {}
 
   // What is left of the epoch that the part is in.
   absl::Status Run() {
@@ -49,7 +50,7 @@ class EpochRunner {
       if (!checkpoint) continue;
       CountTraffic();
       ABSL_RETURN_IF_ERROR(keeper_.Save());
-      counted_ = TotalTraffic(links_);
+      counted_ = TrafficOf(links_);
     }
     return absl::OkStatus();
   }
@@ -58,7 +59,7 @@ class EpochRunner {
   // Returns whether a checkpoint is to follow.
   absl::StatusOr<bool> RunStep(int64_t epoch, const Step& step) {
     const Stopwatch watch;
-    const double waited = TotalTraffic(links_).waited;
+    const double waited = Waited(links_);
     Course& course = keeper_.course();
     const absl::StatusOr<StepResult> result = role_.step(step, course);
     if (!result.ok()) return Diverged(result.status(), "at", step.number + 1, own_.schedule);
@@ -76,11 +77,11 @@ class EpochRunner {
       progress.set_loss(sums.loss / sums.rows);
     }
     context_.reporter.Advance(v1::JOB_STATE_TRAINING, progress);
-    course.waited += TotalTraffic(links_).waited - waited;
+    course.waited += Waited(links_) - waited;
     const double seconds = watch.seconds();
     sums.seconds += seconds;
     course.seconds += seconds;
-    if (step.batches.size() == 1 || course.seconds > timed_ + 0.25) {
+    if (course.seconds > timed_ + 0.25) {
       timed_ = course.seconds;
       context_.reporter.Timed(TimingOf(context_.self, own_, course));
     }
@@ -105,6 +106,7 @@ class EpochRunner {
     record.set_bytes_sent(course.sums.bytes_sent);
     record.set_bytes_received(course.sums.bytes_received);
     course.sums = {};
+    context_.reporter.Timed(TimingOf(context_.self, own_, course));
     course.stopped = verdict.last;
     if (verdict.best) {
       course.best_value = verdict.value;
@@ -114,9 +116,18 @@ class EpochRunner {
   }
 
   void CountTraffic() {
-    const Traffic before = std::exchange(counted_, TotalTraffic(links_));
-    keeper_.course().sums.bytes_sent += counted_.sent - before.sent;
-    keeper_.course().sums.bytes_received += counted_.received - before.received;
+    const std::vector<Traffic> before = std::exchange(counted_, TrafficOf(links_));
+    Course& course = keeper_.course();
+    course.sent.resize(before.size());
+    course.received.resize(before.size());
+    for (size_t i = 0; i < before.size(); ++i) {
+      const int64_t sent = counted_[i].sent - before[i].sent;
+      const int64_t received = counted_[i].received - before[i].received;
+      course.sums.bytes_sent += sent;
+      course.sums.bytes_received += received;
+      course.sent[i] += sent;
+      course.received[i] += received;
+    }
   }
 
   Links links_;
@@ -124,7 +135,7 @@ class EpochRunner {
   Prepared& own_;
   Keeper& keeper_;
   const TrainContext& context_;
-  Traffic counted_;
+  std::vector<Traffic> counted_;
   double timed_ = 0;
 };
 
@@ -165,6 +176,7 @@ absl::Status RunEpochs(Links links, const Role& role, Prepared& own, const Train
   ABSL_RETURN_IF_ERROR(ReportSkips(keeper.course().skipped, own.part.step, context.reporter));
   const bool validated = own.part.step > first_step && own.pace.wire.exact();
   ABSL_ASSIGN_OR_RETURN(const bool went_back, keeper.RestoreBest());
+  own.part.ahead.clear();
   return validated && !went_back ? absl::OkStatus() : role.validate(kExactWire).status();
 }
 

@@ -46,9 +46,10 @@ absl::StatusOr<v1::Invitation> AwaitInvitation(std::string_view self, Link& lead
   const v1::Invitation& invitation = frame.invitation();
   const auto named = [](const std::string& name) { return CheckName("name", name).ok(); };
   const std::string& from = invitation.train().from_job_id();
-  const bool purposeful =
-      invitation.has_end() || (invitation.has_train() ? from.empty() || named(from)
-                                                      : named(invitation.predict().dataset()));
+  const std::string& dataset =
+      (invitation.has_score() ? invitation.score() : invitation.predict()).dataset();
+  const bool purposeful = invitation.has_end() ||
+                          (invitation.has_train() ? from.empty() || named(from) : named(dataset));
   if (!invitation.has_check() && !invitation.has_describe() &&
       (!purposeful || !named(invitation.job_id()))) {
     return Violation(leader, "a malformed invitation");

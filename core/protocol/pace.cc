@@ -76,7 +76,7 @@ absl::StatusOr<int64_t> MeasureDepth(Links partners, WireFormat wire, const Prep
   for (Link* partner : partners) ABSL_RETURN_IF_ERROR(SendNumber(*partner, Frame::kDepth, 0));
   LinkMeasure measure = {};
   ABSL_ASSIGN_OR_RETURN(measure.compute, StepSeconds(own));
-  int64_t most = own.schedule.steps_per_epoch();
+  int64_t most = (own.schedule.steps_per_epoch() + 1) / 2;
   for (Link* partner : partners) {
     ABSL_ASSIGN_OR_RETURN(const Frame frame, Await(*partner, Frame::kCapacity));
     measure.compute = std::max(measure.compute, frame.capacity().step_seconds());
@@ -112,9 +112,8 @@ absl::StatusOr<Pace> SettlePace(int64_t depth, const ExchangeSettings& settings,
   if (context.checkpoints.Depth() != depth) {
     ABSL_RETURN_IF_ERROR(context.checkpoints.SaveDepth(depth));
   }
-  depth = std::min(depth, own.schedule.steps_per_epoch());
-  const double scale = settings.partner_lr_scale.value_or(1 / std::sqrt(depth));
-  return Pace{depth, depth == 1 ? 1 : scale, settings.wire};
+  return Pace{std::min(depth, own.schedule.steps_per_epoch()), settings.partner_lr_scale,
+              settings.wire};
 }
 
 }  // namespace
@@ -123,6 +122,15 @@ absl::StatusOr<Pace> SettlePace(int64_t depth, const ExchangeSettings& settings,
 int64_t Pace::NextDrain(int64_t step) const {
   const int64_t span = depth == 1 ? 1 : 32 * depth;
   return (step / span + 1) * span;
+}
+
+// Stale gradients want a lower rate, but a partner that learns slowly from the start leaves the
+// leader to overfit its own columns. A rule that bounds its own steps can afford the full rate at
+// first.
+double Pace::LrScale(double progress, const Optimizer& optimizer) const {
+  if (depth == 1) return 1;
+  const double last = 1 / std::sqrt(depth);
+  return lr_scale.value_or(optimizer.adaptive ? std::lerp(1, last, progress) : last);
 }
 
 int64_t DepthFor(const LinkMeasure& measure) {

@@ -15,10 +15,13 @@ struct Pace {
   // first. Only there can a checkpoint be saved.
   int64_t NextDrain(int64_t step) const;
 
+  // What a partner's learning rate is multiplied by, once that share of the job's steps is done.
+  double LrScale(double progress, const Optimizer& optimizer) const;
+
   // At most the steps of an epoch.
   int64_t depth = 1;
-  // For the partners' learning rates.
-  double lr_scale = 1;
+  // The job's partner_lr_scale.
+  std::optional<double> lr_scale;
   WireFormat wire = kExactWire;
 };
 

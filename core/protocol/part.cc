@@ -18,6 +18,7 @@ Json PartFacts(const Part& part) {
   facts["label_mean"] = part.top->label_scaling.mean;
   facts["label_scale"] = part.top->label_scaling.scale;
   facts["threshold"] = part.top->threshold;
+  if (part.top->party_dropout > 0) facts["party_dropout"] = part.top->party_dropout;
   facts["merge"] = MergeName(part.top->merge);
   facts["leader"] = part.top->leader;
   for (const Member& member : part.top->members) {
@@ -29,7 +30,7 @@ Json PartFacts(const Part& part) {
 
 absl::StatusOr<Part> PartOf(Blob& blob) {
   const Json& facts = blob.facts;
-  Part part = {.job_id = facts.at("job"), .step = facts.at("step")};
+  Part part = {.job_id = facts.at("job"), .step = facts.at("step"), .ahead = blob.spare};
   if (auto bottom = blob.models.extract("bottom")) {
     part.bottom = {Preprocessing::FromJson(facts.at("preprocessing")), std::nullopt,
                    std::move(bottom.mapped())};
@@ -50,7 +51,8 @@ absl::StatusOr<Part> PartOf(Blob& blob) {
                 .model = std::move(top.mapped()),
                 .label = facts.at("label"),
                 .label_scaling = {facts.at("label_mean"), facts.at("label_scale")},
-                .threshold = facts.at("threshold")};
+                .threshold = facts.at("threshold"),
+                .party_dropout = facts.value("party_dropout", 0.0)};
     ABSL_RETURN_IF_ERROR(fields.status());
     if (auto merge = blob.models.extract("merge"))
       part.top->interactive = std::move(merge.mapped());
@@ -59,6 +61,20 @@ absl::StatusOr<Part> PartOf(Blob& blob) {
 }
 
 }  // namespace
+
+Value CutTuple(const std::vector<at::Tensor>& cuts) {
+  Value tuple;
+  for (const at::Tensor& cut : cuts) tuple.items.push_back({cut});
+  return tuple;
+}
+
+absl::StatusOr<at::Tensor> Top::Output(std::vector<at::Tensor> cuts) const {
+  for (at::Tensor& cut : cuts) cut = cut.to(model.device(), model.network().dtype());
+  ABSL_ASSIGN_OR_RETURN(const Value merged, interactive ? interactive->Predict(CutTuple(cuts))
+                                                        : Value{Merge(merge, cuts)});
+  ABSL_ASSIGN_OR_RETURN(const Value output, model.Predict(merged));
+  return output.tensor;
+}
 
 at::Tensor Top::Scores(const at::Tensor& output) const {
   at::Tensor scores = cleave::Scores(task, model, output);
@@ -85,7 +101,7 @@ std::string EncodePart(const Part& part, const Json& course) {
   Json facts = PartFacts(part);
   facts["job"] = part.job_id;
   if (!course.is_null()) facts["course"] = course;
-  return EncodeBlob(part.Models(), facts);
+  return EncodeBlob(part.Models(), facts, part.ahead);
 }
 
 absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, int64_t step,

@@ -22,6 +22,9 @@ struct Member {
   int64_t cut_width = 0;
 };
 
+// The cuts as the interactive merge takes them.
+Value CutTuple(const std::vector<at::Tensor>& cuts);
+
 struct Top {
   Task task;
   std::vector<std::string> classes;
@@ -36,6 +39,11 @@ struct Top {
   std::string label;
   Scaling label_scaling;
   double threshold = kUsualThreshold;
+  // Above 0, it has learnt to take zeros for a partner's cut.
+  double party_dropout = 0;
+
+  // The top model's output in eval mode, for cuts in the order in which they merge.
+  absl::StatusOr<at::Tensor> Output(std::vector<at::Tensor> cuts) const;
 
   // What Scores gives for the top model's output, but a regression's values are float64, in the
   // label's own units.
@@ -43,6 +51,10 @@ struct Top {
 
   // The members without the leader.
   std::vector<Member> Partners() const;
+  // Where the cut of one of those is among all cuts.
+  size_t CutOfPartner(size_t partner) const {
+    return partner >= leader && members[leader].cut_width > 0 ? partner + 1 : partner;
+  }
 };
 
 struct Part {
@@ -52,6 +64,8 @@ struct Part {
   std::optional<Bottom> bottom;
   // The leader's alone.
   std::optional<Top> top;
+  // Between two epochs of a partner's pipeline: the parameters that training goes on from.
+  NamedTensors ahead;
 
   // By the names that blobs give them: "input", "bottom", "merge" and "top".
   NamedModels Models() const;

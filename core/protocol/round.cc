@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/base/status.h"
+#include "core/protocol/absences.h"
 #include "core/protocol/epochs.h"
 #include "core/protocol/frames.h"
 #include "core/protocol/scoring.h"
@@ -13,18 +14,20 @@ namespace {
 struct Validation {
   Metrics metrics;
   at::Tensor scores;
+  std::vector<v1::Absence> absences;
 };
 
 absl::StatusOr<Validation> Validate(Links partners, const Prepared& own, const Targets& targets,
                                     const at::Tensor& labels, WireFormat wire) {
   if (labels.numel() == 0) return Validation();
   const Top& top = own.part.top.value();
-  ABSL_ASSIGN_OR_RETURN(
-      const at::Tensor output,
-      LeadScoring(partners, own.part, own.validation_input, labels.numel(), wire));
+  Absences absences(top);
+  ABSL_ASSIGN_OR_RETURN(const at::Tensor output,
+                        LeadScoring(partners, own.part, own.validation_input, labels.numel(), wire,
+                                    [&](const auto& cuts) { return absences.Add(cuts); }));
   ABSL_ASSIGN_OR_RETURN(const double loss,
                         top.model.MeanLoss(output, targets.labels, targets.weights));
-  Validation validation = {.scores = top.Scores(output)};
+  Validation validation = {.scores = top.Scores(output), .absences = absences.Judge(labels)};
   validation.metrics = Quality(top.task, validation.scores, labels, top.threshold);
   validation.metrics.emplace(validation.metrics.begin(), "loss", loss);
   return validation;
@@ -87,7 +90,8 @@ absl::StatusOr<Trained> LeadRound(Links partners, const Job& job, const PartyDat
     test_scores = own.part.top.value().Scores(*output);
   }
   const int64_t best_epoch = role.judge ? own.part.step / own.schedule.steps_per_epoch() : 0;
-  return Trained{std::move(own.part), latest.metrics, latest.scores, test_scores, best_epoch};
+  return Trained{std::move(own.part), latest.metrics, latest.scores,
+                 test_scores,         best_epoch,     latest.absences};
 }
 
 absl::StatusOr<Part> PartnerRound(Link& leader, const Assignment& assignment, const PartyData& data,

@@ -21,6 +21,7 @@ struct Trained {
   at::Tensor test_scores;
   // 0 without early stopping.
   int64_t best_epoch = 0;
+  std::vector<v1::Absence> absences;
 };
 
 // A null among `partners` is one that is absent, and whose cut is zeros; `members` then gives its

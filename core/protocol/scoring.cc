@@ -20,12 +20,6 @@ absl::StatusOr<at::Tensor> ScoringCut(const Bottom& bottom, const Input& input, 
 
 }  // namespace
 
-Value CutTuple(const std::vector<at::Tensor>& cuts) {
-  Value tuple;
-  for (const at::Tensor& cut : cuts) tuple.items.push_back({cut});
-  return tuple;
-}
-
 absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& top,
                                                    const BatchSlot& slot, int64_t rows,
                                                    const at::Tensor& own,
@@ -49,8 +43,9 @@ absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& to
   return cuts;
 }
 
-absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Part& part, const Input& input,
-                                       int64_t rows, WireFormat wire) {
+absl::StatusOr<at::Tensor> LeadScoring(
+    Links partners, const Part& part, const Input& input, int64_t rows, WireFormat wire,
+    const std::function<absl::Status(const std::vector<at::Tensor>&)>& each) {
   const Top& top = part.top.value();
   std::vector<at::Tensor> outputs;
   for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
@@ -61,11 +56,8 @@ absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Part& part, const I
     ABSL_ASSIGN_OR_RETURN(
         const std::vector<at::Tensor> cuts,
         GatherCuts(partners, top, {Frame::kScoringCut, std::ssize(outputs), wire}, count, own));
-    ABSL_ASSIGN_OR_RETURN(const Value merged, top.interactive
-                                                  ? top.interactive->Predict(CutTuple(cuts))
-                                                  : Value{Merge(top.merge, cuts)});
-    ABSL_ASSIGN_OR_RETURN(const Value output, top.model.Predict(merged));
-    outputs.push_back(output.tensor);
+    if (each) ABSL_RETURN_IF_ERROR(each(cuts));
+    ABSL_ASSIGN_OR_RETURN(outputs.emplace_back(), top.Output(cuts));
   }
   return at::cat(outputs);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "core/protocol/batches.h"
@@ -11,9 +12,6 @@
 namespace cleave {
 
 inline constexpr int64_t kScoringBatchRows = 1024;
-
-// The cuts as the interactive merge takes them.
-Value CutTuple(const std::vector<at::Tensor>& cuts);
 
 // Awaits each partner's cut of `rows` rows, and returns all cuts in the order in which they merge,
 // as the top model holds its weights. `own` is the leader's, and is undefined if it has no bottom
@@ -25,8 +23,11 @@ absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& to
                                                    std::span<double> computed = {});
 
 // The top model's output, for `rows` above 0. `input` is for the part's bottom, if it has one.
-absl::StatusOr<at::Tensor> LeadScoring(Links partners, const Part& part, const Input& input,
-                                       int64_t rows, WireFormat wire = kExactWire);
+// `each` hears every batch's cuts.
+absl::StatusOr<at::Tensor> LeadScoring(
+    Links partners, const Part& part, const Input& input, int64_t rows,
+    WireFormat wire = kExactWire,
+    const std::function<absl::Status(const std::vector<at::Tensor>& cuts)>& each = nullptr);
 
 absl::Status PartnerScoring(Link& leader, const Bottom& bottom, const Input& input, int64_t rows,
                             WireFormat wire = kExactWire);

@@ -68,9 +68,7 @@ absl::StatusOr<Prepared> PrepareBottom(int64_t seed, const TrainSettings& settin
   return own;
 }
 
-int64_t CutWidth(const Part& part) {
-  return part.bottom ? OutputWidth(part.bottom->model.network()).value() : 0;
-}
+int64_t CutWidth(const Part& part) { return part.bottom ? part.bottom->width() : 0; }
 
 absl::StatusOr<std::vector<Member>> AwaitMembers(Links partners, const Job& job, const Part& own,
                                                  std::span<const Member> known) {
@@ -112,7 +110,8 @@ absl::StatusOr<Top> PrepareTop(std::vector<Member> members, const Job& job, cons
              .label = job.parties[job.leader].label.value(),
              .label_scaling = context.start.LabelScaling().value_or(
                  FitLabelScaling(job, plan.top, labels, rows)),
-             .threshold = job.threshold};
+             .threshold = job.threshold,
+             .party_dropout = job.party_dropout};
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "ATen/ops/zeros_like.h"
 
 #include "core/base/status.h"
+#include "core/protocol/absences.h"
 #include "core/protocol/frames.h"
 #include "core/protocol/scoring.h"
 #include "core/protocol/selection.h"
@@ -111,10 +112,14 @@ absl::StatusOr<StepResult> LeaderStep(Links partners, Prepared& own, const Targe
   const Targets wanted = targets.Select(rows);
   course.computed.resize(partners.size());
   ABSL_ASSIGN_OR_RETURN(
-      const std::vector<at::Tensor> cuts,
+      std::vector<at::Tensor> cuts,
       GatherCuts(partners, top, {Frame::kCut, step.number, own.pace.wire}, rows.numel(),
                  pass ? pass->cut() : at::Tensor(), course.computed));
+  const std::vector<at::Tensor> kept = DropPartners(top, key, cuts);
   ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, wanted, selector, key, course));
+  for (size_t i = 0; i < kept.size(); ++i) {
+    if (kept[i].defined()) result.errors[i] = result.errors[i].mul(kept[i]);
+  }
 
   v1::Batch facts;
   facts.set_checkpoint(step.checkpoint);
@@ -155,12 +160,18 @@ absl::Status PartnerSteps::SendNextCut(const Step& step, const Course& course) {
   ABSL_RETURN_IF_ERROR(
       SendBatch(leader_, {Frame::kCut, number, own_.pace.wire}, pass.cut(), &rounding, facts));
   passes_.push_back(std::move(pass));
-  if (ahead + 1 < step.batches.size()) gathered_ = own_.train_input.Select(step.batches[ahead + 1]);
+  if (ahead + 1 < step.batches.size()) {
+    gathered_ = own_.train_input.Select(step.batches[ahead + 1]);
+  } else if (own_.pace.depth > 1) {
+    of_last_cut_ = own_.part.bottom.value().CopyParameters();
+  }
   return absl::OkStatus();
 }
 
 absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const Course& course) {
   const Pace& pace = own_.pace;
+  Bottom& bottom = own_.part.bottom.value();
+  ABSL_RETURN_IF_ERROR(bottom.AssignParameters(std::exchange(own_.part.ahead, {})));
   while (std::ssize(passes_) < std::min(pace.depth, step.undrained)) {
     ABSL_RETURN_IF_ERROR(SendNextCut(step, course));
   }
@@ -173,14 +184,20 @@ absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const Course& cou
   }
   ABSL_RETURN_IF_ERROR(std::move(passes_.front()).Backward(error.values));
   passes_.pop_front();
-  const std::vector<Model*> models = own_.part.bottom.value().Models();
+  const std::vector<Model*> models = bottom.Models();
   int64_t overflow =
       error.facts.overflowed() || std::ranges::any_of(models, &Model::overflowed) ? 1 : 0;
   if (AgreeOnOverflow(*models[0], pace)) {
     ABSL_RETURN_IF_ERROR(SendNumber(leader_, Frame::kOverflow, overflow));
     ABSL_ASSIGN_OR_RETURN(overflow, AwaitNumber(leader_, Frame::kOverflow, overflow, 1));
   }
-  UpdateOrSkip(models, overflow == 1, pace.lr_scale);
+  const double progress =
+      static_cast<double>(step.number) / static_cast<double>(own_.schedule.steps());
+  UpdateOrSkip(models, overflow == 1, pace.LrScale(progress, bottom.model.updater().optimizer()));
+  if (step.batches.size() == 1 && pace.depth > 1) {
+    own_.part.ahead = bottom.CopyParameters();
+    ABSL_RETURN_IF_ERROR(bottom.AssignParameters(std::exchange(of_last_cut_, {})));
+  }
   return StepResult{.skipped = overflow == 1, .checkpoint = error.facts.checkpoint()};
 }
 

@@ -38,7 +38,9 @@ absl::StatusOr<StepResult> LeaderStep(Links partners, Prepared& own, const Targe
                                       const std::optional<Selector>& selector, const Step& step,
                                       Course& course);
 
-// Holds a partner's passes in flight.
+// Holds a partner's passes in flight. The updates that follow an epoch's last cut are ones that the
+// top model has not adapted to, and they would spoil its scores. So between epochs, the part has
+// the parameters that made that cut, and keeps the later ones aside.
 class PartnerSteps {
  public:
   // Both must outlive this.
@@ -55,6 +57,7 @@ class PartnerSteps {
   std::deque<BottomPass> passes_;
   // The next cut's input, gathered while an error was awaited.
   std::optional<Value> gathered_;
+  NamedTensors of_last_cut_;
 };
 
 }  // namespace cleave

@@ -1,6 +1,7 @@
 #include "core/protocol/timing.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "absl/strings/str_cat.h"
 
@@ -29,19 +30,24 @@ std::string NetworkAdvice(double seconds, double network, int64_t steps, const P
 v1::Timing TimingOf(const std::string& self, const Prepared& own, const Course& course) {
   v1::Timing timing;
   timing.set_seconds(course.seconds);
-  const auto add = [&](const std::string& party, double computed) {
+  const auto add = [&](const std::string& party, double computed, int64_t sent, int64_t received) {
     v1::PartyTime& time = *timing.add_parties();
     time.set_party(party);
+    time.set_bytes_sent(sent);
+    time.set_bytes_received(received);
     time.set_compute_seconds(std::clamp(computed, 0.0, course.seconds));
     time.set_waiting_seconds(course.seconds - time.compute_seconds());
     return time.compute_seconds();
   };
-  add(self, course.seconds - course.waited);
+  const auto total = [](const auto& bytes) { return std::reduce(bytes.begin(), bytes.end()); };
+  const auto of_link = [](const auto& bytes, size_t i) { return i < bytes.size() ? bytes[i] : 0; };
+  add(self, course.seconds - course.waited, total(course.sent), total(course.received));
   if (!own.part.top) return timing;
   const std::vector<Member> partners = own.part.top->Partners();
   double slowest = 0;
   for (size_t i = 0; i < std::min(partners.size(), course.computed.size()); ++i) {
-    slowest = std::max(slowest, add(partners[i].name, course.computed[i]));
+    slowest = std::max(slowest, add(partners[i].name, course.computed[i],
+                                    of_link(course.received, i), of_link(course.sent, i)));
   }
   timing.set_network_seconds(std::max(course.waited - slowest, 0.0));
   timing.set_advice(NetworkAdvice(course.seconds, timing.network_seconds(), own.part.step, own.pace,

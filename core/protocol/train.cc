@@ -67,14 +67,7 @@ absl::Status LeadTraining(Links partners, const Job& job, const PartyData& data,
   if (split.validation.empty()) split.test = SampleOf(split.train);
   ABSL_ASSIGN_OR_RETURN(const Trained trained,
                         LeadRound(partners, job, data, matching, split, {}, context));
-  v1::Findings findings;
-  findings.set_best_epoch(trained.best_epoch);
-  RecordScores(split.validation.empty() ? trained.test_scores : trained.validation_scores,
-               findings);
-  if (!split.validation.empty()) {
-    AddConfusion(trained.part.top.value(), trained.validation_scores,
-                 data.held_out().labels.Gather(split.validation), *findings.mutable_confusion());
-  }
+  v1::Findings findings = FindingsOf(trained, data.held_out().labels.Gather(split.validation));
   Trials trials = {partners, job, data, matching, context};
   ABSL_RETURN_IF_ERROR(trials.CrossValidate(folds, findings));
   if (job.judging.compare) ABSL_RETURN_IF_ERROR(trials.Compare(split, trained, findings));

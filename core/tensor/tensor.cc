@@ -61,6 +61,8 @@ void UseComputeThreads(int count) {
   // The setting is per thread in OpenMP and MKL, but LibTorch also updates state that all share.
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
+  // Otherwise a thread's first parallel loop would take the count that any thread set last.
+  at::internal::lazy_init_num_threads();
   at::set_num_threads(count);
 }
 

@@ -21,7 +21,8 @@ def imported(folder, change, code=0):
 
 def test_a_conf_becomes_a_job_that_trains_and_says_what_it_left_behind(tmp_path):
     result = cleave("import", CONF)
-    (tmp_path / "job.yaml").write_text(result.stdout)
+    # Every row goes backward here, so that six epochs give confident scores.
+    (tmp_path / "job.yaml").write_text(result.stdout.replace("method: relative", "min_prob: 1"))
     lines = result.stderr.splitlines()
     assert "IN THE CLEAR" in lines[1]
     assert {line.split(" = ")[0].split(".")[-1] for line in lines if " = " in line} == {
@@ -74,7 +75,7 @@ def test_every_setting_that_a_job_has_is_carried_over(tmp_path):
     assert (job["task"], job["seed"], job["train"]) == (
         "binary",
         100,
-        {"epochs": 6, "batch_size": 32},
+        {"epochs": 6, "batch_size": 32, "selector_param": {"method": "relative", "beta": 1}},
     )
     assert (job["optimizer"]["lr"], job["loss"]["loss_fn"]) == (0.02, "BCELoss")
     assert [entry["layer"] for entry in job["top"]] == ["Linear", "Sigmoid"]

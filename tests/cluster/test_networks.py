@@ -10,9 +10,10 @@ from safetensors.torch import load_file
 from sklearn import datasets
 from torch import nn
 
+from cleave.modules import network
 from tests.support.cluster import BIN, PATIENCE, read_csv, simulate
 from tests.support.loans import loan_job, loan_tables, write_csv
-from tests.support.pytorch import layer, linear, network, op
+from tests.support.pytorch import layer, linear, op
 
 
 def job_of(task, blocks, top, **train):

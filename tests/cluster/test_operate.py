@@ -88,7 +88,11 @@ def script():
 def test_bash_completes_commands_and_options_and_leaves_files_to_the_shell(script):
     assert complete(script, "-C", "train", "gra") == ["graph", "grant", "grants"]
     assert complete(script, "dataset", "")[:3] == ["add", "show", "mock"]
-    assert complete(script, "grant", "bank", "d", "--max") == ["--max-cut", "--max-parameters"]
+    assert complete(script, "grant", "bank", "d", "--max") == [
+        "--max-cut",
+        "--max-parameters",
+        "--max-rate",
+    ]
     assert complete(script, "train", "") == complete(script, "-C", "") == []
 
 

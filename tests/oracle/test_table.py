@@ -13,6 +13,7 @@ from torch.nn import functional
 from torch.testing import assert_close
 from torch.utils._pytree import tree_leaves
 
+from cleave import modules
 from tests.oracle import cases
 from tests.oracle.cases import T, on
 from tests.support import pytorch
@@ -97,7 +98,7 @@ class Trial:
     def __init__(self, case, dtype=torch.float32, rows=6, steps=STEPS):
         torch.set_default_dtype(dtype)
         torch.manual_seed(0)
-        self.case, self.net = case, pytorch.network(case.layers)
+        self.case, self.net = case, modules.network(case.layers)
         # Padded with two more steps than any row has, which hold what no layer may see.
         size = (steps, rows, *(7 if size == T else size for size in case.shape))
         x = torch.randint(case.indices, size) if case.indices else torch.randn(size)

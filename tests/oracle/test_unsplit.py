@@ -11,6 +11,7 @@ from sklearn import datasets, metrics
 from sklearn.utils.class_weight import compute_class_weight
 from torch import nn
 
+from cleave import modules
 from tests.support import pytorch
 from tests.support.cluster import read_csv, simulate
 from tests.support.loans import write_csv
@@ -149,11 +150,11 @@ class Unsplit:
         for party in job["parties"]:
             dicts = {"bottom": party.get("bottom"), "top": job["top"] if "label" in party else None}
             part = self.parts[party["name"]] = nn.ModuleDict(
-                {name: pytorch.network(specs) for name, specs in dicts.items() if specs}
+                {name: modules.network(specs) for name, specs in dicts.items() if specs}
             )
             if "label" in party and job["merge"]["kind"] == "interactive":
                 args = {key: job["merge"][key] for key in ("out_dim", "activation", "bias")}
-                part["merge"] = pytorch.InteractiveLayer([4] * len(job["parties"]), **args)
+                part["merge"] = modules.InteractiveLayer([4] * len(job["parties"]), **args)
             part.load_state_dict(load_file(weights / f"{party['name']}.safetensors"), strict=True)
         self.modules = nn.ModuleList(self.parts.values())
 
@@ -263,10 +264,12 @@ def train_with_stale_partner(oracle, x, y, depth, scale):
     """p1 runs each batch forward `depth` - 1 updates early, and backward with those weights."""
     leader, partner = oracle.parts["p0"], oracle.parts["p1"]["bottom"]
     own = torch.optim.Adam(leader.parameters(), ADAM["lr"])
-    other = torch.optim.Adam(partner.parameters(), ADAM["lr"] * scale)
+    other = torch.optim.Adam(partner.parameters(), ADAM["lr"])
+    batches = list(zip(x.split(BATCH), y.split(BATCH), strict=True))
+    schedule = torch.optim.lr_scheduler.LambdaLR(other, lambda n: scale(n / EPOCHS / len(batches)))
     for _ in range(EPOCHS):
         versions = []
-        for step, (rows, labels) in enumerate(zip(x.split(BATCH), y.split(BATCH), strict=True)):
+        for step, (rows, labels) in enumerate(batches):
             versions.append(copy.deepcopy(partner))
             stale = versions[max(0, step - depth + 1)]
             own.zero_grad()
@@ -277,13 +280,16 @@ def train_with_stale_partner(oracle, x, y, depth, scale):
                 weight.grad = used.grad
             own.step()
             other.step()
+            schedule.step()
+    # The model has the weights that made the last cut.
+    partner.load_state_dict(stale.state_dict())
 
 
 @pytest.mark.parametrize(
     ("hidden", "settings", "scale"),
     [
-        (None, {"pipeline": 3}, 3**-0.5),
-        ([layer("Softsign")], {"pipeline": 2, "partner_lr_scale": 1}, 1),
+        (None, {"pipeline": 3}, lambda done: 1 - done + done / 3**0.5),
+        ([layer("Softsign")], {"pipeline": 2, "partner_lr_scale": 0.5}, lambda _: 0.5),
     ],
     ids=["fused", "autograd"],
 )

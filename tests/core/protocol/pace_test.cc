@@ -24,6 +24,17 @@ TEST(AutoPipeline, FillsTheLinkAndNoMore) {
   for (const auto& c : cases) EXPECT_EQ(DepthFor(c.measure), c.depth) << c.name;
 }
 
+TEST(Pipeline, LowersAPartnersRateToOneOverTheRootOfItsDepth) {
+  const Optimizer adam = Must(ParseOptimizer(Yaml("{optimizer: Adam}"), ""));
+  const Optimizer sgd = Must(ParseOptimizer(Json(), ""));
+  const Pace pace = {.depth = 16};
+  EXPECT_EQ(pace.LrScale(0, adam), 1);
+  EXPECT_EQ(pace.LrScale(1, adam), 0.25);
+  EXPECT_EQ(pace.LrScale(0, sgd), 0.25);
+  EXPECT_EQ((Pace{16, 0.5}.LrScale(0, adam)), 0.5);
+  EXPECT_EQ((Pace{1, 0.5}.LrScale(1, sgd)), 1);
+}
+
 TEST(NetworkAdvice, NamesTheSettingThatWouldHelp) {
   const WireFormat int4 = kWireFormats[4];
   EXPECT_THAT(NetworkAdvice(5, 4, 100, {}, 50), HasSubstr("train.pipeline: auto"));

@@ -1,0 +1,117 @@
+"""A job, as one party's daemon knows it."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Self
+
+import grpc
+import pandas as pd
+
+from cleave.connection import CleaveError, Connection
+from cleave.scoring import predictions_frame
+from cleave.v1 import admin_pb2, job_pb2
+
+if TYPE_CHECKING:
+    from torch import nn
+
+# How long `follow` waits for its daemon to start again.
+RESTART_SECONDS = 600
+
+
+class Job:
+    def __init__(self, connection: Connection, id: str) -> None:
+        self._connection = connection
+        self.id = id
+
+    def __repr__(self) -> str:
+        return f"Job({self.id!r})"
+
+    def status(self) -> job_pb2.Job:
+        request = admin_pb2.GetJobRequest(job_id=self.id)
+        return self._connection.call("GetJob", request, admin_pb2.GetJobResponse).job
+
+    def follow(self) -> Iterator[job_pb2.Job]:
+        """The job, a few times a second, until it ends or pauses. Each has only its new epochs."""
+        request = admin_pb2.WatchJobRequest(job_id=self.id)
+        seen = None
+        while True:
+            try:
+                for change in self._connection.stream(
+                    "WatchJob", request, admin_pb2.WatchJobResponse
+                ):
+                    job = change.job
+                    del job.epochs[: sum(epoch.epoch <= (seen or 0) for epoch in job.epochs)]
+                    seen = job.epochs[-1].epoch if job.epochs else seen or 0
+                    yield job
+                return
+            except CleaveError as error:
+                if error.code != "UNAVAILABLE" or seen is None:
+                    raise
+                self._connection.await_daemon(RESTART_SECONDS)
+
+    def wait(self, *, quiet: bool = False) -> Self:
+        """Prints each epoch and note to stderr. Raises CleaveError unless the job gets done."""
+        said: set[str] = set()
+        for job in self.follow():
+            lines = [*job.notes, job.timing.advice, job.hold.reason, *map(epoch_line, job.epochs)]
+            for line in [] if quiet else lines:
+                if line and line not in said:
+                    print(line, file=sys.stderr)
+                    said.add(line)
+        if job.state == job_pb2.JOB_STATE_PAUSED:
+            raise CleaveError("ABORTED", f"{self.id} is paused: {job.hold.reason}")
+        if job.HasField("failure"):
+            [code] = [code for code in grpc.StatusCode if code.value[0] == job.failure.code]
+            raise CleaveError(code.name, job.failure.message)
+        return self
+
+    def metrics(self) -> dict[str, float]:
+        """The finished model on the validation rows. Only the leader knows them."""
+        return {metric.name: metric.value for metric in self.status().validation}
+
+    def epochs(self) -> pd.DataFrame:
+        """A row for each epoch so far, with its seconds, training loss and validation metrics."""
+        return pd.DataFrame(
+            {"epoch": epoch.epoch, "seconds": epoch.seconds}
+            | ({"train_loss": epoch.train_loss} if epoch.HasField("train_loss") else {})
+            | {metric.name: metric.value for metric in epoch.validation}
+            for epoch in self.status().epochs
+        )
+
+    def cancel(self) -> None:
+        request = admin_pb2.CancelJobRequest(job_id=self.id)
+        self._connection.call("CancelJob", request, admin_pb2.CancelJobResponse)
+
+    def resume(self) -> None:
+        request = admin_pb2.ResumeJobRequest(job_id=self.id)
+        self._connection.call("ResumeJob", request, admin_pb2.ResumeJobResponse)
+
+    def predict(
+        self, datasets: Mapping[str, str] | None = None, threshold: float | None = None
+    ) -> pd.DataFrame:
+        """Scores the leader's whole table, or that of `datasets`, which are by party."""
+        request = admin_pb2.PredictRequest(job_id=self.id, datasets=datasets, threshold=threshold)
+        pieces = list(self._connection.stream("Predict", request, admin_pb2.PredictResponse))
+        frame = predictions_frame(
+            [row for piece in pieces for row in piece.rows], pieces[0].score_names
+        )
+        frame.attrs = {"job": self.id, "notes": list(pieces[0].notes)}
+        return frame
+
+    def export(self) -> bytes:
+        """This party's part, as a safetensors file."""
+        request = admin_pb2.ExportPartRequest(job_id=self.id)
+        pieces = self._connection.stream("ExportPart", request, admin_pb2.ExportPartResponse)
+        return b"".join(piece.data for piece in pieces)
+
+    def module(self) -> "nn.ModuleDict":
+        """This party's part in PyTorch, as `load_part` gives it."""
+        from cleave.parts import load_part
+
+        return load_part(self.export())
+
+
+def epoch_line(epoch: job_pb2.Epoch) -> str:
+    figures = [f"loss {epoch.train_loss:.4f}"] if epoch.HasField("train_loss") else []
+    figures += [f"validation {metric.name} {metric.value:.4f}" for metric in epoch.validation[:2]]
+    return f"Epoch {epoch.epoch}: {', '.join([*figures, f'{epoch.seconds:.2f} s'])}"

@@ -1,0 +1,50 @@
+"""A party's export, as PyTorch modules."""
+
+import json
+from typing import Any
+
+import safetensors.torch
+from torch import Tensor, nn
+
+from cleave.job_file import arguments_of, arguments_of_function
+from cleave.modules import OPS, class_of, network
+
+
+def load_part(export: bytes) -> nn.ModuleDict:
+    """Its `bottom`, and any `input`, `merge` and `top`, with their weights, in eval mode.
+
+    They take preprocessed values. The result's `facts` say how the columns were preprocessed.
+    """
+    weights = safetensors.torch.load(export)
+    header = json.loads(export[8 : 8 + int.from_bytes(export[:8], "little")])["__metadata__"]
+    models = json.loads(header["cleave.layers"])
+    part = nn.ModuleDict(
+        {name: network(for_pytorch(models[name], name, weights)) for name in models}
+    )
+    part.load_state_dict(weights, assign=True)
+    vars(part)["facts"] = json.loads(header["cleave.facts"])
+    return part.eval()
+
+
+def for_pytorch(layers: Any, path: str, weights: dict[str, Tensor]) -> Any:
+    """Without the arguments that only Cleave knows."""
+    if isinstance(layers, list):
+        return [for_pytorch(layer, f"{path}.{i}", weights) for i, layer in enumerate(layers)]
+    name = layers["layer"].removeprefix("Lazy")
+    if name in OPS and not hasattr(nn, name):
+        names = arguments_of_function(OPS[name])
+        return {"op": name} | {key: layers[key] for key in names if key in layers}
+    names = [*arguments_of(class_of(name)), "trainable"]
+    layer = {"layer": name} | {key: layers[key] for key in names if key in layers}
+    for key in {"layers", "shortcut"} & set(layer):
+        layer[key] = for_pytorch(layer[key], f"{path}.{key}", weights)
+    if "branches" in layer:
+        layer["branches"] = {
+            key: for_pytorch(branch, f"{path}.branches.{key}", weights)
+            for key, branch in layer["branches"].items()
+        }
+    if name == "InteractiveLayer":
+        count = sum(key.startswith(path + ".") and key.endswith(".weight") for key in weights)
+        layer["widths"] = [weights[f"{path}.{i}.weight"].shape[1] for i in range(count)]
+        layer["bias"] = [f"{path}.{i}.bias" in weights for i in range(count)]
+    return layer

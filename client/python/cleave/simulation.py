@@ -1,0 +1,102 @@
+"""`cleave simulate`, for DataFrames."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from cleave.connection import CleaveError, StrPath
+from cleave.job_file import JobSource, job_file
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class Simulation:
+    """What a rehearsal left in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.report = folder / "report.html"
+        self.metrics: dict[str, Any] = json.loads((folder / "metrics.json").read_text("utf-8"))
+        text = ["id", "status", "split"] + ["prediction"] * (self.metrics["task"] != "regression")
+        self.predictions = pd.read_csv(
+            folder / "predictions.csv",
+            dtype=dict.fromkeys(text, str),
+            keep_default_na=False,
+            na_values=[""],
+        )
+
+    def module(self, party: str) -> "nn.ModuleDict":
+        """That party's part in PyTorch, as `load_part` gives it."""
+        from cleave.parts import load_part
+
+        return load_part((self.folder / "weights" / f"{party}.safetensors").read_bytes())
+
+
+def simulate(
+    job: JobSource,
+    data: Mapping[str, pd.DataFrame],
+    *,
+    id: str = "id",
+    out: StrPath | None = None,
+    quiet: bool = False,
+    program: StrPath = "cleave",
+) -> Simulation:
+    """Rehearses a job with one real daemon for each party of `data`, whose tables stay here.
+
+    `id` names their column or index of ids. Without `out`, the files last as long as the result.
+    """
+    found = shutil.which(program)
+    if found is None:
+        raise CleaveError("NOT_FOUND", f"{program} is not on the PATH. Give its path as program=.")
+    folder = Path(out if out is not None else tempfile.mkdtemp(prefix="cleave-")).absolute()
+    try:
+        run([found, "simulate", *write_inputs(folder, job, data, id), f"--out={folder}"], quiet)
+    except BaseException:
+        if out is None:
+            shutil.rmtree(folder)
+        raise
+    simulation = Simulation(folder)
+    if out is None:
+        weakref.finalize(simulation, shutil.rmtree, folder)
+    return simulation
+
+
+def write_inputs(
+    folder: Path, job: JobSource, data: Mapping[str, pd.DataFrame], id: str
+) -> list[str]:
+    """Returns the command's arguments. The parties' folders go on pointing to these files."""
+    inputs = folder / "inputs"
+    inputs.mkdir(parents=True, exist_ok=True)
+    (inputs / "job").write_bytes(job_file(job))
+    arguments = [str(inputs / "job")]
+    for number, (party, table) in enumerate(data.items()):
+        file = inputs / f"{number}.parquet"
+        table.rename(columns=str).to_parquet(file, index=id not in table and id == table.index.name)
+        arguments += [f"--data={party}={file}", f"--id={party}={id}"]
+    return arguments
+
+
+def run(command: list[str], quiet: bool) -> None:
+    said = []
+    pipes: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
+        try:
+            for line in process.stderr or []:
+                said.append(line)
+                if not quiet:
+                    sys.stderr.write(line)
+        except BaseException:
+            process.terminate()
+            raise
+    if process.returncode != 0:
+        code = "INVALID_ARGUMENT" if process.returncode == 2 else "UNKNOWN"
+        raise CleaveError(code, "".join(said).rpartition("error: ")[2].strip())

@@ -1,0 +1,35 @@
+// Line and bar charts, as SVG within a page.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "client/report/html.h"
+
+namespace cleave {
+
+struct Series {
+  enum class Style : uint8_t { kLine, kDots, kBars, kReference };
+
+  // For the legend, if it is not empty.
+  std::string name;
+  std::vector<std::pair<double, double>> points;
+  Style style = Style::kLine;
+};
+
+struct Chart {
+  // Nothing if it has no finite point.
+  Html Figure() const;
+
+  std::string title;
+  std::string caption;
+  std::string x_name;
+  std::string y_name;
+  std::vector<Series> series;
+  // Whether the x axis counts something.
+  bool whole_x = false;
+};
+
+}  // namespace cleave

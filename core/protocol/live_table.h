@@ -1,0 +1,55 @@
+// One party's cuts for rows that are asked for one by one. A row that does not suit the model
+// spoils no other.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cleave/v1/peer.pb.h"
+#include "core/data/encoder.h"
+#include "core/data/record.h"
+#include "core/protocol/bottom.h"
+
+namespace cleave {
+
+struct RowCuts {
+  // With every row absent.
+  RowCuts(int64_t rows, int64_t width);
+
+  // [N, width] float32, with zeros in the rows that have no cut.
+  at::Tensor values;
+  std::vector<v1::Outcome> outcomes;
+  // Why rows are unfit, without their values.
+  std::map<int64_t, std::string> reasons;
+  // Of the table.
+  std::string version;
+};
+
+// Used by one thread at a time.
+class LiveTable {
+ public:
+  // `bottom` must outlive the result. The version is keyed by `secret`, so that nobody else can
+  // test a guess at the table against it. INVALID_ARGUMENT: the columns do not suit the model.
+  static absl::StatusOr<LiveTable> Of(const Bottom& bottom, Dataset dataset, const Key& secret);
+
+  // No row has an empty key.
+  RowCuts Look(std::span<const std::string> keys);
+
+  const Dataset& dataset() const { return dataset_; }
+
+ private:
+  LiveTable(const Bottom& bottom, Dataset dataset, Encoder encoder, std::string version);
+
+  const Bottom* bottom_;
+  Dataset dataset_;
+  Encoder encoder_;
+  std::string version_;
+};
+
+// [1, width]. INVALID_ARGUMENT: a feature is missing, or does not suit the model.
+absl::StatusOr<at::Tensor> RecordCut(const Bottom& bottom, const Record& record,
+                                     const TableOptions& options);
+
+}  // namespace cleave

@@ -1,0 +1,141 @@
+#include "server/partner_line.h"
+
+#include <utility>
+
+#include "spdlog/spdlog.h"
+
+#include "core/base/status.h"
+#include "core/protocol/frames.h"
+#include "core/protocol/score_batch.h"
+#include "server/monitor.h"
+
+namespace cleave {
+namespace {
+
+// Between two tries after a refusal, each of which the partner audits.
+constexpr double kRefusalSeconds = 0.25;
+// After this long, nobody waits behind an answer that is still owed.
+constexpr double kOverdueSeconds = 1;
+// For a model that nobody has asked about for this long, nothing is dialled.
+constexpr double kForgottenSeconds = 60;
+
+}  // namespace
+
+PartnerLine::PartnerLine(const Party& party, std::string job_id, Member partner)
+    : party_(party), job_id_(std::move(job_id)), partner_(std::move(partner)) {}
+
+PartnerLine::~PartnerLine() {
+  stop_.request_stop();
+  if (dialling_.valid()) dialling_.wait();
+  if (!connection_) return;
+  if (EndLookups(*connection_->link).ok()) connection_->bare->Ready(std::chrono::milliseconds(200));
+  connection_->link->Cancel();
+  connection_->link->Close({});
+}
+
+PartnerLine::Dialled PartnerLine::Dial() const {
+  Dialled dialled;
+  dialled.connection = Guard([&]() -> absl::StatusOr<Connection> {
+    ABSL_ASSIGN_OR_RETURN(Card card, PartnerCard(party_, name()));
+    ABSL_ASSIGN_OR_RETURN(std::unique_ptr<GrpcLink> link,
+                          DialPartner(party_, card, stop_.get_token()));
+    GrpcLink* const bare = link.get();
+    Connection connection = {std::move(card), bare, Metered(std::move(link))};
+    const std::stop_callback on_stop(stop_.get_token(), [bare] { bare->Cancel(); });
+    const absl::Status opened = OpenLookups(party_.name(), *connection.link, job_id_, partner_);
+    dialled.reached = !IsBreak(opened);
+    if (opened.ok()) return connection;
+    connection.link->Close(FarewellFor(opened));
+    return opened;
+  });
+  return dialled;
+}
+
+void PartnerLine::StartDialling() {
+  if (connection_ || dialling_.valid()) return;
+  dialling_ = std::async(std::launch::async, &PartnerLine::Dial, this);
+}
+
+bool PartnerLine::FinishDialling(std::chrono::milliseconds longest) {
+  if (!dialling_.valid()) return true;
+  if (dialling_.wait_for(longest) != std::future_status::ready) return false;
+  Dialled dialled = dialling_.get();
+  if (dialled.connection.ok()) {
+    connection_ = *std::move(dialled.connection);
+    failure_ = absl::OkStatus();
+  } else {
+    Drop(dialled.connection.status()).IgnoreError();
+  }
+  away_ = !dialled.reached;
+  return true;
+}
+
+absl::Status PartnerLine::Drop(const absl::Status& why) {
+  if (why != failure_) spdlog::warn("{}: scoring: {}", job_id_, why.message());
+  connection_.reset();
+  owed_.reset();
+  away_ = IsBreak(why);
+  failed_ = {};
+  return failure_ = why;
+}
+
+void PartnerLine::Ask(std::span<const std::string> keys, bool insist) {
+  keys_ = keys;
+  sent_ = false;
+  FinishDialling({});
+  if (insist || asked_.seconds() > kForgottenSeconds) away_ = false;
+  asked_ = {};
+  if (insist || away_ || failure_.ok() || failed_.seconds() > kRefusalSeconds) StartDialling();
+}
+
+absl::StatusOr<RowCuts> PartnerLine::Collect() {
+  absl::StatusOr<RowCuts> cuts = AwaitFound(
+      *connection_.value().link, std::exchange(owed_, std::nullopt).value(), partner_.cut_width);
+  return cuts.ok() ? std::move(cuts) : Drop(cuts.status());
+}
+
+std::optional<absl::StatusOr<RowCuts>> PartnerLine::Answer(std::chrono::milliseconds longest) {
+  if (!away_ && !FinishDialling(longest)) return std::nullopt;
+  if (!connection_) return failure_;
+  GrpcLink& link = *connection_->bare;
+  if (owed_ && !sent_) {
+    const bool overdue = owing_.seconds() > kOverdueSeconds;
+    if (!link.Ready(overdue ? std::chrono::milliseconds(0) : longest)) {
+      return overdue ? std::optional<absl::StatusOr<RowCuts>>(Late(name())) : std::nullopt;
+    }
+    if (const absl::Status stale = Collect().status(); !stale.ok()) return stale;
+  }
+  if (!std::exchange(sent_, true)) {
+    const absl::Status status = SendLookup(*connection_.value().link, keys_);
+    if (!status.ok()) return Drop(status);
+    owed_ = std::ssize(keys_);
+    owing_ = {};
+  }
+  if (!link.Ready(longest)) return std::nullopt;
+  return Collect();
+}
+
+void PartnerLine::Tend() {
+  FinishDialling({});
+  if (connection_ && connection_->bare->Ready({})) {
+    if (owed_) {
+      Collect().IgnoreError();
+    } else {
+      const absl::Status end = connection_->link->Receive().status();
+      Drop(end.ok() ? Violation(*connection_->link, "a frame that was not asked for") : end)
+          .IgnoreError();
+    }
+  }
+  if (connection_) {
+    const absl::StatusOr<Card> card = party_.registry().Peer(name());
+    const Card& dialled = connection_->card;
+    if (!card.ok() || card->certificate != dialled.certificate ||
+        card->address != dialled.address) {
+      Drop(Refused(name(), "'s card has changed.")).IgnoreError();
+      failure_ = absl::OkStatus();
+    }
+  }
+  if (away_ && asked_.seconds() < kForgottenSeconds) StartDialling();
+}
+
+}  // namespace cleave

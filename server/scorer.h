@@ -1,0 +1,57 @@
+// One model that stays loaded, with its table and its links. A thread of its own, which takes no
+// place among the jobs, scores together all the requests that are waiting. Safe from any thread.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "core/party/served_table.h"
+#include "core/protocol/score_batch.h"
+#include "server/partner_line.h"
+
+namespace cleave {
+
+class Scorer {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // `party` must outlive this. `part` has a top, whose members name the datasets to score from.
+  Scorer(const Party& party, Part part);
+
+  // Returns by `deadline`, with whatever is missing by then as unavailable.
+  absl::StatusOr<v1::ScoreResponse> Score(std::vector<Asked> rows, bool allow_partial,
+                                          Clock::time_point deadline);
+
+  // Why some party cannot score now, if one cannot.
+  absl::Status Check(Clock::time_point deadline);
+
+  const Top& top() const { return part_.top.value(); }
+
+ private:
+  struct Request;
+  using Requests = std::vector<std::shared_ptr<Request>>;
+
+  void Enqueue(const Requests& requests);
+  void Work(const std::stop_token& stop);
+  Requests TakeBatch(const std::stop_token& stop);
+  absl::Status Serve(const Requests& requests, const std::stop_token& stop);
+  void Awaiting(const std::string& party);
+
+  const Part part_;
+  // The worker's alone.
+  ServedTable table_;
+  std::deque<PartnerLine> lines_;
+
+  std::mutex mutex_;
+  std::condition_variable_any asked_;
+  std::deque<std::shared_ptr<Request>> queue_;
+  // The party that the worker is waiting for.
+  std::string awaited_;
+  std::jthread worker_;
+};
+
+}  // namespace cleave
