@@ -21,8 +21,11 @@ header p, figcaption, dt, th, .tile small { color: #526170 }
 .tiles { grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)) }
 .charts { grid-template-columns: repeat(auto-fill, minmax(min(100%, 340px), 1fr)); gap: 16px 32px }
 .tile { padding: 14px 16px; border-radius: 8px; background: #eef3f9 }
-.tile b { display: block; font-size: 1.8em; line-height: 1.25; color: #17508f }
-figure { margin: 0; break-inside: avoid }
+.tile b { display: block; font-size: min(1.8em, 6vw); line-height: 1.25; color: #17508f }
+.metrics { display: flex; flex-wrap: wrap; gap: 8px 28px; margin: 12px 0 }
+.metrics small { display: block; color: #526170 }
+figure { display: flex; flex-direction: column; justify-content: space-between; margin: 0;
+  break-inside: avoid }
 figcaption { font-size: .9em }
 figcaption b { display: block; color: #1c2733; font-size: 1.1em }
 svg { width: 100%; height: auto; font-size: 12px }

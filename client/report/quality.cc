@@ -132,7 +132,7 @@ Html GainSection(const v1::Job& job) {
                                        " alone beside the joint model, set train.compare: true.")));
   }
   const v1::Comparison& comparison = job.findings().comparison();
-  Cells rows = {{"Model", MetricTitle(comparison.metric()), "Joint model's gain", "95% interval"},
+  Cells rows = {{"Model", MetricTitle(comparison.metric()), "Gain", "95% interval"},
                 {"Joint", FigureText(comparison.joint()), "", ""}};
   const auto add = [&](const std::string& name, const v1::Gain& gain) {
     rows.push_back({name, FigureText(gain.without()), Signed(gain.gain()),
@@ -161,14 +161,14 @@ Html QualitySection(const v1::Job& job) {
       absl::StrCat("On ", Counted(job.rows().validation(), "row"), " that it was not trained on.");
   if (job.task() == "binary")
     absl::StrAppend(&about, " The positive class is ", job.classes(1), ".");
-  Cells metrics(2);
+  Html metrics;
   for (const v1::Metric& metric : job.validation()) {
-    metrics[0].push_back(MetricTitle(metric.name()));
-    metrics[1].push_back(FigureText(metric.value()));
+    metrics += Html::Element("div", Html::Element("small", Html::Text(MetricTitle(metric.name()))) +
+                                        Html::Text(FigureText(metric.value())));
   }
   const v1::Findings& findings = job.findings();
   Html body =
-      Paragraph(about) + FigureTable(metrics) +
+      Paragraph(about) + Html::Element(R"(div class="metrics")", metrics) +
       Charts({RocChart(findings), ResidualsChart(findings.residuals()), CalibrationChart(job)}) +
       ConfusionTable(job);
   std::vector<std::pair<std::string, const MetricList*>> folds;

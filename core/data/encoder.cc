@@ -93,7 +93,8 @@ absl::StatusOr<Encoder> Encoder::Bind(const InputForm& form, std::vector<Feature
 }
 
 // In a sequence, a gap is left as NaN.
-absl::Status Encoder::EncodeColumn(Bound& bound, std::span<const PlacedRow> rows, float* out) {
+absl::Status Encoder::EncodeColumn(Bound& bound, std::span<const PlacedRow> rows, float* out,
+                                   const BadRow& bad) {
   const Feature& feature = bound.feature;
   out += bound.offset;
   if (feature.categorical()) {
@@ -112,14 +113,15 @@ absl::Status Encoder::EncodeColumn(Bound& bound, std::span<const PlacedRow> rows
     if (!std::isfinite(value)) {
       if (sequence) *own = std::numeric_limits<float>::quiet_NaN();
       if (as_they_are && (!sequence || std::isinf(value)) && status.ok()) {
-        status = bound.column.BadCell(row.row, kNeedsNumbers);
+        status = bad(row.position, bound.column.BadCell(row.row, kNeedsNumbers));
       }
     } else if (const double scaled = feature.scaling.Apply(value);
                std::abs(scaled) <= std::numeric_limits<float>::max()) {
       *own = static_cast<float>(scaled);
       if (feature.kind != Feature::Kind::kNumber) feature.WriteCycles(value, own + 1);
     } else if (status.ok()) {
-      status = bound.column.BadCell(row.row, "is too large for float32. Correct it.");
+      status =
+          bad(row.position, bound.column.BadCell(row.row, "is too large for float32. Correct it."));
     }
   });
   return status;
@@ -143,7 +145,7 @@ absl::StatusOr<int64_t> Encoder::TrimSequence(int64_t row, std::span<float> valu
   return (end - first) / step;
 }
 
-absl::StatusOr<Value> Encoder::Encode(const Rows& rows) {
+absl::StatusOr<Value> Encoder::Encode(const Rows& rows, const BadRow& bad) {
   ABSL_ASSIGN_OR_RETURN(const MemoryBudget::Region region,
                         budget_.Allocate(rows.size() * width_ * sizeof(float)));
   auto* const out = reinterpret_cast<float*>(region.bytes.get());
@@ -151,11 +153,13 @@ absl::StatusOr<Value> Encoder::Encode(const Rows& rows) {
   Shape lengths(form_.sequence() ? rows.size() : 0);
   for (size_t start = 0; start < placed.size(); start += kTileRows) {
     const auto tile = std::span(placed).subspan(start, std::min(kTileRows, placed.size() - start));
-    for (Bound& bound : bound_) ABSL_RETURN_IF_ERROR(EncodeColumn(bound, tile, out));
+    for (Bound& bound : bound_) ABSL_RETURN_IF_ERROR(EncodeColumn(bound, tile, out, bad));
     if (!form_.sequence()) continue;
     for (const auto& [row, position] : tile) {
-      ABSL_ASSIGN_OR_RETURN(lengths[position],
-                            TrimSequence(row, std::span(out + position * width_, width_)));
+      const absl::StatusOr<int64_t> length =
+          TrimSequence(row, std::span(out + position * width_, width_));
+      if (!length.ok()) ABSL_RETURN_IF_ERROR(bad(position, length.status()));
+      lengths[position] = length.value_or(1);
     }
   }
   const auto step = static_cast<int64_t>(KnownElements(form_.shape));

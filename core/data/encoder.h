@@ -23,7 +23,7 @@ class Encoder {
                                       const Dataset& dataset);
 
   // As Preprocessing::Apply.
-  absl::StatusOr<Value> Encode(const Rows& rows);
+  absl::StatusOr<Value> Encode(const Rows& rows, const BadRow& bad);
 
  private:
   struct Bound {
@@ -37,7 +37,8 @@ class Encoder {
 
   Encoder(InputForm form, const Table& table) : form_(std::move(form)), budget_(table.budget()) {}
 
-  absl::Status EncodeColumn(Bound& bound, std::span<const PlacedRow> rows, float* out);
+  absl::Status EncodeColumn(Bound& bound, std::span<const PlacedRow> rows, float* out,
+                            const BadRow& bad);
   absl::StatusOr<int64_t> TrimSequence(int64_t row, std::span<float> values) const;
 
   InputForm form_;

@@ -123,9 +123,10 @@ absl::StatusOr<Preprocessing> Preprocessing::Fit(const InputForm& form, const Da
   return fitted;
 }
 
-absl::StatusOr<Value> Preprocessing::Apply(const Dataset& dataset, const Rows& rows) const {
+absl::StatusOr<Value> Preprocessing::Apply(const Dataset& dataset, const Rows& rows,
+                                           const BadRow& bad) const {
   ABSL_ASSIGN_OR_RETURN(Encoder encoder, Encoder::Bind(form_, features_, dataset));
-  return encoder.Encode(rows);
+  return encoder.Encode(rows, bad);
 }
 
 absl::Status Preprocessing::CheckColumns(const Dataset& dataset) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -46,6 +47,10 @@ struct FeatureColumn {
   std::optional<ColumnType> type;
 };
 
+// Hears why the row at `position` does not suit the model. OK goes on, with that row's input
+// undefined.
+using BadRow = std::function<absl::Status(int64_t position, const absl::Status& why)>;
+
 class Preprocessing {
  public:
   // Adds to `notes` what the owner should know about the columns. A shape, which they must fill,
@@ -62,7 +67,9 @@ class Preprocessing {
   // The float32 input, within the table's memory budget. A flat row has direct_width() values and
   // then an index for each of Embedded(). Columns are found by name, so any table that has them
   // will do.
-  absl::StatusOr<Value> Apply(const Dataset& dataset, const Rows& rows) const;
+  absl::StatusOr<Value> Apply(
+      const Dataset& dataset, const Rows& rows,
+      const BadRow& bad = [](int64_t, const absl::Status& why) { return why; }) const;
 
   // Those of Apply's checks that are not about its rows alone.
   absl::Status CheckColumns(const Dataset& dataset) const;
@@ -71,7 +78,6 @@ class Preprocessing {
   std::vector<std::string> NotesOn(const Dataset& dataset) const;
 
   const InputForm& form() const { return form_; }
-  const std::vector<Feature>& features() const { return features_; }
   std::vector<const Feature*> Embedded() const;
   // The values of a row that need no embedding; for a sequence, of the longest that was fitted.
   int64_t direct_width() const;

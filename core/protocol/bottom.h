@@ -16,6 +16,7 @@ namespace cleave {
 class Input {
  public:
   Input() = default;
+  explicit Input(Value values) : values_(std::move(values)) {}
   static absl::StatusOr<Input> Of(const Preprocessing& preprocessing, const Dataset& dataset,
                                   const Rows& rows);
 

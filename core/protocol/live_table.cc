@@ -1,5 +1,6 @@
 #include "core/protocol/live_table.h"
 
+#include <numeric>
 #include <utility>
 
 #include "ATen/ops/zeros.h"
@@ -20,27 +21,31 @@ absl::StatusOr<at::Tensor> FiniteCut(const Bottom& bottom, const absl::StatusOr<
   return Invalid("its values are far outside those that the model was trained on.");
 }
 
+std::string Unfit(const absl::Status& why) {
+  return PeerMessage(why).value_or("its row does not suit the model.");
+}
+
 }  // namespace
 
 RowCuts::RowCuts(int64_t rows, int64_t width)
     : values(at::zeros({rows, width}, at::kFloat)), outcomes(rows, v1::OUTCOME_ABSENT) {}
 
-LiveTable::LiveTable(const Bottom& bottom, Dataset dataset, Encoder encoder, std::string version)
-    : bottom_(&bottom),
-      dataset_(std::move(dataset)),
-      encoder_(std::move(encoder)),
-      version_(std::move(version)) {}
-
 absl::StatusOr<LiveTable> LiveTable::Of(const Bottom& bottom, Dataset dataset, const Key& secret) {
-  const Preprocessing& preprocessing = bottom.preprocessing;
-  ABSL_ASSIGN_OR_RETURN(Encoder encoder,
-                        Encoder::Bind(preprocessing.form(), preprocessing.features(), dataset));
-  const Key keyed = secret.Fold("table version").Fold(AsChars(dataset.Fingerprint()));
-  return LiveTable(bottom, std::move(dataset), std::move(encoder),
-                   absl::BytesToHexString(AsChars(keyed.bytes()).substr(0, 8)));
+  LiveTable table(bottom, std::move(dataset));
+  Rows all(table.dataset_.table().rows());
+  std::iota(all.begin(), all.end(), 0);
+  const auto set_aside = [&](int64_t row, const absl::Status& why) {
+    table.unfit_.try_emplace(row, Unfit(why));
+    return absl::OkStatus();
+  };
+  ABSL_ASSIGN_OR_RETURN(Value values, bottom.preprocessing.Apply(table.dataset_, all, set_aside));
+  table.input_ = Input(std::move(values));
+  const Key keyed = secret.Fold("table version").Fold(AsChars(table.dataset_.Fingerprint()));
+  table.version_ = absl::BytesToHexString(AsChars(keyed.bytes()).substr(0, 8));
+  return table;
 }
 
-RowCuts LiveTable::Look(std::span<const std::string> keys) {
+RowCuts LiveTable::Look(std::span<const std::string> keys) const {
   RowCuts cuts(std::ssize(keys), bottom_->width());
   cuts.version = version_;
   Shape places;
@@ -48,29 +53,33 @@ RowCuts LiveTable::Look(std::span<const std::string> keys) {
   for (int64_t i = 0; i < std::ssize(keys); ++i) {
     const std::span<const int64_t> own = dataset_.RowsOf(keys[i]);
     if (own.empty()) continue;
-    cuts.outcomes[i] = own.size() == 1 ? v1::OUTCOME_CUT : v1::OUTCOME_UNFIT;
+    cuts.outcomes[i] = v1::OUTCOME_UNFIT;
     if (own.size() > 1) {
       cuts.reasons[i] = absl::StrCat("the table has ", Counted(std::ssize(own), "row"),
                                      " of this id. Give the features with the request.");
-      continue;
+    } else if (const auto unfit = unfit_.find(own[0]); unfit != unfit_.end()) {
+      cuts.reasons[i] = unfit->second;
+    } else {
+      cuts.outcomes[i] = v1::OUTCOME_CUT;
+      places.push_back(i);
+      rows.push_back(own[0]);
     }
-    places.push_back(i);
-    rows.push_back(own[0]);
   }
   if (rows.empty()) return cuts;
-  if (const absl::StatusOr<at::Tensor> all = FiniteCut(*bottom_, encoder_.Encode(rows)); all.ok()) {
+  if (const absl::StatusOr<at::Tensor> all = FiniteCut(*bottom_, input_.Select(IndexTensor(rows)));
+      all.ok()) {
     cuts.values =
         rows.size() == keys.size() ? *all : cuts.values.index_copy_(0, IndexTensor(places), *all);
     return cuts;
   }
   for (size_t i = 0; i < rows.size(); ++i) {
-    const absl::StatusOr<at::Tensor> one = FiniteCut(*bottom_, encoder_.Encode({rows[i]}));
+    const absl::StatusOr<at::Tensor> one =
+        FiniteCut(*bottom_, input_.Select(IndexTensor({rows[i]})));
     if (one.ok()) {
       cuts.values[places[i]].copy_((*one)[0]);
     } else {
       cuts.outcomes[places[i]] = v1::OUTCOME_UNFIT;
-      cuts.reasons[places[i]] =
-          PeerMessage(one.status()).value_or("its row does not suit the model.");
+      cuts.reasons[places[i]] = Unfit(one.status());
     }
   }
   return cuts;

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "cleave/v1/peer.pb.h"
-#include "core/data/encoder.h"
 #include "core/data/record.h"
 #include "core/protocol/bottom.h"
 
@@ -27,7 +26,7 @@ struct RowCuts {
   std::string version;
 };
 
-// Used by one thread at a time.
+// It keeps every row preprocessed, as gathering a row from its columns misses the cache at each.
 class LiveTable {
  public:
   // `bottom` must outlive the result. The version is keyed by `secret`, so that nobody else can
@@ -35,16 +34,17 @@ class LiveTable {
   static absl::StatusOr<LiveTable> Of(const Bottom& bottom, Dataset dataset, const Key& secret);
 
   // No row has an empty key.
-  RowCuts Look(std::span<const std::string> keys);
-
-  const Dataset& dataset() const { return dataset_; }
+  RowCuts Look(std::span<const std::string> keys) const;
 
  private:
-  LiveTable(const Bottom& bottom, Dataset dataset, Encoder encoder, std::string version);
+  LiveTable(const Bottom& bottom, Dataset dataset)
+      : bottom_(&bottom), dataset_(std::move(dataset)) {}
 
   const Bottom* bottom_;
   Dataset dataset_;
-  Encoder encoder_;
+  // Both are by the table's rows.
+  Input input_;
+  std::map<int64_t, std::string> unfit_;
   std::string version_;
 };
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -223,3 +224,24 @@ def test_a_full_disk_fails_the_job_which_goes_on_once_there_is_room(cluster, pai
     bank.run("resume", job_id)
     assert_as_unbroken(pair, job_id)
     assert weights(pair, earlier) == before
+
+
+def test_sigterm_ends_a_daemon_in_the_middle_of_a_long_step(cluster, pair):
+    bank, bureau = pair
+    job = loan_job(epochs=1, batch_size=-1)
+    # Minutes of work, on few weights and values.
+    window = {"layer": "MaxPool1d", "kernel_size": 50_001, "stride": 1, "padding": 25_000}
+    rows = {"layer": "Unflatten", "dim": 1, "unflattened_size": [1, 100_000]}
+    job["parties"][1]["bottom"] = [linear(100_000), rows, window, {"layer": "Flatten"}, linear(2)]
+    job_id = bank.start_job(job)
+    eventually(lambda: "pipeline" in bank.json("status", job_id))
+    times = Path(f"/proc/{bureau.daemon.pid}/stat")
+
+    def ticks():
+        return int(times.read_text().split()[13])
+
+    before = ticks()
+    eventually(lambda: ticks() > before + 100)
+    bureau.stop()
+    assert "stopping" in bureau.log.read_text()
+    bank.await_state(job_id, "waiting")

@@ -333,3 +333,12 @@ def test_id_rules_bad_rows_and_a_leader_without_features_among_three(cluster):
         ["bureau"],
         ["shop"],
     ]
+
+
+def test_a_threshold_moves_the_predictions_of_predict_and_of_an_alias(served):
+    file = served.folder / "strict.csv"
+    served.bank.run("predict", served.job, "--threshold", "0.9", "-o", file)
+    served.owner.deploy(served.job, "strict", threshold=0.9)
+    for frame in (pd.read_csv(file).dropna(), served.owner.score("strict", IDS)):
+        assert frame["score"].between(0.5, 0.9).any()
+        assert list(frame["prediction"] == "bad") == list(frame["score"] >= 0.9)
