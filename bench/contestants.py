@@ -59,15 +59,22 @@ class Daemons:
     def validates(self) -> bool:
         return bool(read_metadata(table_path(self.folder, "leader", "validation")).num_rows)
 
-    def train(self, workload: Workload, partners: int = 1, **train: Any) -> dict[str, Any]:
+    def train(
+        self, workload: Workload, partners: int = 1, seed: int = 0, **train: Any
+    ) -> dict[str, Any]:
         """The job's status at its end."""
         job = workload.job(partners, **train, **({} if self.validates() else {"validation": 0}))
-        _, result = timed(self.leader.folder, "train", write_job(self.folder, job))
+        _, result = timed(self.leader.folder, "train", write_job(self.folder, job | {"seed": seed}))
         return dict(json.loads(result.stdout))
 
 
-def baseline(role: str, folder: Path, workload: Workload, epochs: int) -> list[str]:
-    return [sys.executable, "-m", "bench.pytorch", role, str(folder), workload.name, str(epochs)]
+def baseline(role: str, folder: Path, workload: Workload, epochs: int, seed: int = 0) -> list[str]:
+    return [
+        sys.executable,
+        "-m",
+        "bench.pytorch",
+        *map(str, (role, folder, workload.name, epochs, seed)),
+    ]
 
 
 def epochs_of(command: list[str]) -> Epochs:
@@ -80,14 +87,14 @@ def pooled_pytorch(folder: Path, workload: Workload, epochs: int) -> Epochs:
 
 
 def split_pytorch(
-    cluster: Cluster, workload: Workload, epochs: int, far: Distance | None = None
+    cluster: Cluster, workload: Workload, epochs: int, far: Distance | None = None, seed: int = 0
 ) -> Epochs:
     folder = cluster.folder
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
     command += " -subj /CN=partner -keyout key.pem -out certificate.pem"
     subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
     address = cluster.reserve_address()
-    serve = [*baseline("partner", folder, workload, epochs), address]
+    serve = [*baseline("partner", folder, workload, epochs, seed), address]
     if far:
         relay = cluster.relay(address)
         far.apply(relay)
@@ -96,6 +103,6 @@ def split_pytorch(
         try:
             if partner.stdout is None or not partner.stdout.readline():
                 raise RuntimeError("The baseline's partner did not start.")
-            return epochs_of([*baseline("leader", folder, workload, epochs), address])
+            return epochs_of([*baseline("leader", folder, workload, epochs, seed), address])
         finally:
             partner.kill()

@@ -4,43 +4,60 @@ import itertools
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-from bench.contestants import CONTINENT, Daemons, Epochs, split_pytorch
+from bench.contestants import CONTINENT, Daemons, Epochs, split_pytorch, step_time
 from bench.measure import Figure
 from bench.workloads import HALVES, TABULAR, Workload, fashion_halves, make_up
 from tests.support.cluster import Cluster
 
 TOLERANCE = 0.005
-# Each with the epochs that it may take, for each of A's, and the least speed-up that it must reach.
+# Quality varies with the seed by as much as that, so each side's is a median.
+SEEDS = 5
+# Each with its seeds, and the least speed-up that it must reach. It gets twice A's epochs.
 MODES: dict[str, tuple[dict[str, Any], int, float | None]] = {
-    "pipeline: auto, wire: int4": ({"pipeline": "auto", "wire": "int4"}, 2, 10),
-    "pipeline: auto": ({"pipeline": "auto"}, 2, None),
-    "exact, batch 4,096": ({"batch_size": 4096}, 4, None),
+    "pipeline: auto, wire: int4": ({"pipeline": "auto", "wire": "int4"}, SEEDS, 10),
+    "pipeline: auto": ({"pipeline": "auto"}, 1, None),
+    "exact, batch 4,096": ({"batch_size": 4096}, 1, None),
 }
 
 
-def seconds_until(epochs: Epochs, metric: str, bar: float) -> tuple[float, int]:
-    """Steps and validation, until the end of the first epoch that reaches the bar, and which."""
-    clock = itertools.accumulate(epoch["seconds"] + epoch["validation_seconds"] for epoch in epochs)
-    for number, (epoch, seconds) in enumerate(zip(epochs, clock, strict=True), 1):
-        if epoch["validation"][metric] >= bar:
-            return seconds, number
-    return math.inf, len(epochs)
+def qualities(epochs: Epochs, metric: str) -> list[float]:
+    return [epoch["validation"][metric] for epoch in epochs]
+
+
+def seconds_until(bar: float, curve: list[float], timed: Epochs) -> float:
+    """Steps and validation, until the end of the first epoch whose quality reaches the bar."""
+    clock = itertools.accumulate(epoch["seconds"] + epoch["validation_seconds"] for epoch in timed)
+    return next((at for at, value in zip(clock, curve, strict=True) if value >= bar), math.inf)
+
+
+def listed(values: list[float], digits: int) -> str:
+    return ", ".join(f"{value:.{digits}f}" for value in values)
 
 
 def race(cluster: Cluster, daemons: Daemons, workload: Workload, epochs: int) -> Iterator[Figure]:
     metric = "auc" if workload.outputs == 1 else "accuracy"
-    baseline = split_pytorch(cluster, workload, epochs, CONTINENT)
-    final = baseline[-1]["validation"][metric]
-    theirs, their_epochs = seconds_until(baseline, metric, final - TOLERANCE)
-    name = f"{workload.name}: A to {metric} {final:.4f} less {TOLERANCE}, in {their_epochs} epochs"
-    for mode, (train, more, least) in MODES.items():
-        job = daemons.train(workload, epochs=more * epochs, **train)
-        own, own_epochs = seconds_until(job["epochs"], metric, final - TOLERANCE)
-        best = max(epoch["validation"][metric] for epoch in job["epochs"])
-        about = f"{mode} (depth {job['pipeline']}, best {best:.4f}) in {own_epochs} epochs"
-        yield Figure(name, theirs, about, own + job["checkpoints"]["seconds"], "s", least=least)
+    # A's results do not depend on the link, so one run over it times all its seeds.
+    far = split_pytorch(cluster, workload, epochs, CONTINENT)
+    near = [split_pytorch(cluster, workload, epochs, seed=seed) for seed in range(1, SEEDS)]
+    curves = [qualities(run, metric) for run in (far, *near)]
+    finals = [curve[-1] for curve in curves]
+    bar = median(finals) - TOLERANCE
+    theirs = [seconds_until(bar, curve, far) for curve in curves]
+    name = f"{workload.name}, A to {metric} {bar:.4f} ({listed(theirs, 1)} s"
+    name += f"; final {listed(finals, 4)}; {step_time(far) / 1e3:.1f} ms a step)"
+    for mode, (train, seeds, least) in MODES.items():
+        jobs = [daemons.train(workload, seed=n, epochs=2 * epochs, **train) for n in range(seeds)]
+        curves = [qualities(job["epochs"], metric) for job in jobs]
+        ours = [
+            seconds_until(bar, curve, job["epochs"]) + job["checkpoints"]["seconds"]
+            for job, curve in zip(jobs, curves, strict=True)
+        ]
+        about = f"{mode} ({listed(ours, 1)} s; depth {jobs[0]['pipeline']}"
+        about += f"; best {listed([max(curve) for curve in curves], 4)})"
+        yield Figure(name, median(theirs), about, median(ours), "s", least=least)
 
 
 def traffic(daemons: Daemons, epochs: int) -> Iterator[Figure]:
@@ -54,10 +71,11 @@ def traffic(daemons: Daemons, epochs: int) -> Iterator[Figure]:
 
     exact, accuracy = train()
     name = f"Bytes of {epochs} epochs at depth 16 in float32 (accuracy {accuracy:.4f})"
-    for mode, settings in {
+    modes: dict[str, dict[str, Any]] = {
         **{wire: {"wire": wire} for wire in ("float16", "bfloat16", "int8", "int4")},
         "int4 with selector_param": {"wire": "int4", "selector_param": {"method": "relative"}},
-    }.items():
+    }
+    for mode, settings in modes.items():
         sent, accuracy = train(**settings)
         least = 6 if mode == "int4" else None
         yield Figure(name, exact, f"{mode} (accuracy {accuracy:.4f})", sent, "MB", least=least)

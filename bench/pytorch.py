@@ -46,11 +46,12 @@ class Party:
         )
 
     def batches(self, epoch: int) -> tuple[Tensor, ...]:
-        order = torch.randperm(len(self.x), generator=torch.Generator().manual_seed(epoch))
-        return order.split(self.workload.batch)
+        generator = torch.Generator().manual_seed(1000 * torch.initial_seed() + epoch)
+        return torch.split(torch.randperm(len(self.x), generator=generator), self.workload.batch)
 
     def cut(self, rows: Tensor) -> Tensor:
-        return self.bottom.forward(self.x.index_select(0, rows))  # type: ignore[no-any-return]
+        cut: Tensor = self.bottom(self.x.index_select(0, rows))
+        return cut
 
     def held_out_cuts(self) -> Iterator[Tensor]:
         for start in range(0, len(self.held_out_x), SCORING_ROWS):
@@ -197,11 +198,12 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("workload", choices=WORKLOADS)
     parser.add_argument("epochs", type=int)
+    parser.add_argument("seed", type=int)
     parser.add_argument("address", nargs="?")
     args = parser.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    torch.manual_seed(0)
+    torch.manual_seed(args.seed)
     work = args.folder, WORKLOADS[args.workload], args.epochs
     if args.role == "pooled":
         pooled(*work)

@@ -37,7 +37,7 @@ cleave_test(core_test 3
           core/data/preprocessing_test.cc core/metrics/quality_test.cc core/job/job_test.cc
           core/protocol/align_test.cc core/protocol/recovery_test.cc core/protocol/split_test.cc
           core/protocol/train_test.cc core/party/party_test.cc core/party/policy_test.cc
-          core/protocol/pace_test.cc core/protocol/wire_test.cc
+          core/protocol/lookups_test.cc core/protocol/pace_test.cc core/protocol/wire_test.cc
           fuzz/property_test.cc fuzz/targets.cc support/memory_link.cc
   LIBRARIES cleave_party)
 

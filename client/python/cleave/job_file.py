@@ -30,7 +30,7 @@ def arguments_of(kind: type) -> list[str]:
         names = arguments_of_function(nn.RNNBase.__init__)
         own = {"LSTM": {"proj_size"}, "RNN": {"nonlinearity"}}.get(kind.__name__, set())
         return [*(name for name in names if name not in ("mode", "proj_size")), *own]
-    return arguments_of_function(kind.__init__)  # type: ignore[misc]
+    return arguments_of_function(kind.__init__)
 
 
 def arguments_of_function(function: Any) -> list[str]:

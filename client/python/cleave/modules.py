@@ -108,7 +108,7 @@ def network(layers: Layers) -> nn.Module:
         return nn.Sequential(*map(network, layers))
     if "op" in layers:
         return Op(**layers)
-    arguments = {
+    arguments: dict[str, Any] = {
         key: tuple(value) if key.endswith("size") and isinstance(value, list) else value
         for key, value in layers.items()
     }

@@ -36,7 +36,7 @@ def predictions_frame(rows: Sequence[admin_pb2.Prediction], names: Sequence[str]
 
 def id_text(value: object) -> str:
     # A column of whole numbers turns into floats as soon as it has a gap.
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 2**53:
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53:
         return str(int(value))
     return "" if cell(value) is None else str(value)
 
