@@ -23,6 +23,7 @@ namespace cleave {
 namespace {
 
 class Bare final : public v1::AdminService::Service {
+ public:
   grpc::Status Score(grpc::ServerContext*, const v1::ScoreRequest*, v1::ScoreResponse*) override {
     return grpc::Status::OK;
   }

@@ -235,7 +235,7 @@ grpc::Status AdminService::ListDeployments(grpc::ServerContext* /*context*/,
 grpc::Status ApplicationService::Score(grpc::ServerContext* context,
                                        const v1::ScoreRequest* request,
                                        v1::ScoreResponse* response) {
-  const grpc::Status status = Handle("an application's score", [&]() -> absl::Status {
+  grpc::Status status = Handle("an application's score", [&]() -> absl::Status {
     // Checked again here, because a connection outlives the pin that let it in.
     ABSL_RETURN_IF_ERROR(party_.applications().Authenticate(CallerCertificate(*context)));
     ABSL_ASSIGN_OR_RETURN(*response, desk_.Score(*request, context->deadline()));

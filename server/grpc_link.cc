@@ -23,7 +23,10 @@ constexpr double kSpinSeconds = 0.002;
 constexpr std::chrono::milliseconds kUntended(10);
 constexpr std::chrono::milliseconds kLongestPoll(50);
 
-std::atomic<std::chrono::steady_clock::time_point> latest_spin;
+std::atomic<std::chrono::steady_clock::time_point>& LatestSpin() {
+  static std::atomic<std::chrono::steady_clock::time_point> latest;
+  return latest;
+}
 
 absl::Status TooLarge(const std::string& way) {
   return Shareable(Refused("a frame ", way, " is above ", LimitText(&Limits::tensor_bytes, "bytes"),
@@ -56,7 +59,7 @@ GrpcLink::GrpcLink(std::string peer, std::unique_ptr<ChunkStream> stream, LinkTi
 
 GrpcLink::~GrpcLink() { Stop(); }
 
-bool GrpcLink::AnySpinning() { return Clock::now() - latest_spin.load() < kUntended; }
+bool GrpcLink::AnySpinning() { return Clock::now() - LatestSpin().load() < kUntended; }
 
 template <typename Done>
 void GrpcLink::Await(Lock& lock, const Done& done, std::chrono::milliseconds longest) {
@@ -71,7 +74,7 @@ void GrpcLink::Await(Lock& lock, const Done& done, std::chrono::milliseconds lon
     } else if (!prompt_ || watch.seconds() > kSpinSeconds) {
       Poll(lock, slice);
     } else if (!Poll(lock, {})) {
-      latest_spin.store(last_poll_, std::memory_order_relaxed);
+      LatestSpin().store(last_poll_, std::memory_order_relaxed);
       std::this_thread::yield();
     }
   }

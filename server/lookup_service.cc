@@ -102,7 +102,7 @@ absl::Status ServeLookups(const Party& party, Allowances& allowances, Link& lead
     }
     const int64_t taken = allowances.Take(grant, std::ssize(keys));
     std::fill(keys.begin() + taken, keys.end(), "");
-    ABSL_ASSIGN_OR_RETURN(LiveTable* const current, table.Current());
+    ABSL_ASSIGN_OR_RETURN(const LiveTable* const current, table.Current());
     RowCuts cuts = current->Look(keys);
     std::fill(cuts.outcomes.begin() + taken, cuts.outcomes.end(), v1::OUTCOME_OVER_RATE);
     tally.Add(cuts, leader);

@@ -42,7 +42,7 @@ PartnerLine::Dialled PartnerLine::Dial() const {
     GrpcLink* const bare = link.get();
     Connection connection = {std::move(card), bare, Metered(std::move(link))};
     const std::stop_callback on_stop(stop_.get_token(), [bare] { bare->Cancel(); });
-    const absl::Status opened = OpenLookups(party_.name(), *connection.link, job_id_, partner_);
+    absl::Status opened = OpenLookups(party_.name(), *connection.link, job_id_, partner_);
     dialled.reached = !IsBreak(opened);
     if (opened.ok()) return connection;
     connection.link->Close(FarewellFor(opened));
@@ -103,7 +103,7 @@ std::optional<absl::StatusOr<RowCuts>> PartnerLine::Answer(std::chrono::millisec
     if (!link.Ready(overdue ? std::chrono::milliseconds(0) : longest)) {
       return overdue ? std::optional<absl::StatusOr<RowCuts>>(Late(name())) : std::nullopt;
     }
-    if (const absl::Status stale = Collect().status(); !stale.ok()) return stale;
+    if (absl::Status stale = Collect().status(); !stale.ok()) return stale;
   }
   if (!std::exchange(sent_, true)) {
     const absl::Status status = SendLookup(*connection_.value().link, keys_);

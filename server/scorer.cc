@@ -145,6 +145,28 @@ void Scorer::Work(const std::stop_token& stop) {
   }
 }
 
+absl::StatusOr<Scorer::Clock::time_point> Scorer::FinishDue(
+    const Requests& requests, ScoreBatch& batch, const absl::Status& trouble,
+    const std::optional<std::string>& late) {
+  size_t first = 0;
+  Clock::time_point next = Clock::time_point::max();
+  for (const std::shared_ptr<Request>& request : requests) {
+    const size_t own = std::exchange(first, first + request->rows.size());
+    if (request->finished) continue;
+    if (late && Clock::now() < request->cutoff) {
+      next = std::min(next, request->cutoff);
+    } else if (request->rows.empty() && (!trouble.ok() || late)) {
+      request->Finish(trouble.ok() ? Late(late.value()) : trouble);
+    } else {
+      v1::ScoreResponse response;
+      ABSL_RETURN_IF_ERROR(
+          batch.Answer(own, request->rows.size(), request->allow_partial, response));
+      request->Finish(std::move(response));
+    }
+  }
+  return next;
+}
+
 absl::Status Scorer::Serve(const Requests& requests, const std::stop_token& stop) {
   std::vector<Asked> rows;
   for (const auto& request : requests)
@@ -169,24 +191,11 @@ absl::Status Scorer::Serve(const Requests& requests, const std::stop_token& stop
   };
   while (!stop.stop_requested()) {
     std::erase_if(pending, [&](size_t i) { return hear(i, {}); });
-    size_t first = 0;
-    Clock::time_point next = Clock::time_point::max();
-    for (const std::shared_ptr<Request>& request : requests) {
-      const size_t own = std::exchange(first, first + request->rows.size());
-      if (request->finished) continue;
-      if (!pending.empty() && Clock::now() < request->cutoff) {
-        next = std::min(next, request->cutoff);
-      } else if (request->rows.empty() && (!trouble.ok() || !pending.empty())) {
-        request->Finish(trouble.ok() ? Late(lines_[pending[0]].name()) : trouble);
-      } else {
-        v1::ScoreResponse response;
-        ABSL_RETURN_IF_ERROR(
-            batch.Answer(own, request->rows.size(), request->allow_partial, response));
-        request->Finish(std::move(response));
-      }
-    }
+    std::optional<std::string> late;
+    if (!pending.empty()) late = lines_[pending[0]].name();
+    ABSL_ASSIGN_OR_RETURN(const Clock::time_point next, FinishDue(requests, batch, trouble, late));
     if (next == Clock::time_point::max()) return absl::OkStatus();
-    Awaiting(lines_[pending[0]].name());
+    Awaiting(late.value());
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(next - Clock::now());
     if (hear(pending[0], std::clamp(left, {}, std::chrono::milliseconds(10)))) {
       pending.erase(pending.begin());

@@ -39,6 +39,11 @@ class Scorer {
   void Work(const std::stop_token& stop);
   Requests TakeBatch(const std::stop_token& stop);
   absl::Status Serve(const Requests& requests, const std::stop_token& stop);
+  // Answers those that cannot wait for the `late` partner, if there is one. Returns the next
+  // cutoff.
+  static absl::StatusOr<Clock::time_point> FinishDue(const Requests& requests, ScoreBatch& batch,
+                                                     const absl::Status& trouble,
+                                                     const std::optional<std::string>& late);
   void Awaiting(const std::string& party);
 
   const Part part_;

@@ -53,7 +53,7 @@ absl::StatusOr<Application> AddApplication(const Party& party, const Application
   ABSL_ASSIGN_OR_RETURN(const Identity identity, MakeIdentity(options.name));
   ABSL_ASSIGN_OR_RETURN(Application added,
                         party.applications().Add(options.name, identity.certificate));
-  const absl::Status written = WriteCredentials(options.out, identity, party);
+  absl::Status written = WriteCredentials(options.out, identity, party);
   if (written.ok()) return added;
   party.applications().Remove(options.name).IgnoreError();
   return written;

@@ -79,7 +79,10 @@ Optimizer MakeAdam(Fields& args) {
   const bool amsgrad = args.Bool("amsgrad", false);
   Optimizer adam = {
       {{"exp_avg"}, {"exp_avg_sq"}}, [=](const ParameterUpdate& u) {
-        if (!amsgrad && IsPlain(u.weight) && IsPlain(u.gradient)) return FusedAdam(moments, u);
+        if (!amsgrad && IsPlain(u.weight) && IsPlain(u.gradient)) {
+          FusedAdam(moments, u);
+          return;
+        }
         moments.Advance(u);
         const at::Tensor& square = amsgrad ? u.slots[2].clamp_min_(u.slots[1]) : u.slots[1];
         u.weight.addcdiv_(u.slots[0], moments.Divisor(square, u), -u.lr / moments.Filled1(u));

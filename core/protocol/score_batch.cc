@@ -129,6 +129,7 @@ void ScoreBatch::Take(size_t partner, const absl::StatusOr<RowCuts>& answer) {
 absl::Status ScoreBatch::Score() {
   const Top& top = part_.top.value();
   std::vector<at::Tensor> cuts;
+  cuts.reserve(partners_.size() + 1);
   for (const auto& [member, answer] : partners_) {
     cuts.push_back(answer.ok() ? answer->values : at::zeros({std::ssize(keys_), member.cut_width}));
   }

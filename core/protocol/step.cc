@@ -151,7 +151,7 @@ absl::Status PartnerSteps::SendNextCut(const Step& step, const Course& course) {
   const size_t ahead = passes_.size();
   const int64_t number = step.number + static_cast<int64_t>(ahead);
   const Key key = step.epoch_key.Fold(number);
-  const Value x = gathered_ ? *std::exchange(gathered_, std::nullopt)
+  const Value x = gathered_ ? std::exchange(gathered_, std::nullopt).value()
                             : own_.train_input.Select(step.batches[ahead]);
   ABSL_ASSIGN_OR_RETURN(BottomPass pass, own_.part.bottom.value().Forward(x, key.Fold("bottom")));
   v1::Batch facts;

@@ -66,6 +66,6 @@ void UseComputeThreads(int count) {
   at::set_num_threads(count);
 }
 
-void FlushDenormals() { at::globalContext().setFlushDenormal(true); }
+void FlushDenormals() { at::Context::setFlushDenormal(true); }
 
 }  // namespace cleave

@@ -12,7 +12,7 @@ namespace {
 // One lookup of two ids, with cuts three wide.
 absl::Status LookUpThrough(const Tap& tap) {
   const LinkPair links = MemoryLinks("bank", "bureau", tap);
-  const auto partner = std::async(std::launch::async, [&] {
+  auto partner = std::async(std::launch::async, [&] {
     absl::Status status = AwaitInvitation("bureau", *links.at_partner).status();
     const auto look = [](const std::vector<std::string>& keys) {
       return RowCuts(std::ssize(keys), 3);
@@ -24,6 +24,7 @@ absl::Status LookUpThrough(const Tap& tap) {
   status.Update(SendLookup(*links.at_leader, std::vector<std::string>{"a", "b"}));
   if (status.ok()) status = AwaitFound(*links.at_leader, 2, 3).status();
   links.at_leader->Close({});
+  partner.get();
   return status;
 }
 

@@ -243,7 +243,7 @@ TEST(Selection, SendsOnlyTheChosenRowsErrors) {
     sent += static_cast<double>(frame.cut_error().data().size());
   });
   ASSERT_THAT(run.bank.outcome, IsOk());
-  EXPECT_NEAR(sent / (20 * 30 * 2 * sizeof(float)), 0.5, 0.15);
+  EXPECT_NEAR(sent / (sizeof(float) * 20 * 30 * 2), 0.5, 0.15);
 }
 
 TEST(Training, SkipsAStepOnAllPartiesWhenOneOverflows) {
