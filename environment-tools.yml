@@ -16,6 +16,7 @@ dependencies:
   - scipy=1
   - scikit-learn=1
   - safetensors=0.8
+  - gmpy2=2
   - pytest=9
   - pytest-xdist=3
   - hatchling=1

@@ -18,6 +18,7 @@ dependencies:
   - libarrow=25
   - libparquet=25
   - libsodium=1.0.22
+  - gmp=6.3
   - libsqlite=3
   - openssl=3
   - icu=78

@@ -1,5 +1,5 @@
 # One target a folder. Each may use only those above it.
-foreach(folder base tensor random nn data metrics crypto job graph protocol party)
+foreach(folder base tensor random nn data metrics crypto privacy job graph protocol party)
   add_subdirectory(${folder})
 endforeach()
 

@@ -151,6 +151,25 @@ std::vector<const Feature*> Preprocessing::Embedded() const {
   return embedded;
 }
 
+std::vector<Preprocessing::Place> Preprocessing::Places() const {
+  std::vector<Place> places;
+  int64_t direct = 0;
+  int64_t index = direct_width();
+  for (const Feature& feature : features_) {
+    if (feature.kind == Feature::Kind::kIndex) {
+      places.push_back({feature.column, index++, 1, true});
+      continue;
+    }
+    if (feature.element > 0) {
+      ++places.back().width;
+    } else {
+      places.push_back({feature.column, direct, feature.categorical() ? feature.width() : 1});
+    }
+    direct += feature.width();
+  }
+  return places;
+}
+
 int64_t Preprocessing::direct_width() const {
   int64_t width = 0;
   for (const Feature& feature : features_) width += feature.width();

@@ -85,6 +85,17 @@ class Preprocessing {
   int64_t width() const;
   std::vector<std::string> columns() const;
 
+  // Where a column is in a row of what Apply gives, once that is flat.
+  struct Place {
+    std::string column;
+    int64_t start;
+    int64_t width;
+    // It is one index of a category.
+    bool indexed;
+  };
+  // For an input that is no sequence. A date's place is that of its days.
+  std::vector<Place> Places() const;
+
  private:
   InputForm form_;
   std::vector<Feature> features_;

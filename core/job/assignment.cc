@@ -15,7 +15,7 @@ Json PartnersBlockJson(const PartyBlock& block) {
   std::ranges::replace(shape, kSteps, -1);
   Json types;
   for (const auto& [column, type] : block.types) types[column] = TypeName(type);
-  return {{"name", block.name},
+  Json json = {{"name", block.name},
           {"dataset", block.dataset},
           {"validation_dataset", OrNull(block.validation_dataset)},
           {"columns", block.columns.empty() ? Json() : Json(block.columns)},
@@ -25,12 +25,14 @@ Json PartnersBlockJson(const PartyBlock& block) {
           {"shape", shape},
           {"weights", OrNull(block.weights)},
           {"bottom", block.bottom}};
+  if (const Json protect = block.protect.ToJson(); !protect.is_null()) json["protect"] = protect;
+  return json;
 }
 
 }  // namespace
 
 Assignment AssignmentOf(const Job& job, size_t party) {
-  const int64_t others = std::ssize(job.parties) - 2;
+  const int64_t others = job.encryption.cipher == Cipher::kMasks ? 0 : std::ssize(job.parties) - 2;
   return {.job_name = job.name,
           .seed = job.seed,
           .train = job.train,
@@ -38,7 +40,8 @@ Assignment AssignmentOf(const Job& job, size_t party) {
           .block = job.parties[party],
           .stops_early = job.judging.early_stopping.has_value(),
           .trials = job.judging.folds + (job.judging.compare ? others : 0),
-          .align_only = job.align_only};
+          .align_only = job.align_only,
+.encryption = job.encryption};
 }
 
 std::string EncodeAssignment(const Assignment& assignment) {
@@ -60,6 +63,9 @@ std::string EncodeAssignment(const Assignment& assignment) {
       {"party", PartnersBlockJson(assignment.block)},
   };
   train.exchange.Write(document["train"]);
+  if (assignment.encryption.cipher != Cipher::kNone) {
+    document["merge"] = assignment.encryption.ToJson();
+  }
   return document.dump();
 }
 
@@ -77,7 +83,11 @@ absl::StatusOr<Assignment> DecodeAssignment(std::string_view text) {
   const std::string place = Indexed("parties", assignment.position);
   const Json& optimizer_dict = fields.Optional("optimizer");
   const Json& party = fields.Optional("party");
+  const Json& merge = fields.Optional("merge");
   ABSL_RETURN_IF_ERROR(fields.Finish());
+  ABSL_ASSIGN_OR_RETURN(assignment.encryption, Encryption::FromJson(merge));
+  ABSL_RETURN_IF_ERROR(
+      assignment.encryption.Check(assignment.train.exchange, assignment.train.precision));
 
   ABSL_ASSIGN_OR_RETURN(const Optimizer optimizer, ParseOptimizer(optimizer_dict, "optimizer"));
   ABSL_ASSIGN_OR_RETURN(assignment.block, PartyBlock::Parse(party, place, optimizer));

@@ -1,4 +1,5 @@
-// What a partner needs of a job. It shows neither the label, the top model nor the other parties.
+// What a partner needs of a job. It shows neither the label, the top model nor the other parties,
+// but for the names of those that it shares masks with.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +23,7 @@ struct Assignment {
   // partner whose contribution is measured.
   int64_t trials = 0;
   bool align_only = false;
+  Encryption encryption;
 };
 
 Assignment AssignmentOf(const Job& job, size_t party);

@@ -22,6 +22,8 @@ struct PartyData {
 
   // Where the rows that are held out come from.
   const PartyData& held_out() const { return validation ? *validation : *this; }
+  // The labels that training may depend on.
+  const Labels& taught() const { return randomised ? *randomised : labels; }
 
   Dataset dataset;
   // In the model's order. Empty for a leader without a bottom model.
@@ -40,6 +42,8 @@ struct PartyData {
 
   // The block's validation dataset, without features. Null if it has none.
   std::shared_ptr<const PartyData> validation;
+  // Under `label_epsilon`, once training has drawn them.
+  std::optional<Labels> randomised;
 };
 
 // Reads a dataset of the party's by its name.

@@ -12,6 +12,7 @@
 #include "core/base/unicode.h"
 #include "core/job/job.h"
 #include "core/nn/forms.h"
+#include "absl/strings/match.h"
 
 namespace cleave {
 namespace {
@@ -130,6 +131,28 @@ Json ImportParty(Conf& conf, std::string_view role, size_t index, std::vector<st
   return party;
 }
 
+// FATE's interactive layer is always encrypted, with a key of 1024 bits unless the conf says more.
+absl::Status ImportEncryption(Conf& conf, Json& merge, std::vector<std::string>& notes) {
+  const auto setting = [&](const char* key) -> Json {
+    return conf.Take("guest", 0, kNetworkComponent, {"encrypt_param", key});
+  };
+  const Json given = {{"method", setting("method")}, {"key_length", setting("key_length")}};
+  Fields fields(given, "encrypt_param");
+  if (!absl::EqualsIgnoreCase(fields.Text("method", "Paillier"), "Paillier")) {
+    notes.push_back(absl::StrCat("encrypt_param.method = ", Described(given["method"]),
+                                 ": this job uses Paillier"));
+  }
+  const int64_t least = Encryption().key_bits;
+  const int64_t bits = fields.Int("key_length", {.min = 1}, least);
+  merge["encryption"] = "paillier";
+  if (bits > least) merge["key_bits"] = bits;
+  if (bits < least) {
+    notes.push_back(absl::StrCat("encrypt_param.key_length = ", bits, ", which is too short to be ",
+                                 "safe: this job's keys have ", least, " bits"));
+  }
+  return fields.Finish();
+}
+
 absl::StatusOr<Json> ImportMerge(Conf& conf, Json& parties, std::vector<std::string>& notes) {
   const Json& given = conf.Take("guest", 0, kNetworkComponent, {"interactive_layer_define"});
   const Json& layer = given.size() == 1 ? given.front() : given;
@@ -162,6 +185,7 @@ absl::StatusOr<Json> ImportMerge(Conf& conf, Json& parties, std::vector<std::str
   ABSL_RETURN_IF_ERROR(fields.Finish());
   const Json& lr = conf.Take("guest", 0, kNetworkComponent, {"interactive_layer_lr"});
   if (!lr.is_null()) merge["lr"] = lr;
+  ABSL_RETURN_IF_ERROR(ImportEncryption(conf, merge, notes));
   return merge;
 }
 
@@ -196,10 +220,7 @@ absl::StatusOr<ImportedJob> ImportFateConf(const Json& document) {
   }
   conf.Take(document, "dsl_version");
 
-  std::vector<std::string> notes = {
-      "encryption: FATE encrypts the interactive layer with Paillier. This job runs it IN THE "
-      "CLEAR, "
-      "so the leader sees each host's cut"};
+  std::vector<std::string> notes;
   Json parties = Json::array({ImportParty(conf, "guest", 0, notes)});
   for (size_t i = 0; i < hosts.size(); ++i) parties.push_back(ImportParty(conf, "host", i, notes));
   ABSL_ASSIGN_OR_RETURN(const Json merge, ImportMerge(conf, parties, notes));

@@ -35,6 +35,10 @@ absl::Status ParseParties(const Json& dicts, const Optimizer& optimizer, Job& jo
     if ((block.balanced || !block.class_weights.empty()) && job.task == Task::kRegression) {
       return Invalid(block.place, ".class_weight: a regression has no classes. Remove it.");
     }
+    if (block.protect.label_epsilon && job.task == Task::kRegression) {
+      return Invalid(block.place, ".protect.label_epsilon: a regression has no classes to ",
+                     "randomise. Use gradient_noise.");
+    }
     if (block.label) leader = job.parties.size();
     job.parties.push_back(std::move(block));
   }
@@ -50,6 +54,17 @@ absl::Status ParseParties(const Json& dicts, const Optimizer& optimizer, Job& jo
 absl::Status ParseMerge(const Json& dict, Job& job) {
   Fields fields(dict, "merge");
   job.merge = fields.Choice("kind", kMerges, "concat").kind;
+  const Json& cipher = fields.Optional("encryption");
+  if (cipher == "paillier" && job.merge != MergeKind::kInteractive) {
+    return Invalid("merge.encryption: paillier needs kind: interactive, and an out_dim.");
+  }
+  if (cipher == "masks" && job.merge != MergeKind::kSum) {
+    return Invalid("merge.encryption: masks need kind: sum.");
+  }
+  job.encryption = Encryption::Read(fields);
+  for (const PartyBlock& block : job.parties) {
+    if (cipher == "masks" && !block.label) job.encryption.partners.push_back(block.name);
+  }
   if (job.merge != MergeKind::kInteractive) return fields.Finish();
   job.merge_layer = {{"layer", "InteractiveLayer"}};
   for (const char* key : {"out_dim", "activation", "dropout", "bias", "initializer", "trainable"}) {
@@ -110,7 +125,11 @@ absl::Status ParseTrain(const Json& dict, Job& job) {
   if (judging.compare && job.parties.size() == 1) {
     train.Fail("compare", "the job has no partner to do without. Remove it.");
   }
-  return train.Finish();
+  if (job.party_dropout > 0 && job.encryption.cipher == Cipher::kMasks) {
+    train.Fail("party_dropout", "masks cancel only in the sum of all partners' cuts. Remove it.");
+  }
+  ABSL_RETURN_IF_ERROR(train.Finish());
+  return job.encryption.Check(job.train.exchange, job.train.precision);
 }
 
 }  // namespace

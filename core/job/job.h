@@ -44,6 +44,7 @@ struct Job {
   // For the interactive merge: its layer's dict, and its own optimizer's.
   Json merge_layer;
   Json merge_optimizer;
+  Encryption encryption;
   Json top;
   Loss loss;
   double threshold = kUsualThreshold;

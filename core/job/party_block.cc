@@ -76,6 +76,7 @@ absl::StatusOr<PartyBlock> PartyBlock::Parse(const Json& dict, const std::string
   block.bottom = fields.Optional("bottom");
   const Json& own_optimizer = fields.Optional("optimizer");
 
+  const Json& protect = fields.Optional("protect");
   if (fields.Has("columns") && block.columns.empty()) {
     fields.Fail("columns", "the list is empty. Name columns, or leave it out to use them all.");
   }
@@ -83,6 +84,8 @@ absl::StatusOr<PartyBlock> PartyBlock::Parse(const Json& dict, const std::string
     fields.Fail("columns", "without a bottom model they would not be used. Add bottom.");
   }
   ABSL_RETURN_IF_ERROR(fields.Finish());
+  ABSL_ASSIGN_OR_RETURN(block.protect, Protection::Parse(protect, fields.Place("protect"),
+                                                         block.label.has_value()));
   if (!own_optimizer.is_null()) {
     ABSL_ASSIGN_OR_RETURN(block.optimizer,
                           ParseOptimizer(own_optimizer, fields.Place("optimizer")));

@@ -8,6 +8,7 @@
 
 #include "core/data/preprocessing.h"
 #include "core/nn/optimizer.h"
+#include "core/job/protection.h"
 
 namespace cleave {
 
@@ -45,6 +46,7 @@ struct PartyBlock {
   Optimizer optimizer;
   // The name of a file that the party has registered, to start from.
   std::optional<std::string> weights;
+  Protection protect;
 };
 
 }  // namespace cleave

@@ -25,10 +25,6 @@ constexpr char kChecksumKey[] = "cleave.checksum";
 std::string StateName(std::string_view model) { return absl::StrCat("optimizer.", model); }
 std::string ExtraName(std::string_view model) { return absl::StrCat("extra.", model); }
 
-void AddPrefixed(std::string_view prefix, const NamedTensors& tensors, NamedTensors& out) {
-  for (const auto& [name, tensor] : tensors) out[absl::StrCat(prefix, ".", name)] = tensor;
-}
-
 Json SpecJson(const Spec& spec) {
   if (spec.items.empty()) return {{"shape", spec.shape}, {"dtype", DtypeName(spec.dtype)}};
   Json json = {{"names", spec.names}};
@@ -178,8 +174,10 @@ absl::StatusOr<Blob> DecodeBlob(std::string_view bytes) {
   return Error(absl::StatusCode::kDataLoss, "The blob is damaged: ", blob.status().message());
 }
 
-std::string EncodeWeights(const NamedModels& models, const Json& facts) {
+std::string EncodeWeights(const NamedModels& models, const Json& facts,
+                          const NamedTensors& further) {
   Safetensors file = WeightsAndDicts(models, facts);
+  file.tensors.insert(further.begin(), further.end());
   Json layers = Json::object();
   for (const auto& [name, model] : models) layers[name] = ResolvedLayers(model->network().root());
   file.metadata[kLayersKey] = layers.dump();
@@ -204,6 +202,10 @@ absl::StatusOr<Safetensors> DecodeWeights(std::string_view bytes) {
       return Invalid(Quoted(name), " holds a NaN or an infinity. Check the export.");
   }
   return file;
+}
+
+void AddPrefixed(std::string_view prefix, const NamedTensors& tensors, NamedTensors& out) {
+  for (const auto& [name, tensor] : tensors) out[absl::StrCat(prefix, ".", name)] = tensor;
 }
 
 NamedTensors WeightsOf(std::string_view model, const NamedTensors& tensors) {

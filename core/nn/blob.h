@@ -35,7 +35,9 @@ std::string EncodeBlob(const NamedModels& models, const Json& facts = Json::obje
 absl::StatusOr<Blob> DecodeBlob(std::string_view bytes);
 
 // The weights and buffers alone, so that they load into PyTorch with strict=True.
-std::string EncodeWeights(const NamedModels& models, const Json& facts = Json::object());
+// `further` tensors keep their names.
+std::string EncodeWeights(const NamedModels& models, const Json& facts = Json::object(),
+                          const NamedTensors& further = {});
 
 // Reads an export, a blob or any other safetensors file of weights.
 // INVALID_ARGUMENT: it is none, it is an altered blob, or a value is not finite.
@@ -43,6 +45,8 @@ absl::StatusOr<Safetensors> DecodeWeights(std::string_view bytes);
 
 // The tensors of a file whose names start with `model` and a dot, without that start.
 NamedTensors WeightsOf(std::string_view model, const NamedTensors& tensors);
+// The reverse.
+void AddPrefixed(std::string_view prefix, const NamedTensors& tensors, NamedTensors& out);
 
 // The facts of a blob or an export; null for any other safetensors file.
 Json FactsOf(const Safetensors& file);

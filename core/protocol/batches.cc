@@ -27,53 +27,82 @@ Shape HeldRows(const v1::Batch& batch, int64_t rows) {
   return held;
 }
 
-// Undefined if the batch has another form.
-at::Tensor ValuesOf(const v1::Batch& batch, const BatchSlot& slot, int64_t rows, int64_t width) {
-  const bool whole = batch.held_rows().empty();
-  if (batch.dtype() != slot.wire.name ||
-      !std::ranges::equal(batch.shape(), std::array{rows, width}) ||
-      (!whole &&
-       (slot.body != Frame::kCutError || std::ssize(batch.held_rows()) != (rows + 7) / 8))) {
-    return {};
-  }
-  const Shape held = whole ? Shape() : HeldRows(batch, rows);
-  const int64_t count = whole ? rows : std::ssize(held);
-  if (batch.data().size() != WireBytes(slot.wire.kind, count, width)) return {};
-  const at::Tensor values = EmptyPlain({count, width});
-  DecodeWire(slot.wire.kind, batch.data(), width, PlainValues(values));
-  return whole ? values : at::zeros({rows, width}).index_copy_(0, IndexTensor(held), values);
+absl::Status Misshapen(const Link& link, const BatchSlot& slot, const BatchForm& form) {
+  return Violation(link, absl::StrCat("a ", BodyName(slot.body), " that is not ", form.dtype, " ",
+                                      ShapeText({form.rows, form.width})));
 }
 
-}  // namespace
-
-absl::Status SendBatch(Link& link, const BatchSlot& slot, const at::Tensor& values,
-                       const Key* rounding, v1::Batch facts) {
-  Frame frame;
-  v1::Batch& batch = BatchIn(frame, slot.body) = std::move(facts);
-  batch.set_index(slot.index);
-  batch.set_dtype(slot.wire.name);
-  batch.mutable_shape()->Assign(values.sizes().begin(), values.sizes().end());
-  at::Tensor sent = IsPlain(values) ? values : values.to(at::kCPU, at::kFloat).contiguous();
-  if (!batch.held_rows().empty()) {
-    sent = sent.index_select(0, IndexTensor(HeldRows(batch, sent.size(0))));
-  }
-  batch.set_data(EncodeWire(slot.wire.kind, PlainValues(sent), sent.size(1), rounding));
-  return link.Send(frame);
-}
-
-absl::StatusOr<ReceivedBatch> AwaitBatch(Link& link, const BatchSlot& slot, int64_t rows,
-                                         int64_t width) {
+// It leaves the data unchecked.
+absl::StatusOr<v1::Batch> AwaitForm(Link& link, const BatchSlot& slot, const BatchForm& form) {
   ABSL_ASSIGN_OR_RETURN(Frame frame, Await(link, slot.body));
   v1::Batch& batch = BatchIn(frame, slot.body);
   if (batch.index() != slot.index) {
     return Violation(link, absl::StrCat(BodyName(slot.body), " ", batch.index(), " where ",
                                         slot.index, " was due"));
   }
-  at::Tensor values = ValuesOf(batch, slot, rows, width);
-  if (!values.defined()) {
-    return Violation(link, absl::StrCat("a ", BodyName(slot.body), " that is not ", slot.wire.name,
-                                        " ", ShapeText({rows, width})));
+  if (batch.dtype() != form.dtype ||
+      !std::ranges::equal(batch.shape(), std::array{form.rows, form.width})) {
+    return Misshapen(link, slot, form);
   }
+  return std::move(batch);
+}
+
+// Undefined if the data has another size.
+at::Tensor ValuesOf(const v1::Batch& batch, std::string_view data, const BatchSlot& slot,
+                    const BatchForm& form) {
+  const bool whole = batch.held_rows().empty();
+  if (!whole &&
+      (slot.body != Frame::kCutError || std::ssize(batch.held_rows()) != (form.rows + 7) / 8)) {
+    return {};
+  }
+  const Shape held = whole ? Shape() : HeldRows(batch, form.rows);
+  const int64_t count = whole ? form.rows : std::ssize(held);
+  if (data.size() != WireBytes(slot.wire.kind, count, form.width)) return {};
+  const at::Tensor values = EmptyPlain({count, form.width});
+  DecodeWire(slot.wire.kind, data, form.width, PlainValues(values));
+  return whole ? values
+               : at::zeros({form.rows, form.width}).index_copy_(0, IndexTensor(held), values);
+}
+
+}  // namespace
+
+absl::Status SendPayload(Link& link, const BatchSlot& slot, const BatchForm& form, std::string data,
+                         v1::Batch facts) {
+  Frame frame;
+  v1::Batch& batch = BatchIn(frame, slot.body) = std::move(facts);
+  batch.set_index(slot.index);
+  batch.set_dtype(form.dtype);
+  batch.add_shape(form.rows);
+  batch.add_shape(form.width);
+  batch.set_data(std::move(data));
+  return link.Send(frame);
+}
+
+absl::StatusOr<v1::Batch> AwaitPayload(Link& link, const BatchSlot& slot, const BatchForm& form,
+                                       size_t bytes) {
+  ABSL_ASSIGN_OR_RETURN(v1::Batch batch, AwaitForm(link, slot, form));
+  if (batch.data().size() == bytes && batch.held_rows().empty()) return batch;
+  return Misshapen(link, slot, form);
+}
+
+absl::StatusOr<at::Tensor> SendBatch(Link& link, const BatchSlot& slot, const at::Tensor& values,
+                                     const Key* rounding, v1::Batch facts) {
+  const BatchForm form = {slot.wire.name, values.size(0), values.size(1)};
+  const bool whole = facts.held_rows().empty();
+  at::Tensor sent = Plain(values);
+  if (!whole) sent = sent.index_select(0, IndexTensor(HeldRows(facts, form.rows)));
+  std::string data = EncodeWire(slot.wire.kind, PlainValues(sent), form.width, rounding);
+  if (!whole || !slot.wire.exact()) sent = ValuesOf(facts, data, slot, form);
+  ABSL_RETURN_IF_ERROR(SendPayload(link, slot, form, std::move(data), std::move(facts)));
+  return sent;
+}
+
+absl::StatusOr<ReceivedBatch> AwaitBatch(Link& link, const BatchSlot& slot, int64_t rows,
+                                         int64_t width) {
+  const BatchForm form = {slot.wire.name, rows, width};
+  ABSL_ASSIGN_OR_RETURN(v1::Batch batch, AwaitForm(link, slot, form));
+  at::Tensor values = ValuesOf(batch, batch.data(), slot, form);
+  if (!values.defined()) return Misshapen(link, slot, form);
   if (!AllFinite(values)) {
     return Blame(link.peer(), Error(absl::StatusCode::kOutOfRange, link.peer(), " sent a ",
                                     BodyName(slot.body), " that is not finite."));

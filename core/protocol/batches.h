@@ -19,9 +19,10 @@ struct BatchSlot {
 };
 
 // `facts` has the fields that are neither the slot's nor the values'. With `held_rows` among them,
-// only those rows are sent. `rounding` is as in EncodeWire.
-absl::Status SendBatch(Link& link, const BatchSlot& slot, const at::Tensor& values,
-                       const Key* rounding = nullptr, v1::Batch facts = {});
+// only those rows are sent. `rounding` is as in EncodeWire. Returns the values as the peer reads
+// them.
+absl::StatusOr<at::Tensor> SendBatch(Link& link, const BatchSlot& slot, const at::Tensor& values,
+                                     const Key* rounding = nullptr, v1::Batch facts = {});
 
 struct ReceivedBatch {
   // Float32, on the CPU.
@@ -32,5 +33,18 @@ struct ReceivedBatch {
 // OUT_OF_RANGE: it holds a NaN or an infinity.
 absl::StatusOr<ReceivedBatch> AwaitBatch(Link& link, const BatchSlot& slot, int64_t rows,
                                          int64_t width);
+
+// What a frame says of its data.
+struct BatchForm {
+  std::string_view dtype;
+  int64_t rows;
+  int64_t width;
+};
+
+// The same two for data in another form than the slot's wire.
+absl::Status SendPayload(Link& link, const BatchSlot& slot, const BatchForm& form, std::string data,
+                         v1::Batch facts);
+absl::StatusOr<v1::Batch> AwaitPayload(Link& link, const BatchSlot& slot, const BatchForm& form,
+                                       size_t bytes);
 
 }  // namespace cleave

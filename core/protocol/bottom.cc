@@ -7,13 +7,15 @@
 #include "core/base/status.h"
 #include "core/nn/task.h"
 #include "core/protocol/split.h"
+#include "core/privacy/clipping.h"
 
 namespace cleave {
 namespace {
 
-at::Tensor CutOf(const Value& output) {
+at::Tensor CutOf(const Value& output, std::optional<double> clip = {}) {
   const at::Tensor& y = output.tensor;
-  return y.dim() == 2 ? y : y.reshape({y.size(0), -1});
+  const at::Tensor rows = y.dim() == 2 ? y : y.reshape({y.size(0), -1});
+  return clip ? ClipRows(rows, *clip) : rows;
 }
 
 }  // namespace
@@ -45,10 +47,15 @@ Value Input::Select(const at::Tensor& positions) const {
           values_.lengths.defined() ? values_.lengths.index_select(0, places) : at::Tensor()};
 }
 
-at::Tensor BottomPass::cut() const { return CutOf(model_.output()); }
+BottomPass::BottomPass(std::optional<Pass> embeddings, Pass model, std::optional<double> clip)
+    : embeddings_(std::move(embeddings)),
+      model_(std::move(model)),
+      clip_(clip),
+      cut_(CutOf(model_.output(), clip)) {}
 
 absl::Status BottomPass::Backward(const at::Tensor& error) && {
-  const Value gradient = {error.reshape(model_.output().tensor.sizes())};
+  const at::Tensor rows = clip_ ? ClipRowsBackward(CutOf(model_.output()), *clip_, error) : error;
+  const Value gradient = {rows.reshape(model_.output().tensor.sizes())};
   ABSL_ASSIGN_OR_RETURN(const Value inputs, std::move(model_).Backward(gradient));
   return embeddings_ ? std::move(*embeddings_).Backward(inputs).status() : absl::OkStatus();
 }
@@ -61,13 +68,13 @@ absl::StatusOr<BottomPass> Bottom::Forward(const Value& x, const Key& key) {
   ABSL_ASSIGN_OR_RETURN(
       Pass second,
       first ? model.Forward(first->output(), key, InputGradient::kCompute) : model.Forward(x, key));
-  return BottomPass(std::move(first), std::move(second));
+  return BottomPass(std::move(first), std::move(second), protection.cut_clip);
 }
 
 absl::StatusOr<at::Tensor> Bottom::Cut(const Value& x) const {
   ABSL_ASSIGN_OR_RETURN(const Value embedded, embeddings ? embeddings->Predict(x) : x);
   ABSL_ASSIGN_OR_RETURN(const Value output, model.Predict(embedded));
-  return CutOf(output);
+  return CutOf(output, protection.cut_clip);
 }
 
 int64_t Bottom::width() const { return OutputWidth(model.network()).value(); }

@@ -9,6 +9,7 @@
 
 #include "core/data/preprocessing.h"
 #include "core/nn/model.h"
+#include "core/job/protection.h"
 
 namespace cleave {
 
@@ -35,20 +36,21 @@ class Input {
 // A training pass through a Bottom.
 class BottomPass {
  public:
-  BottomPass(std::optional<Pass> embeddings, Pass model)
-      : embeddings_(std::move(embeddings)), model_(std::move(model)) {}
+  BottomPass(std::optional<Pass> embeddings, Pass model, std::optional<double> clip);
 
   // [N, width], as is the `error` that goes back.
-  at::Tensor cut() const;
+  const at::Tensor& cut() const { return cut_; }
   absl::Status Backward(const at::Tensor& error) &&;
 
  private:
   std::optional<Pass> embeddings_;
   Pass model_;
+  std::optional<double> clip_;
+  at::Tensor cut_;
 };
 
 struct Bottom {
-  // Each takes what Input selects.
+  // Each takes what Input selects, and clips the cut. Noise is added where a cut leaves.
   absl::StatusOr<BottomPass> Forward(const Value& x, const Key& key);
   absl::StatusOr<at::Tensor> Cut(const Value& x) const;
 
@@ -66,6 +68,7 @@ struct Bottom {
   // The part's model "input". None if no column is embedded.
   std::optional<Model> embeddings;
   Model model;
+  Protection protection;
 };
 
 // The model that turns a preprocessed row into the input of `bottom`: the values that need no

@@ -16,6 +16,7 @@
 #include "core/protocol/align.h"
 #include "core/protocol/start.h"
 #include "core/random/key.h"
+#include "core/protocol/notary.h"
 
 namespace cleave {
 
@@ -31,6 +32,8 @@ class Reporter {
   // A few times a second, and after each epoch.
   virtual void Timed(const v1::Timing& timing) = 0;
   virtual absl::Status EpochEnded(const v1::Epoch& epoch) = 0;
+  // After the last epoch, and after others as time allows.
+  virtual void Audited(const v1::Leakage& leakage) = 0;
   // The finished model on the validation rows, and all else that was found. Leader only.
   virtual void Judged(const Metrics& validation, const v1::Findings& findings) = 0;
 };
@@ -82,9 +85,11 @@ struct TrainContext {
   std::stop_token stop;
   const Start& start;
   // A partner's last word, on each model before any of its cuts leaves. May be empty.
-  std::function<absl::Status(const Split& split, const Bottom& bottom)> admit;
+  std::function<absl::Status(int64_t round, const Split& split, const Bottom& bottom)> admit;
   // The leader's: how often to checkpoint within an epoch. 0 is at every step, whatever the cost.
   absl::Duration checkpoint_interval = absl::Seconds(30);
+  // A partner's, for masks.
+  Notary notary;
   int64_t round = 0;
 };
 

@@ -112,7 +112,16 @@ class EpochRunner {
       course.best_value = verdict.value;
       keeper_.MarkBest();
     }
+    if (own_.part.step < own_.schedule.steps() && !verdict.last) AuditIfDue(course.seconds);
     return context_.reporter.EpochEnded(record);
+  }
+
+  // Audits before the last take at most a fiftieth of the `seconds` of training.
+  void AuditIfDue(double seconds) {
+    if (!role_.audit || 50 * (audited_ + last_audit_) > seconds) return;
+    const Stopwatch watch;
+    context_.reporter.Audited(role_.audit());
+    audited_ += last_audit_ = watch.seconds();
   }
 
   void CountTraffic() {
@@ -137,6 +146,9 @@ class EpochRunner {
   const TrainContext& context_;
   std::vector<Traffic> counted_;
   double timed_ = 0;
+  double audited_ = 0;
+  // Until there has been one, a guess.
+  double last_audit_ = 0.05;
 };
 
 // In float16, a few are usual while the scaler finds its level.
@@ -174,9 +186,11 @@ absl::Status RunEpochs(Links links, const Role& role, Prepared& own, const Train
     ABSL_RETURN_IF_ERROR(runner.Run());
   }
   ABSL_RETURN_IF_ERROR(ReportSkips(keeper.course().skipped, own.part.step, context.reporter));
+  if (role.audit && own.part.step > 0) context.reporter.Audited(role.audit());
   const bool validated = own.part.step > first_step && own.pace.wire.exact();
   ABSL_ASSIGN_OR_RETURN(const bool went_back, keeper.RestoreBest());
   own.part.ahead.clear();
+  own.part.tape.clear();
   return validated && !went_back ? absl::OkStatus() : role.validate(kExactWire).status();
 }
 

@@ -25,6 +25,8 @@ struct Role {
   std::function<absl::StatusOr<Metrics>(WireFormat)> validate;
   // Empty without early stopping.
   std::function<absl::StatusOr<Verdict>(const v1::Epoch&, const Course&)> judge;
+  // Empty for a model that is not audited.
+  std::function<v1::Leakage()> audit;
 };
 
 // Goes on from the latest checkpoint that all hold. Leaves `own.part` as it was after the best

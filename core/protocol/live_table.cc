@@ -9,6 +9,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/data/names.h"
+#include "core/protocol/crossing.h"
 
 namespace cleave {
 namespace {
@@ -30,8 +31,9 @@ std::string Unfit(const absl::Status& why) {
 RowCuts::RowCuts(int64_t rows, int64_t width)
     : values(at::zeros({rows, width}, at::kFloat)), outcomes(rows, v1::OUTCOME_ABSENT) {}
 
-absl::StatusOr<LiveTable> LiveTable::Of(const Bottom& bottom, Dataset dataset, const Key& secret) {
-  LiveTable table(bottom, std::move(dataset));
+absl::StatusOr<LiveTable> LiveTable::Of(const Part& part, Dataset dataset, const Key& secret) {
+  const Bottom& bottom = part.bottom.value();
+  LiveTable table(part, std::move(dataset), secret);
   Rows all(table.dataset_.table().rows());
   std::iota(all.begin(), all.end(), 0);
   const auto set_aside = [&](int64_t row, const absl::Status& why) {
@@ -45,8 +47,18 @@ absl::StatusOr<LiveTable> LiveTable::Of(const Bottom& bottom, Dataset dataset, c
   return table;
 }
 
+absl::StatusOr<at::Tensor> LiveTable::CutsOf(const Rows& rows) const {
+  const Value x = input_.Select(IndexTensor(rows));
+  ABSL_ASSIGN_OR_RETURN(at::Tensor cut, FiniteCut(part_->bottom.value(), x));
+  cut = noise_.Cover(cut, x, dataset_, rows);
+  if (!part_->top && part_->encryption.cipher != Cipher::kNone) {
+    ABSL_RETURN_IF_ERROR(CheckEncryptable(Plain(cut)));
+  }
+  return cut;
+}
+
 RowCuts LiveTable::Look(std::span<const std::string> keys) const {
-  RowCuts cuts(std::ssize(keys), bottom_->width());
+  RowCuts cuts(std::ssize(keys), part_->bottom.value().width());
   cuts.version = version_;
   Shape places;
   Rows rows;
@@ -66,7 +78,7 @@ RowCuts LiveTable::Look(std::span<const std::string> keys) const {
     }
   }
   if (rows.empty()) return cuts;
-  if (const absl::StatusOr<at::Tensor> all = FiniteCut(*bottom_, input_.Select(IndexTensor(rows)));
+  if (const absl::StatusOr<at::Tensor> all = CutsOf(rows);
       all.ok()) {
     cuts.values =
         rows.size() == keys.size() ? *all : cuts.values.index_copy_(0, IndexTensor(places), *all);
@@ -74,7 +86,7 @@ RowCuts LiveTable::Look(std::span<const std::string> keys) const {
   }
   for (size_t i = 0; i < rows.size(); ++i) {
     const absl::StatusOr<at::Tensor> one =
-        FiniteCut(*bottom_, input_.Select(IndexTensor({rows[i]})));
+        CutsOf({rows[i]});
     if (one.ok()) {
       cuts.values[places[i]].copy_((*one)[0]);
     } else {

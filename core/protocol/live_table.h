@@ -10,6 +10,7 @@
 #include "cleave/v1/peer.pb.h"
 #include "core/data/record.h"
 #include "core/protocol/bottom.h"
+#include "core/protocol/cut_noise.h"
 
 namespace cleave {
 
@@ -19,6 +20,8 @@ struct RowCuts {
 
   // [N, width] float32, with zeros in the rows that have no cut.
   at::Tensor values;
+  // With masks, the leader has these bytes in their place.
+  std::string masked;
   std::vector<v1::Outcome> outcomes;
   // Why rows are unfit, without their values.
   std::map<int64_t, std::string> reasons;
@@ -29,18 +32,22 @@ struct RowCuts {
 // It keeps every row preprocessed, as gathering a row from its columns misses the cache at each.
 class LiveTable {
  public:
-  // `bottom` must outlive the result. The version is keyed by `secret`, so that nobody else can
+  // `part` has a bottom model, and must outlive the result. The version is keyed by `secret`, so that nobody else can
   // test a guess at the table against it. INVALID_ARGUMENT: the columns do not suit the model.
-  static absl::StatusOr<LiveTable> Of(const Bottom& bottom, Dataset dataset, const Key& secret);
+  static absl::StatusOr<LiveTable> Of(const Part& part, Dataset dataset, const Key& secret);
 
   // No row has an empty key.
   RowCuts Look(std::span<const std::string> keys) const;
 
  private:
-  LiveTable(const Bottom& bottom, Dataset dataset)
-      : bottom_(&bottom), dataset_(std::move(dataset)) {}
+  LiveTable(const Part& part, Dataset dataset, const Key& secret)
+      : part_(&part), noise_(part, secret), dataset_(std::move(dataset)) {}
 
-  const Bottom* bottom_;
+  // As they may leave.
+  absl::StatusOr<at::Tensor> CutsOf(const Rows& rows) const;
+
+  const Part* part_;
+  RowNoise noise_;
   Dataset dataset_;
   // Both are by the table's rows.
   Input input_;

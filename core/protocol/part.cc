@@ -11,6 +11,9 @@ namespace {
 Json PartFacts(const Part& part) {
   Json facts = {{"step", part.step}};
   if (part.bottom) facts["preprocessing"] = part.bottom->preprocessing.ToJson();
+  const Json protect = part.bottom && !part.top ? part.bottom->protection.ToJson() : Json();
+  if (!protect.is_null()) facts["protect"] = protect;
+  if (part.encryption.cipher != Cipher::kNone) facts["encryption"] = part.encryption.ToJson();
   if (!part.top) return facts;
   facts["task"] = TaskName(part.top->task);
   facts["classes"] = part.top->classes;
@@ -30,12 +33,20 @@ Json PartFacts(const Part& part) {
 
 absl::StatusOr<Part> PartOf(Blob& blob) {
   const Json& facts = blob.facts;
-  Part part = {.job_id = facts.at("job"), .step = facts.at("step"), .ahead = blob.spare};
+  Part part = {.job_id = facts.at("job"), .step = facts.at("step")};
+  for (const auto& [name, tensor] : blob.spare) {
+    if (!name.starts_with("audit.") && !name.starts_with("share.")) part.ahead[name] = tensor;
+  }
+  part.tape = WeightsOf("audit", blob.spare);
+  part.shares = WeightsOf("share", blob.spare);
+  ABSL_ASSIGN_OR_RETURN(part.encryption, Encryption::FromJson(facts.value("encryption", Json())));
   if (auto bottom = blob.models.extract("bottom")) {
     part.bottom = {Preprocessing::FromJson(facts.at("preprocessing")), std::nullopt,
                    std::move(bottom.mapped())};
     if (auto input = blob.models.extract("input"))
       part.bottom->embeddings = std::move(input.mapped());
+    ABSL_ASSIGN_OR_RETURN(part.bottom->protection,
+                          Protection::Parse(facts.value("protect", Json()), "protect", false));
   }
   if (auto top = blob.models.extract("top")) {
     std::vector<Member> members;
@@ -101,7 +112,10 @@ std::string EncodePart(const Part& part, const Json& course) {
   Json facts = PartFacts(part);
   facts["job"] = part.job_id;
   if (!course.is_null()) facts["course"] = course;
-  return EncodeBlob(part.Models(), facts, part.ahead);
+  NamedTensors spare = part.ahead;
+  AddPrefixed("audit", part.tape, spare);
+  AddPrefixed("share", part.shares, spare);
+  return EncodeBlob(part.Models(), facts, spare);
 }
 
 absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, int64_t step,
@@ -118,6 +132,10 @@ absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, 
                part.step, ", not of ", job_id, " at step ", step, ".");
 }
 
-std::string ExportPart(const Part& part) { return EncodeWeights(part.Models(), PartFacts(part)); }
+std::string ExportPart(const Part& part) {
+  NamedTensors shares;
+  AddPrefixed("share", part.shares, shares);
+  return EncodeWeights(part.Models(), PartFacts(part), shares);
+}
 
 }  // namespace cleave

@@ -11,6 +11,7 @@
 #include "core/nn/merge.h"
 #include "core/nn/task.h"
 #include "core/protocol/bottom.h"
+#include "core/job/encryption.h"
 
 namespace cleave {
 
@@ -51,6 +52,9 @@ struct Top {
 
   // The members without the leader.
   std::vector<Member> Partners() const;
+  const Member& Partner(size_t partner) const {
+    return members[partner >= leader ? partner + 1 : partner];
+  }
   // Where the cut of one of those is among all cuts.
   size_t CutOfPartner(size_t partner) const {
     return partner >= leader && members[leader].cut_width > 0 ? partner + 1 : partner;
@@ -66,6 +70,16 @@ struct Part {
   std::optional<Top> top;
   // Between two epochs of a partner's pipeline: the parameters that training goes on from.
   NamedTensors ahead;
+  // While it trains: the sample of what has crossed, which the audit judges.
+  NamedTensors tape;
+  Encryption encryption;
+  // Under Paillier: this party's share of each partner's weight in the merge, by the partner's name.
+  NamedTensors shares;
+
+  // Of what the leader merges for a partner: its cut or, under Paillier, the image of that.
+  int64_t ArrivingWidth(const Member& partner) const {
+    return encryption.cipher == Cipher::kPaillier ? encryption.out_dim : partner.cut_width;
+  }
 
   // By the names that blobs give them: "input", "bottom", "merge" and "top".
   NamedModels Models() const;

@@ -34,8 +34,10 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, con
   if (part.bottom) {
     ABSL_ASSIGN_OR_RETURN(input, Input::Of(part.bottom->preprocessing, dataset, alignment.rows));
   }
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<CutReceiver> receiver,
+                        OpenReceiver(partners, part, kScoringBatchRows));
   ABSL_ASSIGN_OR_RETURN(const at::Tensor output,
-                        LeadScoring(partners, part, input, std::ssize(alignment.rows)));
+                        LeadScoring(*receiver, part, input, std::ssize(alignment.rows)));
   if (!AllFinite(output)) {
     return Invalid(dataset.table().path().string(), ": the model's output is not finite for some ",
                    "rows. Look for values far outside those that it was trained on.");
@@ -43,9 +45,10 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, con
   return Predictions{std::move(alignment.rows), top.Scores(output), alignment.counts, notes};
 }
 
-absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset& dataset,
-                               const AlignContext& context,
+absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& dataset,
+const RowNoise& noise, const Notary& notary,                               const AlignContext& context,
                                const std::function<absl::Status(int64_t rows)>& aligned) {
+  const Bottom& bottom = part.bottom.value();
   ABSL_RETURN_IF_ERROR(CheckOneRowPerId(dataset));
   ABSL_RETURN_IF_ERROR(bottom.preprocessing.CheckColumns(dataset));
   for (const std::string& note : bottom.preprocessing.NotesOn(dataset)) context.note(note);
@@ -53,7 +56,12 @@ absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset
   ABSL_ASSIGN_OR_RETURN(const Split split, AwaitSplit(leader, alignment, alignment));
   ABSL_ASSIGN_OR_RETURN(const Input input, Input::Of(bottom.preprocessing, dataset, split.test));
   ABSL_RETURN_IF_ERROR(aligned(CountDistinct(split.test)));
-  return PartnerScoring(leader, bottom, input, std::ssize(split.test));
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<CutSender> sender,
+                        OpenSender(leader, part, kScoringBatchRows, notary));
+  const auto cover = [&](const at::Tensor& cut, const Value& x, int64_t start) {
+    return noise.Cover(cut, x, dataset, std::span(split.test).subspan(start, cut.size(0)));
+  };
+  return PartnerScoring(*sender, part, input, std::ssize(split.test), kExactWire, cover);
 }
 
 }  // namespace cleave

@@ -8,6 +8,8 @@
 
 #include "core/protocol/align.h"
 #include "core/protocol/part.h"
+#include "core/protocol/cut_noise.h"
+#include "core/protocol/notary.h"
 
 namespace cleave {
 
@@ -27,8 +29,8 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, con
 
 // Call it once AwaitInvitation has returned and the owner's grant allows it. `aligned` hears the
 // number of rows before any cut leaves.
-absl::Status PartnerPrediction(Link& leader, const Bottom& bottom, const Dataset& dataset,
-                               const AlignContext& context,
+absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& dataset,
+const RowNoise& noise, const Notary& notary,                               const AlignContext& context,
                                const std::function<absl::Status(int64_t rows)>& aligned);
 
 }  // namespace cleave

@@ -7,6 +7,7 @@
 #include "core/protocol/epochs.h"
 #include "core/protocol/frames.h"
 #include "core/protocol/scoring.h"
+#include "core/protocol/cut_noise.h"
 
 namespace cleave {
 namespace {
@@ -17,13 +18,13 @@ struct Validation {
   std::vector<v1::Absence> absences;
 };
 
-absl::StatusOr<Validation> Validate(Links partners, const Prepared& own, const Targets& targets,
+absl::StatusOr<Validation> Validate(const Prepared& own, const Targets& targets,
                                     const at::Tensor& labels, WireFormat wire) {
   if (labels.numel() == 0) return Validation();
   const Top& top = own.part.top.value();
   Absences absences(top);
   ABSL_ASSIGN_OR_RETURN(const at::Tensor output,
-                        LeadScoring(partners, own.part, own.validation_input, labels.numel(), wire,
+                        LeadScoring(*own.receiver, own.part, own.validation_input, labels.numel(), wire,
                                     [&](const auto& cuts) { return absences.Add(cuts); }));
   ABSL_ASSIGN_OR_RETURN(const double loss,
                         top.model.MeanLoss(output, targets.labels, targets.weights));
@@ -53,23 +54,20 @@ absl::StatusOr<Trained> LeadRound(Links partners, const Job& job, const PartyDat
                                   std::span<const Member> members, const TrainContext& context) {
   ABSL_RETURN_IF_ERROR(SendSplit(Present(partners), split, matching.training, matching.held_out()));
   ABSL_ASSIGN_OR_RETURN(Prepared own, LeadSetup(partners, job, data, split, members, context));
-  const std::vector<double> class_weights =
-      ClassWeightsOf(job.parties[job.leader], data.labels, split.train);
-  ABSL_ASSIGN_OR_RETURN(const Targets targets,
-                        TargetsOf(own.part.top.value(), data, split.train, class_weights));
-  ABSL_ASSIGN_OR_RETURN(const Targets held_out, TargetsOf(own.part.top.value(), data.held_out(),
-                                                          split.validation, class_weights));
+  ABSL_ASSIGN_OR_RETURN(const Supervision targets,
+                        Supervise(own.part.top.value(), job.parties[job.leader], data, split));
   const at::Tensor labels = data.held_out().labels.Gather(split.validation);
 
   Validation latest;
-  Role role = {.step =
-                   [&](const Step& step, Course& course) {
-                     return LeaderStep(partners, own, targets, job.selector, step, course);
-                   },
+  std::optional<LabelAudit> audit;
+  if (context.round == 0 && !partners.empty()) audit.emplace(own, data.labels, split.train);
+  LeaderSteps steps(own, job, targets.train, audit ? &*audit : nullptr);
+  Role role = {.step = [&](const Step& step, Course& course) { return steps.Run(step, course); },
                .validate = [&](WireFormat wire) -> absl::StatusOr<Metrics> {
-                 ABSL_ASSIGN_OR_RETURN(latest, Validate(partners, own, held_out, labels, wire));
+                 ABSL_ASSIGN_OR_RETURN(latest, Validate(own, targets.validation, labels, wire));
                  return latest.metrics;
                }};
+  if (audit) role.audit = std::bind_front(&LabelAudit::Report, &*audit);
   if (job.judging.early_stopping) {
     role.judge = [&](const v1::Epoch& epoch, const Course& course) -> absl::StatusOr<Verdict> {
       ABSL_ASSIGN_OR_RETURN(const Verdict verdict,
@@ -83,7 +81,7 @@ absl::StatusOr<Trained> LeadRound(Links partners, const Job& job, const PartyDat
   at::Tensor test_scores;
   if (!split.test.empty()) {
     absl::StatusOr<at::Tensor> output =
-        LeadScoring(partners, own.part, own.test_input, std::ssize(split.test));
+        LeadScoring(*own.receiver, own.part, own.test_input, std::ssize(split.test));
     if (output.ok() && !AllFinite(*output))
       output = absl::OutOfRangeError("a score is not finite.");
     if (!output.ok()) return Diverged(output.status(), "after", own.part.step, own.schedule);
@@ -102,14 +100,21 @@ absl::StatusOr<Part> PartnerRound(Link& leader, const Assignment& assignment, co
   context.reporter.Aligned(matching.Counts(split));
   ABSL_ASSIGN_OR_RETURN(Prepared own, PartnerSetup(leader, assignment, data, split, context));
   const auto score = [&](const Input& input, const Rows& rows, WireFormat wire) {
-    return PartnerScoring(leader, own.part.bottom.value(), input, std::ssize(rows), wire);
+    const Key key = own.noise.Fold(&rows == &split.test ? "test" : "validation").Fold(own.part.step);
+    const auto cover = [&](const at::Tensor& cut, const Value&, int64_t start) {
+      return WithBatchNoise(own.part.bottom.value(), cut, key.Fold(start));
+    };
+    return PartnerScoring(*own.sender, own.part, input, std::ssize(rows), wire, cover);
   };
-  PartnerSteps steps(leader, own);
+  std::optional<ColumnAudit> audit;
+  if (context.round == 0) audit.emplace(own, context.self, std::ssize(split.train));
+  PartnerSteps steps(own, audit ? &*audit : nullptr);
   Role role = {.step = [&](const Step& step, Course& course) { return steps.Run(step, course); },
                .validate = [&](WireFormat wire) -> absl::StatusOr<Metrics> {
                  ABSL_RETURN_IF_ERROR(score(own.validation_input, split.validation, wire));
                  return Metrics();
                }};
+  if (audit) role.audit = std::bind_front(&ColumnAudit::Report, &*audit);
   if (assignment.stops_early)
     role.judge = [&](const v1::Epoch&, const Course&) { return AwaitVerdict(leader); };
   ABSL_RETURN_IF_ERROR(RunEpochs(std::array{&leader}, role, own, context));
@@ -128,6 +133,7 @@ TrainContext TrialReporter::Context(int64_t round) {
           job_.start,
           job_.admit,
           job_.checkpoint_interval,
+          job_.notary,
           round};
 }
 

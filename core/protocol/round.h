@@ -47,6 +47,7 @@ class TrialReporter final : public Reporter {
   void Aligned(const v1::Rows&) override {}
   void Timed(const v1::Timing&) override {}
   absl::Status EpochEnded(const v1::Epoch&) override { return absl::OkStatus(); }
+  void Audited(const v1::Leakage&) override {}
   void Judged(const Metrics&, const v1::Findings&) override {}
 
  private:

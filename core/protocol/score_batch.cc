@@ -6,6 +6,7 @@
 
 #include "core/base/status.h"
 #include "core/base/unicode.h"
+#include "core/protocol/masked_sum.h"
 
 namespace cleave {
 namespace {
@@ -130,8 +131,16 @@ absl::Status ScoreBatch::Score() {
   const Top& top = part_.top.value();
   std::vector<at::Tensor> cuts;
   cuts.reserve(partners_.size() + 1);
+  std::vector<std::string_view> masked;
   for (const auto& [member, answer] : partners_) {
-    cuts.push_back(answer.ok() ? answer->values : at::zeros({std::ssize(keys_), member.cut_width}));
+    cuts.push_back(answer.ok() ? answer->values
+                               : at::zeros({std::ssize(keys_), part_.ArrivingWidth(member)}));
+    if (answer.ok() && !answer->masked.empty()) masked.emplace_back(answer->masked);
+  }
+  if (!masked.empty() && masked.size() == cuts.size()) {
+    cuts[0] = SumOfMasked(masked, cuts[0].size(0), cuts[0].size(1));
+    unmasked_ = cuts[0].isfinite().all(1);
+    cuts[0].nan_to_num_();
   }
   if (part_.bottom) cuts.insert(cuts.begin() + static_cast<ptrdiff_t>(top.leader), own_cuts_);
   ABSL_ASSIGN_OR_RETURN(output_, top.Output(std::move(cuts)));
@@ -153,8 +162,13 @@ void ScoreBatch::Judge(int64_t place, bool allow_partial, v1::Prediction& row) c
       (!allow_partial || !has_features || row.status() == v1::ROW_STATUS_INVALID)) {
     return;
   }
+  const Top& top = part_.top.value();
+  if (unmasked_.defined() && !unmasked_[place].is_nonzero()) {
+    Fault(v1::ROW_STATUS_UNAVAILABLE, top.members[top.leader].name,
+          "the partners' masks do not cancel.", row);
+    return;
+  }
   if (output_.defined() && !AllFinite(output_[place])) {
-    const Top& top = part_.top.value();
     Fault(v1::ROW_STATUS_INVALID, top.members[top.leader].name, "the score is not finite.", row);
     return;
   }

@@ -56,6 +56,8 @@ class ScoreBatch {
   std::optional<ScoredRows> scored_;
   // Kept only if some of it is not finite.
   at::Tensor output_;
+  // With masks: for each key, whether they cancelled.
+  at::Tensor unmasked_;
 };
 
 // What a party is blamed with that has not answered by the deadline.

@@ -1,5 +1,5 @@
 // The model's output for aligned rows, in eval mode, for validation and for prediction. Partners
-// stream their cuts without waiting, so it costs no round trip a batch.
+// stream their cuts without waiting, so it costs no round trip a batch, unless under Paillier.
 #pragma once
 
 #include <cstdint>
@@ -8,16 +8,15 @@
 
 #include "core/protocol/batches.h"
 #include "core/protocol/part.h"
+#include "core/protocol/crossing.h"
 
 namespace cleave {
 
 inline constexpr int64_t kScoringBatchRows = 1024;
 
-// Awaits each partner's cut of `rows` rows, and returns all cuts in the order in which they merge,
-// as the top model holds its weights. `own` is the leader's, and is undefined if it has no bottom
-// model. An absent partner's cut is zeros. `computed`, unless empty, gets what each partner says of
-// that.
-absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& top,
+// What CutReceiver::Gather gives and the leader's `own` cut, in the order in which they merge, and
+// as the top model holds its weights. `own` is undefined if the leader has no bottom model.
+absl::StatusOr<std::vector<at::Tensor>> GatherCuts(CutReceiver& receiver, const Part& part,
                                                    const BatchSlot& slot, int64_t rows,
                                                    const at::Tensor& own,
                                                    std::span<double> computed = {});
@@ -25,11 +24,14 @@ absl::StatusOr<std::vector<at::Tensor>> GatherCuts(Links partners, const Top& to
 // The top model's output, for `rows` above 0. `input` is for the part's bottom, if it has one.
 // `each` hears every batch's cuts.
 absl::StatusOr<at::Tensor> LeadScoring(
-    Links partners, const Part& part, const Input& input, int64_t rows,
+    CutReceiver& receiver, const Part& part, const Input& input, int64_t rows,
     WireFormat wire = kExactWire,
     const std::function<absl::Status(const std::vector<at::Tensor>& cuts)>& each = nullptr);
 
-absl::Status PartnerScoring(Link& leader, const Bottom& bottom, const Input& input, int64_t rows,
-                            WireFormat wire = kExactWire);
+// Gives what may leave of the `cut` of `x`, which is the batch from the row `start` on.
+using Cover = std::function<at::Tensor(const at::Tensor& cut, const Value& x, int64_t start)>;
+
+absl::Status PartnerScoring(CutSender& sender, const Part& part, const Input& input, int64_t rows,
+                            WireFormat wire, const Cover& cover);
 
 }  // namespace cleave

@@ -9,6 +9,8 @@
 #include "core/protocol/frames.h"
 #include "core/protocol/scoring.h"
 #include "core/protocol/supervision.h"
+#include "core/protocol/paillier_leader.h"
+#include "core/protocol/paillier_partner.h"
 
 namespace cleave {
 namespace {
@@ -36,6 +38,7 @@ absl::StatusOr<Prepared> PrepareBottom(int64_t seed, const TrainSettings& settin
                                        const Split& split, const TrainContext& context) {
   Prepared own = {Schedule(seed, settings, std::ssize(split.train)),
                   context.secret.Fold(seed),
+                  context.secret.Fold("noise").Fold(context.job_id).Fold(context.round),
                   {context.job_id}};
   if (block.bottom.is_null()) return own;
 
@@ -64,7 +67,7 @@ absl::StatusOr<Prepared> PrepareBottom(int64_t seed, const TrainSettings& settin
           EmbeddingsDefinition(preprocessing, definition)) {
     ABSL_ASSIGN_OR_RETURN(embeddings, Shareable(BuildModel("input", *lookup, 1, own, context)));
   }
-  own.part.bottom = {std::move(preprocessing), std::move(embeddings), std::move(model)};
+  own.part.bottom = {std::move(preprocessing), std::move(embeddings), std::move(model), block.protect};
   return own;
 }
 
@@ -86,6 +89,20 @@ absl::StatusOr<std::vector<Member>> AwaitMembers(Links partners, const Job& job,
   return members;
 }
 
+// Under Paillier, the partners' weights are not the merge model's, and their cuts arrive mapped.
+ModelDefinition OwnMerge(const Job& job, std::span<const Member> members, const Spec& cuts) {
+  ModelDefinition merge = MergeDefinition(job, cuts);
+  if (job.encryption.cipher != Cipher::kPaillier) return merge;
+  Shape mapped_from;
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (members[i].cut_width == 0) continue;
+    if (i != job.leader) merge.input.items[mapped_from.size()].shape[1] = job.encryption.out_dim;
+    mapped_from.push_back(i == job.leader ? 0 : members[i].cut_width);
+  }
+  merge.layers["mapped_from"] = mapped_from;
+  return merge;
+}
+
 absl::StatusOr<Top> PrepareTop(std::vector<Member> members, const Job& job, const Labels& labels,
                                const Rows& rows, const Prepared& own, const TrainContext& context) {
   std::vector<int64_t> widths(members.size());
@@ -96,7 +113,7 @@ absl::StatusOr<Top> PrepareTop(std::vector<Member> members, const Job& job, cons
   if (plan.interactive) {
     ABSL_ASSIGN_OR_RETURN(
         interactive,
-        BuildModel("merge", MergeDefinition(job, plan.interactive->input()), 1, own, context));
+        BuildModel("merge", OwnMerge(job, members, plan.interactive->input()), 1, own, context));
   }
   ABSL_ASSIGN_OR_RETURN(Model model,
                         BuildModel("top", TopDefinition(job, plan.top.input()), 1, own, context));
@@ -124,6 +141,11 @@ absl::StatusOr<Prepared> LeadSetup(Links partners, const Job& job, const PartyDa
   ABSL_ASSIGN_OR_RETURN(std::vector<Member> all, AwaitMembers(partners, job, own.part, members));
   ABSL_ASSIGN_OR_RETURN(own.part.top,
                         PrepareTop(std::move(all), job, data.labels, split.train, own, context));
+  own.part.encryption = job.encryption;
+  ABSL_ASSIGN_OR_RETURN(own.receiver, OpenReceiver(partners, own.part, LargestBatch(own.schedule)));
+  if (job.encryption.cipher == Cipher::kPaillier) {
+    ABSL_RETURN_IF_ERROR(TakeShares(partners, context.start.earlier, own.part));
+  }
   ABSL_ASSIGN_OR_RETURN(own.pace, LeadPace(partners, job.train.exchange, own, context));
   return own;
 }
@@ -133,8 +155,17 @@ absl::StatusOr<Prepared> PartnerSetup(Link& leader, const Assignment& assignment
                                       const TrainContext& context) {
   ABSL_ASSIGN_OR_RETURN(Prepared own, PrepareBottom(assignment.seed, assignment.train,
                                                     assignment.block, data, split, context));
-  if (context.admit) ABSL_RETURN_IF_ERROR(context.admit(split, own.part.bottom.value()));
+  if (context.admit) {
+    ABSL_RETURN_IF_ERROR(context.admit(context.round, split, own.part.bottom.value()));
+  }
   ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kCutWidth, CutWidth(own.part)));
+  own.part.encryption = assignment.encryption;
+  ABSL_ASSIGN_OR_RETURN(own.sender,
+                        OpenSender(leader, own.part, LargestBatch(own.schedule), context.notary));
+  if (assignment.encryption.cipher == Cipher::kPaillier) {
+    ABSL_RETURN_IF_ERROR(
+        DealShares(leader, context.self, context.start.earlier, own.key.Fold("merge"), own.part));
+  }
   ABSL_ASSIGN_OR_RETURN(own.pace, PartnerPace(leader, assignment.train.exchange, own, context));
   return own;
 }

@@ -11,6 +11,7 @@
 #include "core/protocol/pace.h"
 #include "core/protocol/schedule.h"
 #include "core/protocol/split.h"
+#include "core/protocol/crossing.h"
 
 namespace cleave {
 
@@ -19,6 +20,8 @@ struct Prepared {
   Schedule schedule;
   // This party's secret key for the job.
   Key key;
+  // That for noise, which no other job or model repeats.
+  Key noise;
   // A partner's has a bottom, and the leader's has a top.
   Part part;
   // For each list of the split. Empty if there is no bottom model.
@@ -26,6 +29,9 @@ struct Prepared {
   Input validation_input;
   Input test_input;
   Pace pace;
+  // The leader has the first, and a partner the second.
+  std::unique_ptr<CutReceiver> receiver;
+  std::unique_ptr<CutSender> sender;
 };
 
 // Call it once the split has been sent. `members` are those of the job's own model, for the widths

@@ -5,31 +5,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "core/protocol/row_names.h"
 
 namespace cleave {
-namespace {
-
-// A name for each row in use: its key and, if an earlier row has that too, how many do.
-class RowNames {
- public:
-  explicit RowNames(const Dataset& dataset) : dataset_(dataset), earlier_(dataset.table().rows()) {
-    const Rows& rows = dataset.rows_by_key();
-    for (size_t i = 1; i < rows.size(); ++i) {
-      if (dataset.SameId(rows[i], rows[i - 1])) earlier_[rows[i]] = earlier_[rows[i - 1]] + 1;
-    }
-  }
-
-  std::string operator()(int64_t row) const {
-    if (earlier_[row] == 0) return std::string(dataset_.Key(row));
-    return absl::StrCat(dataset_.Key(row), std::string(2, '\0'), earlier_[row]);
-  }
-
- private:
-  const Dataset& dataset_;
-  std::vector<int32_t> earlier_;
-};
-
-}  // namespace
 
 v1::SplitIds IdsOf(const PartyData& data, const Split& split, const v1::SplitIds& earlier) {
   v1::SplitIds ids;

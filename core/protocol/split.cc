@@ -22,7 +22,9 @@ class Dealer {
   Dealer(const Job& job, const PartyData& data, const Rows& rows, bool by_time)
       : rows_(rows), numbers_(GroupNumbers(data, rows)) {
     if (by_time && data.groups.empty()) std::iota(numbers_.begin(), numbers_.end(), 0);
-    const bool stratify = job.judging.stratify && job.task != Task::kRegression;
+    // Partners see the split and know its seed, so a stratified one tells them about the labels.
+    const bool secret = job.parties[job.leader].protect.covers_labels() && !data.randomised;
+    const bool stratify = job.judging.stratify && job.task != Task::kRegression && !secret;
     for (size_t i = 0; i < rows.size(); ++i) {
       if (numbers_[i] == std::ssize(groups_)) groups_.emplace_back();
       Group& group = groups_[numbers_[i]];
@@ -30,7 +32,7 @@ class Dealer {
       if (by_time)
         group.rank =
             std::min(group.size == 0 ? data.times[rows[i]] : group.rank, data.times[rows[i]]);
-      if (stratify && !by_time) group.rank = std::max(group.rank, data.labels.values[rows[i]]);
+      if (stratify && !by_time) group.rank = std::max(group.rank, data.taught().values[rows[i]]);
       ++group.size;
     }
   }

@@ -86,6 +86,10 @@ absl::StatusOr<Classes> CheckContinues(const Job& job, const Part& earlier) {
   if (job.merge != top.merge) {
     return Differs("merge", earlier.job_id, absl::StrCat("the merge ", MergeName(top.merge)));
   }
+  if ((job.encryption.cipher == Cipher::kPaillier) !=
+      (earlier.encryption.cipher == Cipher::kPaillier)) {
+    return Differs("merge.encryption", earlier.job_id, earlier.encryption.name());
+  }
   if (!std::ranges::equal(job.parties, top.members, {}, &PartyBlock::name, &Member::name)) {
     std::vector<std::string> names(top.members.size());
     std::ranges::transform(top.members, names.begin(), &Member::name);
@@ -103,6 +107,10 @@ absl::StatusOr<Classes> Start::Suit(const Job& job) const {
   if (earlier) return CheckContinues(job, *earlier);
   if (!weights) return Classes();
   const PartyBlock& own = job.parties[job.leader];
+  if (job.encryption.cipher == Cipher::kPaillier && !WeightsOf("merge", weights->tensors).empty()) {
+    return Invalid(own.place, ".weights: under Paillier the partners draw the merge's weights. ",
+                   "Register a file without \"merge.\" tensors, or go on with train --from.");
+  }
   if (WeightsOf("top", weights->tensors).empty()) {
     const bool used =
         (!own.bottom.is_null() && !StartingWeights("bottom", weights->tensors).empty()) ||

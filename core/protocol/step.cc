@@ -12,6 +12,9 @@
 #include "core/protocol/frames.h"
 #include "core/protocol/scoring.h"
 #include "core/protocol/selection.h"
+#include "core/privacy/correlation.h"
+#include "core/privacy/error_noise.h"
+#include "core/protocol/cut_noise.h"
 
 namespace cleave {
 namespace {
@@ -37,16 +40,14 @@ struct TopLoss {
 absl::StatusOr<TopLoss> LossOf(const Loss& loss, const at::Tensor& output, const Targets& targets,
                                const std::optional<Selector>& selector, const Key& key,
                                Course& course) {
-  ABSL_ASSIGN_OR_RETURN(LossValue all,
-                        loss.Evaluate(output, targets.labels, targets.weights, !selector));
+  ABSL_ASSIGN_OR_RETURN(LossValue all, targets.Evaluate(loss, output));
   if (!selector) return TopLoss{std::move(all)};
   ABSL_ASSIGN_OR_RETURN(at::Tensor losses, loss.Rows(output, targets.labels));
-  losses = losses.to(at::kCPU, at::kFloat).contiguous();
+  losses = Plain(losses);
   const std::vector<float> chosen =
       SelectRows(*selector, PlainValues(losses), key.Fold("selection"), course.losses);
-  at::Tensor weights = at::tensor(chosen, at::kFloat);
-  if (targets.weights.defined()) weights = weights.mul(targets.weights);
-  ABSL_ASSIGN_OR_RETURN(const LossValue some, loss.Evaluate(output, targets.labels, weights, true));
+  ABSL_ASSIGN_OR_RETURN(const LossValue some,
+                        targets.Evaluate(loss, output, at::tensor(chosen, at::kFloat)));
   return TopLoss{{all.mean, some.gradient}, PackBits({chosen.begin(), chosen.end()})};
 }
 
@@ -96,54 +97,82 @@ absl::StatusOr<bool> LeadUpdate(Links partners, std::span<Model* const> models, 
 
 }  // namespace
 
-absl::StatusOr<StepResult> LeaderStep(Links partners, Prepared& own, const Targets& targets,
-                                      const std::optional<Selector>& selector, const Step& step,
-                                      Course& course) {
-  Top& top = own.part.top.value();
+at::Tensor LeaderSteps::ProtectedError(size_t partner, const Merged& merged,
+                                       const at::Tensor& labels, int64_t step) const {
+  const Top& top = own_.part.top.value();
+  const Protection& protect = job_.parties[job_.leader].protect;
+  const size_t place = top.CutOfPartner(partner);
+  at::Tensor error = merged.errors[place];
+  if (protect.distance_correlation > 0) {
+    const bool summed = job_.encryption.cipher == Cipher::kMasks;
+    const at::Tensor& cut = merged.cuts[summed ? top.CutOfPartner(0) : place];
+    error = Plain(error).add(CorrelationGradient(top.task, cut, labels),
+                             protect.distance_correlation);
+  }
+  // Partners with equal errors get equal noise, which they then cannot average.
+  if (protect.gradient_noise > 0) {
+    error = WithErrorNoise(error, protect.gradient_noise, own_.noise.Fold(step));
+  }
+  const at::Tensor& kept = merged.kept[place];
+  return kept.defined() ? error.mul(kept.to(error.device())) : error;
+}
+
+absl::Status LeaderSteps::SendErrors(const Step& step, const Key& key, const Merged& merged,
+                                     const at::Tensor& labels, const v1::Batch& facts) {
+  const Links partners = own_.receiver->partners();
+  const BatchSlot slot = {Frame::kCutError, step.number, own_.pace.wire};
+  for (int64_t i = 0; i < std::ssize(partners); ++i) {
+    if (!partners[i]) continue;
+    const at::Tensor& cut = merged.cuts[own_.part.top.value().CutOfPartner(i)];
+    // The step will be skipped, and a partner would refuse errors that are not finite.
+    const at::Tensor error =
+        facts.overflowed() ? at::zeros_like(cut) : ProtectedError(i, merged, labels, step.number);
+    ABSL_ASSIGN_OR_RETURN(const at::Tensor sent,
+                          own_.receiver->SendError(own_.part, i, slot, error, key.Fold(i), facts));
+    if (!audit_) continue;
+    audit_->Saw(i, step.batches[0], cut);
+    audit_->Sent(i, step.number, step.batches[0], sent);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, Course& course) {
+  Top& top = own_.part.top.value();
+  CutReceiver& receiver = *own_.receiver;
   const at::Tensor& rows = step.batches[0];
   const Key key = step.epoch_key.Fold(step.number);
   std::vector<Model*> models = {&top.model};
   if (top.interactive) models.push_back(&*top.interactive);
   std::optional<BottomPass> pass;
-  if (std::optional<Bottom>& bottom = own.part.bottom) {
+  if (std::optional<Bottom>& bottom = own_.part.bottom) {
     std::ranges::copy(bottom->Models(), std::back_inserter(models));
-    ABSL_ASSIGN_OR_RETURN(pass, bottom->Forward(own.train_input.Select(rows), key.Fold("bottom")));
+    ABSL_ASSIGN_OR_RETURN(pass, bottom->Forward(own_.train_input.Select(rows), key.Fold("bottom")));
   }
-  const Targets wanted = targets.Select(rows);
-  course.computed.resize(partners.size());
+  const Targets wanted = targets_.Select(rows);
+
+  course.computed.resize(receiver.partners().size());
+  Merged merged;
   ABSL_ASSIGN_OR_RETURN(
-      std::vector<at::Tensor> cuts,
-      GatherCuts(partners, top, {Frame::kCut, step.number, own.pace.wire}, rows.numel(),
-                 pass ? pass->cut() : at::Tensor(), course.computed));
-  const std::vector<at::Tensor> kept = DropPartners(top, key, cuts);
-  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, wanted, selector, key, course));
-  for (size_t i = 0; i < kept.size(); ++i) {
-    if (kept[i].defined()) result.errors[i] = result.errors[i].mul(kept[i]);
-  }
+      merged.cuts, GatherCuts(receiver, own_.part, {Frame::kCut, step.number, own_.pace.wire},
+                              rows.numel(), pass ? pass->cut() : at::Tensor(), course.computed));
+  std::vector<at::Tensor> cuts = merged.cuts;
+  merged.kept = DropPartners(top, key, cuts);
+  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, wanted, job_.selector, key, course));
+  merged.errors = std::move(result.errors);
 
   v1::Batch facts;
   facts.set_checkpoint(step.checkpoint);
   facts.set_held_rows(result.loss.selected);
   facts.set_overflowed(std::ranges::any_of(models, &Model::overflowed));
-  std::vector<at::Tensor>& errors = result.errors;
-  // The step will be skipped, and a partner would refuse errors that are not finite.
-  if (facts.overflowed()) {
-    for (at::Tensor& error : errors) error = at::zeros_like(error);
-  }
   // The partners' errors go first, so that they work while the leader's own bottom does.
-  at::Tensor own_error;
+  ABSL_RETURN_IF_ERROR(SendErrors(step, key, merged, wanted.labels, facts));
   if (pass) {
-    own_error = errors[top.leader];
-    errors.erase(errors.begin() + static_cast<ptrdiff_t>(top.leader));
+    const at::Tensor& error = merged.errors[top.leader];
+    ABSL_RETURN_IF_ERROR(
+        std::move(*pass).Backward(facts.overflowed() ? at::zeros_like(error) : error));
   }
-  for (int64_t i = 0; i < std::ssize(partners); ++i) {
-    if (!partners[i]) continue;
-    const Key rounding = key.Fold(i);
-    ABSL_RETURN_IF_ERROR(SendBatch(*partners[i], {Frame::kCutError, step.number, own.pace.wire},
-                                   errors[i], &rounding, facts));
-  }
-  if (pass) ABSL_RETURN_IF_ERROR(std::move(*pass).Backward(own_error));
-  ABSL_ASSIGN_OR_RETURN(const bool skipped, LeadUpdate(partners, models, own.pace));
+  ABSL_RETURN_IF_ERROR(receiver.FinishStep(own_.part));
+  ABSL_ASSIGN_OR_RETURN(const bool skipped, LeadUpdate(receiver.partners(), models, own_.pace));
   return StepResult{result.loss.value.mean, skipped, step.checkpoint};
 }
 
@@ -157,8 +186,13 @@ absl::Status PartnerSteps::SendNextCut(const Step& step, const Course& course) {
   v1::Batch facts;
   facts.set_computed(course.seconds - course.waited);
   const Key rounding = key.Fold("rounding");
-  ABSL_RETURN_IF_ERROR(
-      SendBatch(leader_, {Frame::kCut, number, own_.pace.wire}, pass.cut(), &rounding, facts));
+  at::Tensor cut = pass.cut();
+  if (const Bottom& bottom = own_.part.bottom.value(); bottom.protection.cut_noise > 0) {
+    cut = WithBatchNoise(bottom, cut, own_.noise.Fold(number));
+  }
+  ABSL_ASSIGN_OR_RETURN(cut, own_.sender->Send(own_.part, {Frame::kCut, number, own_.pace.wire},
+                                               cut, &rounding, facts));
+  if (audit_) audit_->Sent(step.batches[ahead], cut);
   passes_.push_back(std::move(pass));
   if (ahead + 1 < step.batches.size()) {
     gathered_ = own_.train_input.Select(step.batches[ahead + 1]);
@@ -175,12 +209,12 @@ absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const Course& cou
   while (std::ssize(passes_) < std::min(pace.depth, step.undrained)) {
     ABSL_RETURN_IF_ERROR(SendNextCut(step, course));
   }
-  const at::Tensor cut = passes_.front().cut();
-  ABSL_ASSIGN_OR_RETURN(
-      const ReceivedBatch error,
-      AwaitBatch(leader_, {Frame::kCutError, step.number, pace.wire}, cut.size(0), cut.size(1)));
+  Link& leader = own_.sender->leader();
+  ABSL_ASSIGN_OR_RETURN(const ReceivedBatch error,
+                        own_.sender->AwaitError(own_.part, {Frame::kCutError, step.number, pace.wire},
+                                                step.batches[0].numel(), own_.key));
   if (error.facts.checkpoint() && step.undrained > 1) {
-    return Violation(leader_, "a checkpoint with batches in flight");
+    return Violation(leader, "a checkpoint with batches in flight");
   }
   ABSL_RETURN_IF_ERROR(std::move(passes_.front()).Backward(error.values));
   passes_.pop_front();
@@ -188,8 +222,8 @@ absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const Course& cou
   int64_t overflow =
       error.facts.overflowed() || std::ranges::any_of(models, &Model::overflowed) ? 1 : 0;
   if (AgreeOnOverflow(*models[0], pace)) {
-    ABSL_RETURN_IF_ERROR(SendNumber(leader_, Frame::kOverflow, overflow));
-    ABSL_ASSIGN_OR_RETURN(overflow, AwaitNumber(leader_, Frame::kOverflow, overflow, 1));
+    ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kOverflow, overflow));
+    ABSL_ASSIGN_OR_RETURN(overflow, AwaitNumber(leader, Frame::kOverflow, overflow, 1));
   }
   const double progress =
       static_cast<double>(step.number) / static_cast<double>(own_.schedule.steps());

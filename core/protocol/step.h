@@ -10,6 +10,8 @@
 #include "core/protocol/link.h"
 #include "core/protocol/setup.h"
 #include "core/protocol/supervision.h"
+#include "core/protocol/column_audit.h"
+#include "core/protocol/label_audit.h"
 
 namespace cleave {
 
@@ -33,18 +35,42 @@ struct StepResult {
   bool checkpoint;
 };
 
-// `targets` are those of all training rows. A null among `partners` is absent.
-absl::StatusOr<StepResult> LeaderStep(Links partners, Prepared& own, const Targets& targets,
-                                      const std::optional<Selector>& selector, const Step& step,
-                                      Course& course);
+class LeaderSteps {
+ public:
+  // `targets` are those of all training rows. All must outlive this. `audit` may be null.
+  LeaderSteps(Prepared& own, const Job& job, const Targets& targets, LabelAudit* audit)
+      : own_(own), job_(job), targets_(targets), audit_(audit) {}
+
+  absl::StatusOr<StepResult> Run(const Step& step, Course& course);
+
+ private:
+  // A step's tensors, in the order in which the cuts merge.
+  struct Merged {
+    // As they arrived.
+    std::vector<at::Tensor> cuts;
+    // What DropPartners gave.
+    std::vector<at::Tensor> kept;
+    std::vector<at::Tensor> errors;
+  };
+
+  at::Tensor ProtectedError(size_t partner, const Merged& merged, const at::Tensor& labels,
+                            int64_t step) const;
+  absl::Status SendErrors(const Step& step, const Key& key, const Merged& merged,
+                          const at::Tensor& labels, const v1::Batch& facts);
+
+  Prepared& own_;
+  const Job& job_;
+  const Targets& targets_;
+  LabelAudit* audit_;
+};
 
 // Holds a partner's passes in flight. The updates that follow an epoch's last cut are ones that the
 // top model has not adapted to, and they would spoil its scores. So between epochs, the part has
 // the parameters that made that cut, and keeps the later ones aside.
 class PartnerSteps {
  public:
-  // Both must outlive this.
-  PartnerSteps(Link& leader, Prepared& own) : leader_(leader), own_(own) {}
+  // Both must outlive this. `audit` may be null.
+  PartnerSteps(Prepared& own, ColumnAudit* audit) : own_(own), audit_(audit) {}
 
   // Sends cuts until the pipeline is full, then takes this step's error and updates.
   absl::StatusOr<StepResult> Run(const Step& step, const Course& course);
@@ -52,8 +78,8 @@ class PartnerSteps {
  private:
   absl::Status SendNextCut(const Step& step, const Course& course);
 
-  Link& leader_;
   Prepared& own_;
+  ColumnAudit* audit_;
   std::deque<BottomPass> passes_;
   // The next cut's input, gathered while an error was awaited.
   std::optional<Value> gathered_;

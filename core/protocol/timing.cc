@@ -8,12 +8,16 @@
 namespace cleave {
 
 std::string NetworkAdvice(double seconds, double network, int64_t steps, const Pace& pace,
-                          int64_t steps_per_epoch) {
+                          int64_t steps_per_epoch, Cipher cipher) {
   constexpr double kLeastRoundTrip = 0.005;
   const double round_trips = static_cast<double>(steps) / static_cast<double>(pace.depth);
   if (seconds < 1 || network < seconds / 2 || network < kLeastRoundTrip * round_trips) return "";
   std::string change;
-  if (pace.depth == 1 && steps_per_epoch > 1) {
+  if (cipher != Cipher::kNone) {
+    const bool deepens = cipher == Cipher::kMasks && pace.depth < steps_per_epoch;
+    change = deepens ? "Raise train.pipeline, or make the cuts narrower."
+                     : "Raise train.batch_size, or make the cuts narrower.";
+  } else if (pace.depth == 1 && steps_per_epoch > 1) {
     change = "Set train.pipeline: auto";
     change += pace.wire.exact() ? ", and on a narrow link train.wire: int8." : ".";
   } else if (pace.wire.kind != WireKind::kInt4) {
@@ -51,7 +55,7 @@ v1::Timing TimingOf(const std::string& self, const Prepared& own, const Course& 
   }
   timing.set_network_seconds(std::max(course.waited - slowest, 0.0));
   timing.set_advice(NetworkAdvice(course.seconds, timing.network_seconds(), own.part.step, own.pace,
-                                  own.schedule.steps_per_epoch()));
+                                  own.schedule.steps_per_epoch(), own.part.encryption.cipher));
   return timing;
 }
 

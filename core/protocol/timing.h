@@ -10,7 +10,7 @@ namespace cleave {
 // Empty unless most of the `seconds` of `steps` went to the `network`, and enough of them to
 // matter.
 std::string NetworkAdvice(double seconds, double network, int64_t steps, const Pace& pace,
-                          int64_t steps_per_epoch);
+                          int64_t steps_per_epoch, Cipher cipher = Cipher::kNone);
 
 v1::Timing TimingOf(const std::string& self, const Prepared& own, const Course& course);
 

@@ -7,6 +7,7 @@
 #include "core/protocol/frames.h"
 #include "core/protocol/sides.h"
 #include "core/protocol/trials.h"
+#include "core/protocol/supervision.h"
 
 namespace cleave {
 namespace {
@@ -47,8 +48,12 @@ absl::Status ConfirmSaved(Link& leader, int64_t step) {
 
 }  // namespace
 
-absl::Status LeadTraining(Links partners, const Job& job, const PartyData& data,
+absl::Status LeadTraining(Links partners, const Job& job, const PartyData& given,
                           const TrainContext& context) {
+  const PartyBlock& own = job.parties[job.leader];
+  std::optional<PartyData> randomised;
+  if (own.protect.label_epsilon) randomised = Randomised(own, given, context.secret);
+  const PartyData& data = randomised ? *randomised : given;
   ABSL_ASSIGN_OR_RETURN(Matching matching, LeadMatching(partners, job, data, context));
   if (job.align_only) {
     context.reporter.Aligned(matching.Counts({}));

@@ -52,7 +52,8 @@ absl::Status Trials::Compare(const Split& split, const Trained& joint, v1::Findi
   };
   ABSL_RETURN_IF_ERROR(measure(std::vector<Link*>(partners.size()), context.self + " alone",
                                *comparison.mutable_overall()));
-  for (size_t i = 0; i < partners.size(); ++i) {
+  // Without one partner, the others' masks would not cancel.
+  for (size_t i = 0; i < partners.size() && job.encryption.cipher != Cipher::kMasks; ++i) {
     v1::Gain& gain = *comparison.add_partners() = comparison.overall();
     gain.set_party(partners[i]->peer());
     if (partners.size() == 1) break;

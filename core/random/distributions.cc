@@ -9,6 +9,7 @@
 #include "ATen/ExpandUtils.h"
 #include "ATen/ops/_standard_gamma.h"
 #include "ATen/ops/binomial.h"
+#include "ATen/ops/cat.h"
 #include "ATen/ops/empty.h"
 #include "ATen/ops/full_like.h"
 #include "ATen/ops/special_ndtri.h"
@@ -226,6 +227,12 @@ absl::StatusOr<at::Tensor> Shuffle(const Key& key, const at::Tensor& x, int64_t 
   Shape shape = x.sizes().vec();
   std::fill(shape.begin() + axis + 1, shape.end(), 1);
   return x.gather(axis, UnitDraws(key, shape).argsort(axis).to(x.device()).expand_as(x));
+}
+
+at::Tensor NormalRows(std::span<const Key> keys, int64_t width) {
+  std::vector<at::Tensor> rows(keys.size());
+  std::ranges::transform(keys, rows.begin(), [&](const Key& key) { return UnitDraws(key, {1, width}); });
+  return at::special_ndtri(at::cat(rows));
 }
 
 at::Tensor KeepMask(const Key& key, at::IntArrayRef shape, double rate, c10::Device device) {

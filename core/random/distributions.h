@@ -61,6 +61,9 @@ absl::StatusOr<at::Tensor> Categorical(const Key& key, const at::Tensor& logits,
 // `x` in a random order along `axis`. Each index of the axes before it gets an order of its own.
 absl::StatusOr<at::Tensor> Shuffle(const Key& key, const at::Tensor& x, int64_t axis = 0);
 
+// Standard normals in float64, on the CPU: a row of `width` from each of `keys`.
+at::Tensor NormalRows(std::span<const Key> keys, int64_t width);
+
 // A bool tensor in which each element is false with probability `rate`.
 at::Tensor KeepMask(const Key& key, at::IntArrayRef shape, double rate, c10::Device device);
 

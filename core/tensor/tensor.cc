@@ -44,6 +44,10 @@ bool IsPlain(const at::Tensor& tensor) {
          tensor.layout() == at::kStrided && tensor.is_contiguous();
 }
 
+at::Tensor Plain(const at::Tensor& tensor) {
+  return IsPlain(tensor) ? tensor : tensor.to(at::kCPU, at::kFloat).contiguous();
+}
+
 at::Tensor EmptyPlain(at::IntArrayRef shape) { return at::empty(shape, at::kFloat); }
 
 bool AllFinite(const at::Tensor& tensor) {

@@ -35,6 +35,9 @@ double KnownElements(at::IntArrayRef shape);
 // Whether kernels.h can work on it: it is float32, contiguous and on the CPU.
 bool IsPlain(const at::Tensor& tensor);
 
+// The tensor itself if it is plain, and else a plain copy.
+at::Tensor Plain(const at::Tensor& tensor);
+
 // The values of a tensor that is plain.
 inline std::span<float> PlainValues(const at::Tensor& tensor) {
   return {tensor.data_ptr<float>(), static_cast<size_t>(tensor.numel())};

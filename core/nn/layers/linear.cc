@@ -57,7 +57,23 @@ std::vector<bool> ReadBiases(Fields& args, size_t count) {
   return biases;
 }
 
-// FATE's: a linear map of each input, their sum, an activation and dropout.
+void AddInteractiveInput(Fields& args, size_t input, int64_t width, int64_t mapped_from, bool bias,
+                         Layer& layer) {
+  const int64_t out = layer.output.shape[1];
+  const size_t weight = layer.variables.size();
+  AddLinear(absl::StrCat(input, "."), mapped_from > 0 ? mapped_from : width, out, bias, layer);
+  if (mapped_from == 0) return;
+  if (width != out) args.Fail("mapped_from", "an input that is mapped already is out_dim wide.");
+  layer.variables.erase(layer.variables.begin() + static_cast<ptrdiff_t>(weight));
+}
+
+at::Tensor InteractiveTerm(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
+  if (weight.defined()) return at::linear(x, weight, bias);
+  return bias.defined() ? x.add(bias) : x;
+}
+
+// FATE's: a linear map of each input, their sum, an activation and dropout. An input whose entry in
+// `mapped_from` is above 0 had that width, and has been multiplied by its weight elsewhere.
 Layer MakeInteractive(Fields& args, const Site& site) {
   const std::vector<const Spec*> inputs = Leaves(site.input);
   const int64_t out = args.Int("out_dim", kAnySize);
@@ -65,6 +81,8 @@ Layer MakeInteractive(Fields& args, const Site& site) {
   if (args.IsNull("activation")) activation = "none";
   const double rate = args.Number("dropout", {0, 1}, 0);
   const std::vector<bool> biases = ReadBiases(args, inputs.size());
+  Shape mapped = args.Ints("mapped_from", kSizeOrZero);
+  mapped.resize(inputs.size());
 
   Layer layer = {{{kBatch, out}, site.dtype}};
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -73,7 +91,7 @@ Layer MakeInteractive(Fields& args, const Site& site) {
       args.Fail("", absl::StrCat("it takes tensors of [N, width], but one is ", ShapeText(shape),
                                  ". Add Flatten before it."));
     }
-    AddLinear(absl::StrCat(i, "."), shape.back(), out, biases[i], layer);
+    AddInteractiveInput(args, i, shape.back(), mapped[i], biases[i], layer);
   }
   layer.forward = [=, dtype = site.dtype](const Value& x,
                                           const LayerCall& call) -> absl::StatusOr<Value> {
@@ -82,7 +100,7 @@ Layer MakeInteractive(Fields& args, const Site& site) {
     for (const Value* input : Leaves(x)) {
       const std::string prefix = absl::StrCat(i++, ".");
       const at::Tensor term =
-          at::linear(input->tensor.to(dtype), call[prefix + "weight"], call[prefix + "bias"]);
+          InteractiveTerm(input->tensor.to(dtype), call[prefix + "weight"], call[prefix + "bias"]);
       y = y.defined() ? y.add(term) : term;
     }
     if (activation == "relu") y = y.relu();

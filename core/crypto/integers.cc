@@ -1,0 +1,66 @@
+#include "core/crypto/integers.h"
+
+#include <sodium.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "core/base/hash.h"
+
+namespace cleave {
+
+Integer Reduced(const Integer& value, const Integer& modulus) {
+  Integer rest;
+  mpz_mod(rest.get_mpz_t(), value.get_mpz_t(), modulus.get_mpz_t());
+  return rest;
+}
+
+std::string BytesOf(std::span<const Integer> values, size_t width) {
+  std::string bytes(values.size() * width, '\0');
+  Integer low;
+  for (size_t i = 0; i < values.size(); ++i) {
+    mpz_fdiv_r_2exp(low.get_mpz_t(), values[i].get_mpz_t(), 8 * width);
+    mpz_export(&bytes[i * width], nullptr, -1, 1, 0, 0, low.get_mpz_t());
+  }
+  return bytes;
+}
+
+Integers UnsignedFrom(std::string_view bytes, size_t width) {
+  Integers values(bytes.size() / width);
+  for (size_t i = 0; i < values.size(); ++i) {
+    mpz_import(values[i].get_mpz_t(), width, -1, 1, 0, 0, &bytes[i * width]);
+  }
+  return values;
+}
+
+Integers SignedFrom(std::string_view bytes, size_t width) {
+  const Integer wrap = Integer(1) << (8 * width);
+  Integers values = UnsignedFrom(bytes, width);
+  for (Integer& value : values) {
+    if (BitsOf(value) == 8 * width) value -= wrap;
+  }
+  return values;
+}
+
+Integer FreshBits(size_t bits) {
+  InitSodium();
+  std::string bytes((bits + 7) / 8, '\0');
+  randombytes_buf(bytes.data(), bytes.size());
+  return UnsignedFrom(bytes, bytes.size())[0] >> (8 * bytes.size() - bits);
+}
+
+void ForEach(size_t count, size_t threads, const std::function<void(size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  const auto take = [&] {
+    for (size_t i = next++; i < count; i = next++) work(i);
+  };
+  std::vector<std::future<void>> others;
+  for (size_t i = 1; i < std::min(count, threads); ++i) {
+    others.push_back(std::async(std::launch::async, take));
+  }
+  take();
+  for (std::future<void>& other : others) other.get();
+}
+
+}  // namespace cleave

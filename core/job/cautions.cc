@@ -1,0 +1,27 @@
+#include "core/job/cautions.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace cleave {
+
+std::vector<std::string> Cautions(const Encryption& encryption) {
+  if (encryption.cipher == Cipher::kNone) return {};
+  if (encryption.cipher == Cipher::kMasks) {
+    return {"Masks still show the leader the sum of the partners' cuts, and do not hide labels."};
+  }
+  return {"Paillier still shows the leader a linear image of each cut, and does not hide labels."};
+}
+
+std::vector<std::string> Cautions(const Job& job) {
+  if (job.parties.size() == 1) return {};
+  std::vector<std::string> cautions = Cautions(job.encryption);
+  const PartyBlock& leader = job.parties[job.leader];
+  if (leader.protect.label_epsilon || leader.protect.gradient_noise > 0) return cautions;
+  cautions.push_back(absl::StrCat(
+      "Labels are unprotected: a partner can tell them from the errors that it is sent. Add ",
+      "protect: {", job.task == Task::kRegression ? "gradient_noise: 4" : "label_epsilon: 1",
+      "} to ", leader.name, "'s block of the job."));
+  return cautions;
+}
+
+}  // namespace cleave

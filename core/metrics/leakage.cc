@@ -1,0 +1,155 @@
+#include "core/metrics/leakage.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ATen/ops/cat.h"
+#include "ATen/ops/linalg_solve.h"
+
+#include "core/metrics/ranking.h"
+#include "core/random/key.h"
+
+namespace cleave {
+namespace {
+
+constexpr int64_t kFewestRows = 16;
+
+struct Sample {
+  at::Tensor x;
+  at::Tensor y;
+};
+
+// The first has `known` rows, or half if that is fewer.
+std::array<Sample, 2> KnownAndOthers(const at::Tensor& x, const at::Tensor& y, int64_t known) {
+  const at::Tensor order = IndexTensor(Permutation(Key(0), x.size(0)));
+  const auto take = [&](const at::Tensor& rows) {
+    return Sample{x.index_select(0, rows).nan_to_num_().to(at::kDouble), y.index_select(0, rows)};
+  };
+  known = std::min(known, x.size(0) / 2);
+  return {take(order.slice(0, 0, known)), take(order.slice(0, known))};
+}
+
+// The guesses at `others.y`, under the penalty that suits the attacker best.
+at::Tensor Guess(const Sample& known, const Sample& others) {
+  const at::Tensor centre = known.x.mean(0, true);
+  const at::Tensor usual = known.y.mean(0, true);
+  const at::Tensor x = known.x.sub(centre);
+  const at::Tensor gram = x.t().mm(x);
+  const at::Tensor moments = x.t().mm(known.y);
+  const at::Tensor spreads = gram.diagonal().add(gram.trace().mul(1e-9)).add(1e-100).diag();
+  const at::Tensor seen = others.x.sub(centre);
+  at::Tensor best;
+  double least = 0;
+  for (const double penalty : {1e-6, 1e-2, 1.0}) {
+    at::Tensor guess = usual.addmm(seen, at::linalg_solve(gram.add(spreads, penalty), moments));
+    const auto error = guess.dist(others.y).item<double>();
+    if (!best.defined() || error < least) std::tie(best, least) = std::tie(guess, error);
+    // One value ranks the rows alike under any penalty.
+    if (x.size(1) == 1) break;
+  }
+  return best;
+}
+
+// For each column: the sum of squares that `guess` leaves, and that around the mean.
+std::array<at::Tensor, 2> SquareSums(const at::Tensor& guess, const at::Tensor& y) {
+  return {guess.sub(y).square_().sum(0), y.sub(y.mean(0, true)).square_().sum(0)};
+}
+
+std::optional<double> Explained(double left, double all) {
+  return all > 1e-20 ? std::optional(std::max(0.0, 1 - left / all)) : std::nullopt;
+}
+
+at::Tensor WantedOf(Task task, const at::Tensor& labels) {
+  return task == Task::kMulticlass ? Indicators(labels) : labels.to(at::kDouble).unsqueeze(1);
+}
+
+std::optional<double> Attack(Task task, const Sample& known, const Sample& others) {
+  const at::Tensor guess = Guess(known, others);
+  if (task == Task::kMulticlass) {
+    return others.y.gather(1, guess.argmax(1, true)).mean().item<double>();
+  }
+  if (task == Task::kRegression) {
+    const auto [left, all] = SquareSums(guess, others.y);
+    return Explained(left.item<double>(), all.item<double>());
+  }
+  const std::optional<RankingQuality> quality = Ranking(guess.flatten(), others.y.flatten()).Quality();
+  return quality ? std::optional(std::max(quality->auc, 1 - quality->auc)) : std::nullopt;
+}
+
+}  // namespace
+
+std::string_view LeakMeasure(Task task) {
+  if (task == Task::kBinary) return "auc";
+  return task == Task::kMulticlass ? "accuracy" : "r2";
+}
+
+double ChanceFigure(Task task, const at::Tensor& labels) {
+  if (task == Task::kMulticlass) return Indicators(labels).mean(0).max().item<double>();
+  return task == Task::kBinary ? 0.5 : 0;
+}
+
+at::Tensor Indicators(const at::Tensor& categories) {
+  const at::Tensor numbers = categories.to(at::kLong);
+  const at::Tensor counts = numbers.bincount();
+  const at::Tensor commonest = counts.argsort(true, 0, true).slice(0, 0, 64);
+  return numbers.unsqueeze(1).eq(commonest.unsqueeze(0)).to(at::kDouble);
+}
+
+std::vector<std::pair<std::string_view, double>> LabelsFromErrors(Task task,
+                                                                  const at::Tensor& errors,
+                                                                  const at::Tensor& labels) {
+  if (labels.numel() < kFewestRows) return {};
+  std::array<Sample, 2> directions = KnownAndOthers(errors, WantedOf(task, labels), labels.numel());
+  std::array<Sample, 2> norms;
+  for (const size_t half : {0, 1}) {
+    const at::Tensor lengths = directions[half].x.norm(2, 1, true).clamp_min_(1e-30);
+    directions[half].x.div_(lengths);
+    norms[half] = {lengths.log(), directions[half].y};
+  }
+  std::vector<std::pair<std::string_view, double>> figures = {{"norm", 0}, {"direction", 0}, {"side", 0}};
+  for (const size_t half : {0, 1}) {
+    const Sample& known = directions[half];
+    const Sample& others = directions[1 - half];
+    const at::Tensor axes = known.x.t().mm(known.y.sub(known.y.mean(0, true)));
+    const auto sides = [&](const Sample& own) { return Sample{own.x.mm(axes).sign_(), own.y}; };
+    const std::optional<double> found[] = {Attack(task, norms[half], norms[1 - half]),
+                                           Attack(task, known, others),
+                                           Attack(task, sides(known), sides(others))};
+    for (size_t test = 0; test < figures.size(); ++test) {
+      if (!found[test]) return {};
+      figures[test].second += found[test].value() / 2;
+    }
+  }
+  return figures;
+}
+
+std::optional<double> LabelsFromCuts(Task task, const at::Tensor& cuts, const at::Tensor& labels) {
+  if (labels.numel() < kFewestRows) return {};
+  const auto [known, others] = KnownAndOthers(cuts, WantedOf(task, labels), 100);
+  return Attack(task, known, others);
+}
+
+std::vector<std::optional<double>> ColumnsFromCuts(const at::Tensor& cuts,
+                                                   std::span<const at::Tensor> columns) {
+  std::vector<std::optional<double>> figures(columns.size());
+  if (cuts.size(0) < kFewestRows) return figures;
+  at::Tensor wanted = at::cat(at::TensorList(columns.data(), columns.size()), 1).to(at::kDouble);
+  // So that no column's units choose the penalty.
+  wanted.sub_(wanted.mean(0, true));
+  wanted.div_(wanted.abs().amax(0, true).clamp_min_(1e-30));
+  const auto [known, others] = KnownAndOthers(cuts, wanted, 256);
+  const auto [lefts, alls] = SquareSums(Guess(known, others), others.y);
+  int64_t place = 0;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    double left = 0;
+    double all = 0;
+    for (const int64_t end = place + columns[i].size(1); place < end; ++place) {
+      left += lefts.data_ptr<double>()[place];
+      all += alls.data_ptr<double>()[place];
+    }
+    figures[i] = Explained(left, all);
+  }
+  return figures;
+}
+
+}  // namespace cleave

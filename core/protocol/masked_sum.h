@@ -1,0 +1,63 @@
+// `encryption: masks`. A cut is a vector of integers modulo 2^64. Each two partners share a stream,
+// which one adds and the other subtracts, so the leader can read the sum of all cuts and no less.
+// The streams come from key pairs that exist for one conversation, so none outlives a break.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/crypto/masks.h"
+#include "core/protocol/crossing.h"
+
+namespace cleave {
+
+inline constexpr size_t kMaskedValueBytes = 8;
+
+// A partner's side.
+class Masker {
+ public:
+  // Sends the leader this party's signed public key. The link must outlive the result.
+  static absl::StatusOr<Masker> Begin(Link& leader, const Part& part, const Notary& notary);
+
+  // Takes all partners' keys, which are untrusted. Cheap if they are the same as before.
+  absl::Status Agree(const v1::Roster& roster);
+
+  // The caller gives no `occasion` twice. Fails as CheckEncryptable does.
+  absl::StatusOr<std::string> Masked(const at::Tensor& cut, std::string_view occasion) const;
+
+ private:
+  Masker(Link& leader, const Part& part, Notary notary)
+      : leader_(&leader),
+        job_id_(part.job_id),
+        partners_(part.encryption.partners),
+        notary_(std::move(notary)) {}
+
+  Digest Statement(const v1::MaskKey& key) const;
+
+  struct Stream {
+    Key key;
+    bool adds;
+  };
+
+  Link* leader_;
+  std::string job_id_;
+  std::vector<std::string> partners_;
+  Notary notary_;
+  MaskKeyPair pair_;
+  std::string roster_;
+  std::vector<Stream> streams_;
+};
+
+absl::StatusOr<v1::MaskKey> AwaitMaskKey(Link& partner);
+
+// [rows, width], from what every partner's Masked gave. It has NaN where the masks do not cancel.
+at::Tensor SumOfMasked(std::span<const std::string_view> cuts, int64_t rows, int64_t width);
+
+// The sum merges in the first partner's place, and zeros in the others'. No partner is absent.
+absl::StatusOr<std::unique_ptr<CutReceiver>> OpenMaskedReceiver(Links partners);
+absl::StatusOr<std::unique_ptr<CutSender>> OpenMaskedSender(Link& leader, const Part& part,
+                                                            const Notary& notary);
+
+}  // namespace cleave
