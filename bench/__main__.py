@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import aligning, jobs, links, loading, products, scale, scoring, steps, training
+from bench import aligning, encryption, jobs, links, loading, privacy, products, scale, scoring, steps, training
 from bench.measure import Figure
 
 BENCHMARKS = {
@@ -15,6 +15,10 @@ BENCHMARKS = {
     "links": links.run,
     "scale": scale.run,
     "scoring": scoring.run,
+    "audit": privacy.audit,
+    "protections": privacy.protections,
+    "paillier": encryption.paillier,
+    "masks": encryption.masks,
     "align": aligning.run,
     "load": loading.run,
     "train": training.run,

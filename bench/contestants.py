@@ -36,14 +36,16 @@ def step_time(epochs: Epochs) -> float:
 
 
 class Daemons:
-    """A leader and its partners, with one compute thread each, on the tables in `folder`."""
+    """A leader and its partners, on the tables in `folder`."""
 
-    def __init__(self, cluster: Cluster, partners: int = 1, far: Distance | None = None) -> None:
+    def __init__(
+        self, cluster: Cluster, partners: int = 1, far: Distance | None = None, threads: int = 1
+    ) -> None:
         self.folder = cluster.folder
         self.leader: Party = cluster.init("leader")
         self.partners = [cluster.partner(f"partner{n}", far is not None) for n in range(partners)]
         for party in (self.leader, *self.partners):
-            party.configure(threads=1)
+            party.configure(threads=threads)
             for side in ("train", "validation") if self.validates() else ("train",):
                 role = "leader" if party is self.leader else "partner"
                 party.run("dataset", "add", side, table_path(self.folder, role, side))
@@ -62,9 +64,12 @@ class Daemons:
     def train(
         self, workload: Workload, partners: int = 1, seed: int = 0, **train: Any
     ) -> dict[str, Any]:
-        """The job's status at its end."""
         job = workload.job(partners, **train, **({} if self.validates() else {"validation": 0}))
-        _, result = timed(self.leader.folder, "train", write_job(self.folder, job | {"seed": seed}))
+        return self.run(job | {"seed": seed})
+
+    def run(self, job: dict[str, Any]) -> dict[str, Any]:
+        """The job's status at its end."""
+        _, result = timed(self.leader.folder, "train", write_job(self.folder, job))
         return dict(json.loads(result.stdout))
 
 

@@ -1,6 +1,7 @@
 set(support admin.cc child.cc console.cc findings_view.cc follow.cc grant_view.cc job_view.cc
-            party_tables.cc predictions_csv.cc rehearsal.cc rehearsal_output.cc rows_view.cc)
-set(report report/chart.cc report/html.cc report/quality.cc report/report.cc)
+            leakage_view.cc party_tables.cc predictions_csv.cc rehearsal.cc rehearsal_output.cc
+            rows_view.cc)
+set(report report/chart.cc report/html.cc report/leaks.cc report/quality.cc report/report.cc)
 # Only these need CLI11, whose header is slow to compile, so they go together.
 set(commands align application audit cancel certificate check command completion dataset decide
              delete demo deploy doctor evaluate export grant grants graph health import init

@@ -71,6 +71,9 @@ class Follower {
       Line(InputsText(job));
       inputs_shown_ = true;
     }
+    for (const std::string& caution : job.cautions()) {
+      if (notes_shown_.insert(caution).second) Line("Caution: " + caution);
+    }
     if (!overlap_shown_ && job.has_rows()) {
       Line(RowsText(job));
       overlap_shown_ = true;

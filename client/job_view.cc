@@ -9,6 +9,7 @@
 #include "client/findings_view.h"
 #include "client/rows_view.h"
 #include "core/base/text.h"
+#include "client/leakage_view.h"
 
 namespace cleave {
 namespace {
@@ -113,6 +114,10 @@ std::string JobText(const v1::Job& job) {
   } else if (!job.epochs().empty() && !job.epochs().rbegin()->validation().empty()) {
     lines.push_back("Validation: " + MetricsText(job.epochs().rbegin()->validation()));
   }
+  for (const std::string& caution : job.cautions()) lines.push_back("Caution: " + caution);
+  if (const std::vector<std::string> leaks = LeakageSentences(job); !leaks.empty()) {
+    lines.push_back("What leaked:\n  " + absl::StrJoin(leaks, "\n  "));
+  }
   if (job.align_only()) lines.emplace_back("It only aligns ids, and trains nothing.");
   if (job.deleted()) lines.emplace_back("This party's part has been deleted.");
   if (job.hold().approval() && job.role() == v1::ROLE_PARTNER) {
@@ -162,6 +167,7 @@ Json JobJson(const v1::Job& job) {
   if (job.pipeline() > 0) json["pipeline"] = job.pipeline();
   if (job.has_timing()) json["time"] = TimingJson(job.timing());
   AddResults(job, json);
+  AddLeakage(job, json);
   json["epochs"] = Json::array();
   for (const v1::Epoch& epoch : job.epochs()) json["epochs"].push_back(EpochJson(epoch));
   return json;

@@ -17,6 +17,7 @@
 #include "core/base/status.h"
 #include "core/job/job.h"
 #include "core/party/party.h"
+#include "client/leakage_view.h"
 
 namespace cleave {
 namespace {
@@ -92,6 +93,10 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
     const Registry partner = parties[i].registry();
     ABSL_RETURN_IF_ERROR(parties[job.leader].registry().Trust(cards[i], Replace::kNo));
     ABSL_RETURN_IF_ERROR(partner.Trust(cards[job.leader], Replace::kNo));
+    for (const Card& other : cards) {
+      if (other.name == cards[i].name || std::ranges::count(job.encryption.partners, other.name) == 0) continue;
+      ABSL_RETURN_IF_ERROR(partner.Trust(other, Replace::kNo));
+    }
     // The partner then notes what it would refuse by default, and runs it.
     Grant grant = {.peer = cards[job.leader].name, .allow_exposure = true};
     if (const auto& weights = job.parties[i].weights) grant.weights = {*weights};
@@ -116,11 +121,12 @@ absl::Status FullestFailure(const Rehearsal& rehearsal, const v1::Job& job,
   return own.ok() && own->has_failure() ? At(rehearsal.job_file, FailureOf(*own)) : FailureOf(job);
 }
 
-absl::Status CollectFromParties(const v1::Job& job, const std::map<std::string, Admin>& admins,
+absl::Status CollectFromParties(v1::Job& job, const std::map<std::string, Admin>& admins,
                                 const Path& out) {
   for (const auto& [name, admin] : admins) {
     ABSL_ASSIGN_OR_RETURN(const v1::Job own, admin.WatchJob(job.id(), [](const v1::Job&) {}));
     if (name != job.leader()) {
+      MergeLeakage(own, job);
       for (const std::string& note : own.notes())
         PrintMessage(absl::StrCat("Note from ", name, ": ", note));
     }

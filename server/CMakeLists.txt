@@ -1,7 +1,8 @@
 set(scoring lookup_service.cc partner_line.cc scorer.cc scoring_desk.cc)
 set(training admin_service.cc attempts.cc daemon.cc dial.cc doctor.cc grant_watch.cc grpc_link.cc
              job_board.cc job_control.cc leader.cc live_job.cc log.cc monitor.cc partner.cc
-             peer_service.cc places.cc prediction_rows.cc program.cc proposal.cc submission.cc tls.cc)
+             peer_service.cc places.cc prediction_rows.cc program.cc proposal.cc safeguards.cc
+             submission.cc tls.cc)
 cleave_library(server
   SOURCES ${training} ${scoring}
   PUBLIC cleave_party cleave_services

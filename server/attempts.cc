@@ -77,9 +77,8 @@ class Attempts {
  private:
   absl::Status Attempt() {
     absl::StatusOr<Submission> submission =
-        At(request_.file_name(), CheckSubmission(party_, request_.job()));
+        At(request_.file_name(), CheckSubmission(party_, request_.job(), request_.align_only()));
     if (!submission.ok()) return absl::AbortedError(submission.status().message());
-    submission->job.align_only = request_.align_only();
     // A job that is waiting for a partner holds no place, and one that is queued no connection.
     if (job_.Snapshot().untold().empty()) ABSL_RETURN_IF_ERROR(TakePlace());
     const auto start = std::chrono::steady_clock::now();

@@ -8,6 +8,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "server/attempts.h"
+#include "core/job/cautions.h"
 
 namespace cleave {
 namespace {
@@ -72,7 +73,7 @@ absl::StatusOr<std::string> StartTraining(const Party& party, JobBoard& board,
   if (earlier) return *earlier;
   const DeviceScope compute = board.Compute();
   ABSL_ASSIGN_OR_RETURN(const Submission submission,
-                        At(request.file_name(), CheckSubmission(party, request.job())));
+                        At(request.file_name(), CheckSubmission(party, request.job(), request.align_only())));
   ABSL_ASSIGN_OR_RETURN(LeaderInputs inputs, ReadInputsOf(party, board, submission.job, request));
 
   v1::Job record;
@@ -83,6 +84,7 @@ absl::StatusOr<std::string> StartTraining(const Party& party, JobBoard& board,
   record.set_from_job_id(request.from_job_id());
   record.set_align_only(request.align_only());
   record.set_task(TaskName(submission.job.task));
+  for (const std::string& caution : Cautions(submission.job)) record.add_cautions(caution);
   const absl::StatusOr<std::shared_ptr<LiveJob>> job = board.Open(std::move(record), request);
   if (!job.ok()) {
     // The same request may have come twice at once.

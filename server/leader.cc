@@ -59,7 +59,7 @@ absl::StatusOr<v1::CheckJobResponse> RunCheck(const Party& party, const JobBoard
                                               const v1::CheckJobRequest& request,
                                               const std::stop_token& stop) {
   ABSL_ASSIGN_OR_RETURN(const Submission checked,
-                        At(request.file_name(), CheckSubmission(party, request.job())));
+                        At(request.file_name(), CheckSubmission(party, request.job(), false)));
   ABSL_ASSIGN_OR_RETURN(const LeaderInputs inputs,
                         At(request.file_name(), ReadInputs(party, checked.job, {})));
   absl::StatusOr<v1::CheckJobResponse> response;

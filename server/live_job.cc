@@ -72,7 +72,7 @@ absl::Status LiveJob::Explain(const absl::Status& outcome) const {
 
 TrainContext LiveJob::Context(const Start& start) {
   return {party_.name(), id_,          party_.secret(), *this,   *this,
-          alignments_,   stop_token(), start,           nullptr, party_.config().checkpoint};
+          alignments_,   stop_token(), start,           nullptr, party_.config().checkpoint, party_.notary()};
 }
 
 void LiveJob::Describe(const PartyData& data) {
@@ -218,6 +218,10 @@ absl::Status LiveJob::EpochEnded(const v1::Epoch& epoch) {
   // So that a job that is not going on still shows its rows after a restart.
   if (epoch.epoch() == 1) ABSL_RETURN_IF_ERROR(Store());
   return party_.jobs().AddEpoch(id_, epoch);
+}
+
+void LiveJob::Audited(const v1::Leakage& leakage) {
+  Edit([&](v1::Job& record) { *record.mutable_leakage() = leakage; });
 }
 
 void LiveJob::Judged(const Metrics& validation, const v1::Findings& findings) {

@@ -76,6 +76,7 @@ class LiveJob final : public Reporter, public Checkpoints {
   void Aligned(const v1::Rows& rows) override;
   void Timed(const v1::Timing& timing) override;
   absl::Status EpochEnded(const v1::Epoch& epoch) override;
+  void Audited(const v1::Leakage& leakage) override;
   void Judged(const Metrics& validation, const v1::Findings& findings) override;
   absl::Status Save(Mark mark, std::string_view blob) override { return files_.Save(mark, blob); }
   std::vector<Mark> List() override { return files_.List(); }

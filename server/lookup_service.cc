@@ -13,6 +13,7 @@
 #include "core/party/served_table.h"
 #include "core/protocol/lookups.h"
 #include "server/proposal.h"
+#include "server/safeguards.h"
 
 namespace cleave {
 namespace {
@@ -79,13 +80,14 @@ absl::Status ServeLookups(const Party& party, Allowances& allowances, Link& lead
     return grant;
   };
   ABSL_ASSIGN_OR_RETURN(Grant grant, allow());
+  ABSL_RETURN_IF_ERROR(AdmitProtections(party, part));
   const auto read = [&]() -> absl::StatusOr<Dataset> {
     ABSL_ASSIGN_OR_RETURN(const Grant now, party.registry().Allow(request));
     ABSL_ASSIGN_OR_RETURN(Dataset dataset, party.registry().ReadGranted(now));
     ABSL_RETURN_IF_ERROR(CheckOneRowPerId(dataset));
     return dataset;
   };
-  ServedTable table(party, request.dataset, &bottom, read, [&](const absl::Status& why) {
+  ServedTable table(party, request.dataset, part, read, [&](const absl::Status& why) {
     spdlog::warn("{}: scoring: {}", job_id, why.message());
   });
   ABSL_RETURN_IF_ERROR(table.Current().status());
@@ -108,7 +110,7 @@ absl::Status ServeLookups(const Party& party, Allowances& allowances, Link& lead
     tally.Add(cuts, leader);
     return cuts;
   };
-  return PartnerLookups(leader, bottom.width(), look);
+  return PartnerLookups(leader, part, party.notary(), look);
 }
 
 }  // namespace cleave

@@ -18,6 +18,8 @@
 #include "core/protocol/train.h"
 #include "server/grant_watch.h"
 #include "server/proposal.h"
+#include "core/job/cautions.h"
+#include "server/safeguards.h"
 
 namespace cleave {
 namespace {
@@ -103,6 +105,7 @@ class Visit {
       ABSL_ASSIGN_OR_RETURN(proposal.grants.emplace_back(),
                             party_.registry().Allow(proposal.requests.back()));
     }
+    ABSL_RETURN_IF_ERROR(AdmitProtections(party_, proposal.assignment));
     const Grant& grant = proposal.grant();
     if (!grant.bottom.is_null()) block.bottom = grant.bottom;
     if (!grant.optimizer.is_null()) {
@@ -150,7 +153,7 @@ class Visit {
   }
 
   // A row counts once, however often the leader lists it.
-  absl::Status Admit(const Proposal& proposal, const Split& split, const Bottom& bottom) {
+  absl::Status Admit(const Proposal& proposal, int64_t round, const Split& split, const Bottom& bottom, LiveJob& job) {
     std::vector<Rows> rows(proposal.grants.size());
     rows[0] = split.train;
     for (const Rows* held_out : {&split.validation, &split.test}) {
@@ -163,6 +166,7 @@ class Visit {
       total += distinct;
     }
     ABSL_RETURN_IF_ERROR(AdmitTo(proposal.grants, bottom));
+    ABSL_RETURN_IF_ERROR(SpendBudget(party_, proposal.assignment, round, split, job));
     entry_.rows = std::max(entry_.rows, total);
     return party_.audit().Record(entry_);
   }
@@ -208,8 +212,8 @@ class Visit {
         job.Pin(Hash({AsChars(examined.start.Fingerprint(examined.data)), assignment, from})));
     if (entry_.decision.empty()) ABSL_RETURN_IF_ERROR(Decide("allowed"));
     TrainContext context = job.Context(examined.start);
-    context.admit = [&](const Split& split, const Bottom& bottom) {
-      return Admit(proposal, split, bottom);
+    context.admit = [&](int64_t round, const Split& split, const Bottom& bottom) {
+      return Admit(proposal, round, split, bottom, job);
     };
     return PartnerTraining(leader_, proposal.assignment, examined.data, context);
   }
@@ -255,6 +259,9 @@ class Visit {
     record.set_role(v1::ROLE_PARTNER);
     record.set_from_job_id(from);
     record.set_align_only(proposal.assignment.align_only);
+    if (!record.align_only()) {
+      for (const std::string& text : Cautions(proposal.assignment.encryption)) record.add_cautions(text);
+    }
     return board_.Open(std::move(record));
   }
 
@@ -298,6 +305,7 @@ class Visit {
     ABSL_ASSIGN_OR_RETURN(const Grant grant, party_.registry().Allow(request));
     // A model that another dataset's grant let in must suit this one's too.
     ABSL_RETURN_IF_ERROR(AdmitTo({&grant, 1}, bottom));
+    ABSL_RETURN_IF_ERROR(AdmitProtections(party_, part));
     ABSL_ASSIGN_OR_RETURN(const Dataset dataset, party_.registry().ReadGranted(grant));
     ABSL_RETURN_IF_ERROR(Decide("allowed"));
     GrantWatch watch(party_, {request}, leader_);
@@ -306,7 +314,7 @@ class Visit {
         alignments, [](int64_t, int64_t) {},
         [&](const std::string& note) { spdlog::info("{}: {}", entry_.job, Printable(note)); }};
     ABSL_RETURN_IF_ERROR(
-        watch.Explain(PartnerPrediction(leader_, bottom, dataset, context, [&](int64_t rows) {
+        watch.Explain(PartnerPrediction(leader_, part, dataset, {part, party_.secret()}, party_.notary(), context, [&](int64_t rows) {
           entry_.rows = rows;
           return party_.audit().Record(entry_);
         })));

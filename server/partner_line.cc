@@ -21,14 +21,14 @@ constexpr double kForgottenSeconds = 60;
 
 }  // namespace
 
-PartnerLine::PartnerLine(const Party& party, std::string job_id, Member partner)
-    : party_(party), job_id_(std::move(job_id)), partner_(std::move(partner)) {}
+PartnerLine::PartnerLine(const Party& party, const Part& part, size_t partner)
+    : party_(party), part_(part), partner_(partner) {}
 
 PartnerLine::~PartnerLine() {
   stop_.request_stop();
   if (dialling_.valid()) dialling_.wait();
   if (!connection_) return;
-  if (EndLookups(*connection_->link).ok()) connection_->bare->Ready(std::chrono::milliseconds(200));
+  if (connection_->lookups.End().ok()) connection_->bare->Ready(std::chrono::milliseconds(200));
   connection_->link->Cancel();
   connection_->link->Close({});
 }
@@ -40,13 +40,13 @@ PartnerLine::Dialled PartnerLine::Dial() const {
     ABSL_ASSIGN_OR_RETURN(std::unique_ptr<GrpcLink> link,
                           DialPartner(party_, card, stop_.get_token()));
     GrpcLink* const bare = link.get();
-    Connection connection = {std::move(card), bare, Metered(std::move(link))};
+    std::unique_ptr<Link> metered = Metered(std::move(link));
     const std::stop_callback on_stop(stop_.get_token(), [bare] { bare->Cancel(); });
-    absl::Status opened = OpenLookups(party_.name(), *connection.link, job_id_, partner_);
-    dialled.reached = !IsBreak(opened);
-    if (opened.ok()) return connection;
-    connection.link->Close(FarewellFor(opened));
-    return opened;
+    absl::StatusOr<Lookups> opened = Lookups::Open(*metered, part_, partner_);
+    dialled.reached = !IsBreak(opened.status());
+    if (opened.ok()) return Connection{std::move(card), bare, std::move(metered), *std::move(opened)};
+    metered->Close(FarewellFor(opened.status()));
+    return opened.status();
   });
   return dialled;
 }
@@ -71,7 +71,7 @@ bool PartnerLine::FinishDialling(std::chrono::milliseconds longest) {
 }
 
 absl::Status PartnerLine::Drop(const absl::Status& why) {
-  if (why != failure_) spdlog::warn("{}: scoring: {}", job_id_, why.message());
+  if (why != failure_) spdlog::warn("{}: scoring: {}", part_.job_id, why.message());
   connection_.reset();
   owed_.reset();
   away_ = IsBreak(why);
@@ -79,8 +79,8 @@ absl::Status PartnerLine::Drop(const absl::Status& why) {
   return failure_ = why;
 }
 
-void PartnerLine::Ask(std::span<const std::string> keys, bool insist) {
-  keys_ = keys;
+void PartnerLine::Ask(const v1::Lookup& lookup, bool insist) {
+  lookup_ = &lookup;
   sent_ = false;
   FinishDialling({});
   if (insist || asked_.seconds() > kForgottenSeconds) away_ = false;
@@ -89,13 +89,13 @@ void PartnerLine::Ask(std::span<const std::string> keys, bool insist) {
 }
 
 absl::StatusOr<RowCuts> PartnerLine::Collect() {
-  absl::StatusOr<RowCuts> cuts = AwaitFound(
-      *connection_.value().link, std::exchange(owed_, std::nullopt).value(), partner_.cut_width);
+  absl::StatusOr<RowCuts> cuts =
+      connection_.value().lookups.AwaitFound(std::exchange(owed_, std::nullopt).value());
   return cuts.ok() ? std::move(cuts) : Drop(cuts.status());
 }
 
 std::optional<absl::StatusOr<RowCuts>> PartnerLine::Answer(std::chrono::milliseconds longest) {
-  if (!away_ && !FinishDialling(longest)) return std::nullopt;
+  if (!Settle(longest)) return std::nullopt;
   if (!connection_) return failure_;
   GrpcLink& link = *connection_->bare;
   if (owed_ && !sent_) {
@@ -106,9 +106,9 @@ std::optional<absl::StatusOr<RowCuts>> PartnerLine::Answer(std::chrono::millisec
     if (absl::Status stale = Collect().status(); !stale.ok()) return stale;
   }
   if (!std::exchange(sent_, true)) {
-    const absl::Status status = SendLookup(*connection_.value().link, keys_);
+    const absl::Status status = connection_.value().lookups.Send(*lookup_);
     if (!status.ok()) return Drop(status);
-    owed_ = std::ssize(keys_);
+    owed_ = lookup_->keys_size();
     owing_ = {};
   }
   if (!link.Ready(longest)) return std::nullopt;

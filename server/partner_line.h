@@ -16,15 +16,21 @@ namespace cleave {
 
 class PartnerLine {
  public:
-  // `party` must outlive this.
-  PartnerLine(const Party& party, std::string job_id, Member partner);
+  // `party` and `part` must outlive this.
+  PartnerLine(const Party& party, const Part& part, size_t partner);
   PartnerLine(const PartnerLine&) = delete;
   PartnerLine& operator=(const PartnerLine&) = delete;
   ~PartnerLine();
 
-  // Gives up on any earlier question. `keys` must outlive the calls of Answer. With `insist`, it
+  // Gives up on any earlier question. `lookup` must outlive the calls of Answer. With `insist`, it
   // waits even for a partner that has been away.
-  void Ask(std::span<const std::string> keys, bool insist);
+  void Ask(const v1::Lookup& lookup, bool insist);
+  // Whether it is known by now if there is a link to ask on. Nothing is sent before Answer.
+  bool Settle(std::chrono::milliseconds longest) { return away_ || FinishDialling(longest); }
+  // With masks: the key of that link. Null if there is none.
+  const v1::MaskKey* mask_key() const {
+    return connection_ ? &connection_->lookups.mask_key() : nullptr;
+  }
 
   // Nothing if it needs more time than `longest`.
   std::optional<absl::StatusOr<RowCuts>> Answer(std::chrono::milliseconds longest);
@@ -33,13 +39,14 @@ class PartnerLine {
   // again.
   void Tend();
 
-  const std::string& name() const { return partner_.name; }
+  const std::string& name() const { return part_.top.value().Partner(partner_).name; }
 
  private:
   struct Connection {
     Card card;
     GrpcLink* bare;
     std::unique_ptr<Link> link;
+    Lookups lookups;
   };
   struct Dialled {
     absl::StatusOr<Connection> connection;
@@ -55,8 +62,8 @@ class PartnerLine {
   absl::StatusOr<RowCuts> Collect();
 
   const Party& party_;
-  const std::string job_id_;
-  const Member partner_;
+  const Part& part_;
+  const size_t partner_;
   std::stop_source stop_;
   std::optional<Connection> connection_;
   std::future<Dialled> dialling_;
@@ -66,7 +73,7 @@ class PartnerLine {
   bool away_ = false;
   Stopwatch failed_;
   Stopwatch asked_;
-  std::span<const std::string> keys_;
+  const v1::Lookup* lookup_ = nullptr;
   bool sent_ = false;
   // The rows of the lookup that is on its way, which may be an earlier question's, and since when.
   std::optional<int64_t> owed_;

@@ -55,7 +55,7 @@ struct Scorer::Request {
 Scorer::Scorer(const Party& party, Part part)
     : part_(std::move(part)),
       table_(
-          party, top().members[top().leader].dataset, part_.bottom ? &*part_.bottom : nullptr,
+          party, top().members[top().leader].dataset, part_,
           [&party, name = top().members[top().leader].dataset] {
             return party.registry().ReadDataset(name);
           },
@@ -63,7 +63,7 @@ Scorer::Scorer(const Party& party, Part part)
             spdlog::warn("{}: scoring: {}", part_.job_id, why.message());
           }),
       awaited_(party.name()) {
-  for (const Member& partner : top().Partners()) lines_.emplace_back(party, part_.job_id, partner);
+  for (size_t i = 0; i + 1 < top().members.size(); ++i) lines_.emplace_back(party, part_, i);
   worker_ = std::jthread([this](const std::stop_token& stop) { Work(stop); });
 }
 
@@ -167,6 +167,23 @@ absl::StatusOr<Scorer::Clock::time_point> Scorer::FinishDue(
   return next;
 }
 
+absl::StatusOr<bool> Scorer::AddRoster(const Requests& requests, ScoreBatch& batch,
+                                       const absl::Status& trouble, const std::stop_token& stop,
+                                       v1::Lookup& lookup) {
+  for (PartnerLine& line : lines_) {
+    while (!line.Settle(std::chrono::milliseconds(10))) {
+      if (stop.stop_requested()) return Stopped();
+      Awaiting(line.name());
+      ABSL_ASSIGN_OR_RETURN(const Clock::time_point next,
+                            FinishDue(requests, batch, trouble, line.name()));
+      if (next == Clock::time_point::max()) return false;
+    }
+    if (const v1::MaskKey* key = line.mask_key()) *lookup.mutable_roster()->add_keys() = *key;
+  }
+  lookup.set_number(++lookups_);
+  return true;
+}
+
 absl::Status Scorer::Serve(const Requests& requests, const std::stop_token& stop) {
   std::vector<Asked> rows;
   for (const auto& request : requests)
@@ -177,10 +194,16 @@ absl::Status Scorer::Serve(const Requests& requests, const std::stop_token& stop
   ScoreBatch batch(part_, rows, table_.options(), table);
   absl::Status trouble = table.status();
 
+  v1::Lookup lookup;
+  lookup.mutable_keys()->Assign(batch.keys().begin(), batch.keys().end());
   std::vector<size_t> pending;
   for (size_t i = 0; i < lines_.size() && (checks || !batch.keys().empty()); ++i) {
-    lines_[i].Ask(batch.keys(), checks);
+    lines_[i].Ask(lookup, checks);
     pending.push_back(i);
+  }
+  if (part_.encryption.cipher == Cipher::kMasks && !pending.empty()) {
+    ABSL_ASSIGN_OR_RETURN(const bool wanted, AddRoster(requests, batch, trouble, stop, lookup));
+    if (!wanted) return absl::OkStatus();
   }
   const auto hear = [&](size_t i, std::chrono::milliseconds longest) {
     const std::optional<absl::StatusOr<RowCuts>> answer = lines_[i].Answer(longest);

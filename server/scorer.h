@@ -44,12 +44,18 @@ class Scorer {
   static absl::StatusOr<Clock::time_point> FinishDue(const Requests& requests, ScoreBatch& batch,
                                                      const absl::Status& trouble,
                                                      const std::optional<std::string>& late);
+  // Masks are among all partners, so every line settles before any is asked. Returns whether a
+  // request is still waiting by then.
+  absl::StatusOr<bool> AddRoster(const Requests& requests, ScoreBatch& batch,
+                                 const absl::Status& trouble, const std::stop_token& stop,
+                                 v1::Lookup& lookup);
   void Awaiting(const std::string& party);
 
   const Part part_;
   // The worker's alone.
   ServedTable table_;
   std::deque<PartnerLine> lines_;
+  int64_t lookups_ = 0;
 
   std::mutex mutex_;
   std::condition_variable_any asked_;

@@ -28,7 +28,7 @@ absl::Status ChooseDatasets(const google::protobuf::Map<std::string, std::string
 
 }  // namespace
 
-absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text) {
+absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text, bool align_only) {
   ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(text));
   ABSL_ASSIGN_OR_RETURN(Job job, ParseJob(document));
   const PartyBlock& own = job.parties[job.leader];
@@ -36,6 +36,11 @@ absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string
     return Invalid(own.place, ".name: ", own.name,
                    " has the label and so leads this job, but this party is ", party.name(),
                    ". Correct the name, or run the job at ", own.name, ".");
+  }
+  job.align_only = align_only;
+  if (!align_only && job.parties.size() > 1) {
+    ABSL_RETURN_IF_ERROR(party.config().protect.Allow(own.name, own.place, true, own.protect,
+                                                      job.encryption.cipher));
   }
   std::vector<Card> partners;
   for (const PartyBlock& block : job.parties) {

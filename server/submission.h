@@ -13,8 +13,9 @@ struct Submission {
   std::vector<Card> partners;
 };
 
-// Checks the job, that this party leads it, and its partners' cards.
-absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text);
+// Checks the job, that this party leads it with the protections that it requires, and its partners'
+// cards.
+absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text, bool align_only);
 
 struct LeaderInputs {
   PartyData data;

@@ -38,6 +38,7 @@ cleave_test(core_test 3
           core/protocol/align_test.cc core/protocol/recovery_test.cc core/protocol/split_test.cc
           core/protocol/train_test.cc core/party/party_test.cc core/party/policy_test.cc
           core/protocol/lookups_test.cc core/protocol/pace_test.cc core/protocol/wire_test.cc
+          core/protocol/crossing_test.cc core/privacy/privacy_test.cc
           fuzz/property_test.cc fuzz/targets.cc support/memory_link.cc
   LIBRARIES cleave_party)
 
@@ -52,6 +53,7 @@ if(CLEAVE_SANITIZE)
 endif()
 
 cleave_test_program(oracle_runner SOURCES oracle/runner.cc LIBRARIES cleave_nn)
+cleave_test_program(paillier_runner SOURCES oracle/paillier_runner.cc LIBRARIES cleave_crypto)
 
 cleave_test(server_test 1
   SOURCES server/grpc_link_test.cc

@@ -6,9 +6,19 @@
 #include "core/base/text.h"
 #include "core/graph/job_table.h"
 #include "core/nn/summary.h"
+#include "core/job/cautions.h"
 
 namespace cleave {
 namespace {
+
+std::string ProtectionsText(const Assignment& assignment) {
+  std::string text;
+  for (const auto& [name, json] : {std::pair("Protections", assignment.block.protect.ToJson()),
+                                   {"Merge", assignment.encryption.ToJson()}}) {
+    if (!json.is_null()) absl::StrAppend(&text, "\n", name, ": ", json.dump());
+  }
+  return text;
+}
 
 absl::Status PrintShare(const Globals& globals, const OwnShare& share) {
   ABSL_ASSIGN_OR_RETURN(const Network bottom, share.bottom.Plan());
@@ -16,7 +26,7 @@ absl::Status PrintShare(const Globals& globals, const OwnShare& share) {
   globals.Print(absl::StrCat(share.job.leader(), " trains on ", assignment.block.dataset, " for ",
                              Counted(assignment.train.epochs, "epoch"), ".\n",
                              InputsText(share.job), "\nOptimizer: ",
-                             assignment.block.optimizer.dict.dump(), "\n\n", Summary(bottom)),
+                             assignment.block.optimizer.dict.dump(), ProtectionsText(assignment), "\n\n", Summary(bottom)),
                 Json::parse(share.job.assignment()));
   return absl::OkStatus();
 }
@@ -34,6 +44,7 @@ Command CheckCommand(CLI::App& parent, const Globals& globals) {
                                   inspection->FindOwnShare(globals));
             if (share) return PrintShare(globals, *share);
             ABSL_ASSIGN_OR_RETURN(const InspectedJob found, inspection->Run(globals));
+            for (const std::string& caution : Cautions(found.job)) PrintMessage("Caution: " + caution);
             globals.Print(JobTable(found.job, found.plan), JobTableJson(found.job, found.plan));
             return absl::OkStatus();
           }};

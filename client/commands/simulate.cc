@@ -6,6 +6,7 @@
 #include "client/job_view.h"
 #include "client/rehearsal.h"
 #include "core/base/status.h"
+#include "client/leakage_view.h"
 
 namespace cleave {
 namespace {
@@ -24,8 +25,11 @@ absl::Status RunSimulate(const Globals& globals, const SimulateOptions& options)
   ABSL_ASSIGN_OR_RETURN(rehearsal.weights, ByParty("--weights", "PARTY=FILE", options.weights));
 
   ABSL_ASSIGN_OR_RETURN(const RehearsalResult result, Rehearse(rehearsal));
-  const std::string results = ResultsText(result.job);
-  globals.Print(absl::StrCat(results, results.empty() ? "" : "\n", "Output: ", options.out,
+  std::string results;
+  for (const std::string& text : {ResultsText(result.job), LeakageLine(result.job)}) {
+    if (!text.empty()) absl::StrAppend(&results, text, "\n");
+  }
+  globals.Print(absl::StrCat(results, "Output: ", options.out,
                              " (report.html, metrics.json, predictions.csv, weights/, parties/)"),
                 JobJson(result.job));
   return absl::OkStatus();

@@ -5,6 +5,7 @@
 #include "client/findings_view.h"
 #include "client/job_view.h"
 #include "core/base/status.h"
+#include "client/leakage_view.h"
 
 namespace cleave {
 namespace {
@@ -30,11 +31,13 @@ absl::Status RunTrain(const Globals& globals, const TrainOptions& options) {
   if (globals.json) PrintJson(JobJson(job));
   if (options.detach) {
     PrintMessage(InputsText(job));
+    for (const std::string& caution : job.cautions()) PrintMessage("Caution: " + caution);
     return absl::OkStatus();
   }
   ABSL_RETURN_IF_ERROR(FailureOf(job));
   const std::string results = ResultsText(job);
   PrintMessage(results.empty() ? "Done." : "Done. " + results);
+  if (job.has_leakage()) PrintMessage(LeakageLine(job));
   return absl::OkStatus();
 }
 

@@ -12,6 +12,7 @@
 #include "core/graph/render.h"
 #include "core/party/job_store.h"
 #include "core/protocol/check.h"
+#include "client/report/leaks.h"
 
 namespace cleave {
 namespace {
@@ -126,7 +127,7 @@ absl::StatusOr<std::string> ReportHtml(const v1::Job& job, const std::string& fi
               : Paragraph(
                     "This is a partner's report. Only the leader knows the labels, and so how good "
                     "the model is.");
-  body += OverlapSection(job);
+  body += LeakSection(job) + OverlapSection(job);
   body += Section(leads ? "The model" : "This party's part",
                   Picture(drawing, "The layers, from each input to the output."));
   body += CostSection(job) + DataSection(job);

@@ -23,10 +23,12 @@ class JobDrawer {
     }
     for (const auto& [party, cut] : cuts_) {
       if (party == job_.leader) continue;
-      const std::string bytes = CrossingBytesText(job_, plan_.cut_widths[party], options_.mode);
-      canvas_.Connect(cut, merge_, EdgeStyle::kCut, {"cut", bytes});
+      const auto bytes = [&](Crosses what) {
+        return CrossingBytesText(job_, what, plan_.cut_widths[party], options_.mode);
+      };
+      canvas_.Connect(cut, merge_, EdgeStyle::kCut, {"cut", bytes(Crosses::kCut)});
       if (options_.mode == Mode::kTrain)
-        canvas_.Connect(merge_, cut, EdgeStyle::kError, {"error", bytes});
+        canvas_.Connect(merge_, cut, EdgeStyle::kError, {"error", bytes(Crosses::kError)});
     }
     return canvas_.Dot();
   }

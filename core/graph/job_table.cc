@@ -31,7 +31,7 @@ std::vector<OwnedNetwork> NetworksOf(const Job& job, const JobPlan& plan) {
 struct Crossing {
   std::string from;
   std::string to;
-  std::string what;
+  Crosses what;
   int64_t width;
 };
 
@@ -40,28 +40,37 @@ std::vector<Crossing> CrossingsOf(const Job& job, const JobPlan& plan) {
   const std::string& leader = job.parties[job.leader].name;
   for (size_t party = 0; party < job.parties.size(); ++party) {
     if (party == job.leader) continue;
-    crossings.push_back({job.parties[party].name, leader, "cut", plan.cut_widths[party]});
-    crossings.push_back({leader, job.parties[party].name, "error", plan.cut_widths[party]});
+    crossings.push_back({job.parties[party].name, leader, Crosses::kCut, plan.cut_widths[party]});
+    crossings.push_back({leader, job.parties[party].name, Crosses::kError, plan.cut_widths[party]});
   }
   return crossings;
 }
 
-int64_t CrossingBytes(WireFormat wire, int64_t rows, int64_t width) {
-  if (!IsKnown(rows) || !IsKnown(width) || KnownElements({rows, width}) >= 0x1p59) return kUnknown;
-  return static_cast<int64_t>(WireBytes(wire.kind, rows, width));
+std::string CrossesName(Crosses what) { return what == Crosses::kCut ? "cut" : "error"; }
+
+int64_t CrossingBytes(const Job& job, Crosses what, WireFormat wire, int64_t rows, int64_t width) {
+  const Cipher cipher = job.encryption.cipher;
+  if (!IsKnown(rows) || !IsKnown(width) || KnownElements({rows, width}) >= 0x1p59 ||
+      cipher == Cipher::kPaillier) {
+    return kUnknown;
+  }
+  const bool masked = cipher == Cipher::kMasks && what == Crosses::kCut;
+  return static_cast<int64_t>(masked ? kMaskedValueBytes * rows * width
+                                     : WireBytes(wire.kind, rows, width));
 }
 
 Json SizeJson(int64_t size) { return IsKnown(size) ? Json(size) : Json(); }
 
 }  // namespace
 
-std::string CrossingBytesText(const Job& job, int64_t width, Mode mode) {
+std::string CrossingBytesText(const Job& job, Crosses what, int64_t width, Mode mode) {
+  if (job.encryption.cipher == Cipher::kPaillier) return "Paillier ciphertexts";
   const int64_t rows = job.train.batch_size;
   const WireFormat wire = mode == Mode::kEval ? kExactWire : job.train.exchange.wire;
   if (mode == Mode::kEval || rows == TrainSettings::kAllRows) {
-    return CountText(CrossingBytes(wire, 1, width)) + " bytes a row";
+    return CountText(CrossingBytes(job, what, wire, 1, width)) + " bytes a row";
   }
-  return absl::StrCat(CountText(CrossingBytes(wire, rows, width)), " bytes a batch of ",
+  return absl::StrCat(CountText(CrossingBytes(job, what, wire, rows, width)), " bytes a batch of ",
                       WithCommas(rows));
 }
 
@@ -70,11 +79,13 @@ std::string JobTable(const Job& job, const JobPlan& plan) {
   for (const auto& [owner, name, network] : NetworksOf(job, plan)) {
     absl::StrAppend(&text, owner.name, ": ", name, "\n", Summary(network), "\n\n");
   }
-  absl::StrAppend(&text, "Merge: ", MergeName(job.merge), "\nLoss: ", job.loss.name);
+  absl::StrAppend(&text, "Merge: ", MergeName(job.merge));
+  if (job.encryption.cipher != Cipher::kNone) absl::StrAppend(&text, ", under ", job.encryption.name());
+  absl::StrAppend(&text, "\nLoss: ", job.loss.name);
   std::vector<std::vector<std::string>> lines = {{"From", "To", "Crosses", "Shape", "Size"}};
   for (const auto& [from, to, what, width] : CrossingsOf(job, plan)) {
     lines.push_back(
-        {from, to, what, ShapeText({kBatch, width}), CrossingBytesText(job, width, Mode::kTrain)});
+        {from, to, CrossesName(what), ShapeText({kBatch, width}), CrossingBytesText(job, what, width, Mode::kTrain)});
   }
   return lines.size() == 1 ? text : absl::StrCat(text, "\n\n", Aligned(lines));
 }
@@ -82,6 +93,7 @@ std::string JobTable(const Job& job, const JobPlan& plan) {
 Json JobTableJson(const Job& job, const JobPlan& plan) {
   Json json = {{"networks", Json::array()},
                {"merge", MergeName(job.merge)},
+               {"encryption", job.encryption.name()},
                {"loss", job.loss.name},
                {"crossings", Json::array()}};
   for (const auto& [owner, name, network] : NetworksOf(job, plan)) {
@@ -102,10 +114,10 @@ Json JobTableJson(const Job& job, const JobPlan& plan) {
     json["crossings"].push_back(
         {{"from", from},
          {"to", to},
-         {"what", what},
+         {"what", CrossesName(what)},
          {"width", SizeJson(width)},
          {"bytes_per_batch",
-          SizeJson(CrossingBytes(job.train.exchange.wire, job.train.batch_size, width))}});
+          SizeJson(CrossingBytes(job, what, job.train.exchange.wire, job.train.batch_size, width))}});
   }
   return json;
 }

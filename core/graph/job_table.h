@@ -8,9 +8,11 @@
 
 namespace cleave {
 
+enum class Crosses : uint8_t { kCut, kError };
+
 // The size of a cut of this `width`, or of its error: "16,384 bytes a batch of 256". It is for one
-// row in eval mode, and where a batch is all rows.
-std::string CrossingBytesText(const Job& job, int64_t width, Mode mode);
+// row in eval mode, and where a batch is all rows. Under Paillier it only says so.
+std::string CrossingBytesText(const Job& job, Crosses what, int64_t width, Mode mode);
 
 std::string JobTable(const Job& job, const JobPlan& plan);
 

@@ -13,7 +13,7 @@ std::vector<std::string> Cautions(const Encryption& encryption) {
 }
 
 std::vector<std::string> Cautions(const Job& job) {
-  if (job.parties.size() == 1) return {};
+  if (job.parties.size() == 1 || job.align_only) return {};
   std::vector<std::string> cautions = Cautions(job.encryption);
   const PartyBlock& leader = job.parties[job.leader];
   if (leader.protect.label_epsilon || leader.protect.gradient_noise > 0) return cautions;

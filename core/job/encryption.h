@@ -14,6 +14,8 @@ namespace cleave {
 
 enum class Cipher : uint8_t { kNone, kPaillier, kMasks };
 
+inline constexpr size_t kMaskedValueBytes = 8;
+
 struct Encryption {
   // Reads the keys that a job's `merge` has for it.
   static Encryption Read(Fields& merge);

@@ -21,6 +21,7 @@ template <typename T, auto kFree>
 using Owned = std::unique_ptr<T, std::integral_constant<decltype(kFree), kFree>>;
 using OwnedBio = Owned<BIO, &BIO_free_all>;
 using OwnedCertificate = Owned<X509, &X509_free>;
+using OwnedDigest = Owned<EVP_MD_CTX, &EVP_MD_CTX_free>;
 using OwnedKey = Owned<EVP_PKEY, &EVP_PKEY_free>;
 
 // Null if `pem` holds no such thing.
@@ -119,6 +120,32 @@ absl::StatusOr<Identity> ReadIdentity(const Path& key_file, const Path& certific
     return Invalid(certificate_file.string(), ": ", valid.message());
   }
   return identity;
+}
+
+// Without a digest, OpenSSL takes the usual one for the kind of key.
+absl::StatusOr<std::string> Sign(const Identity& identity, std::string_view message) {
+  const OwnedKey key(ReadPem(identity.private_key, PEM_read_bio_PrivateKey));
+  const OwnedDigest context(EVP_MD_CTX_new());
+  size_t size = key ? EVP_PKEY_get_size(key.get()) : 0;
+  std::vector<uint8_t> signature(size);
+  if (key && context && EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
+      EVP_DigestSign(context.get(), signature.data(), &size, AsBytes(message), message.size()) == 1) {
+    return std::string(AsChars(signature).substr(0, size));
+  }
+  ERR_clear_error();
+  return absl::InternalError("OpenSSL could not sign with this party's key.");
+}
+
+bool Signed(std::string_view certificate, std::string_view message, std::string_view signature) {
+  const OwnedCertificate parsed(ReadPem(certificate, PEM_read_bio_X509));
+  const OwnedDigest context(EVP_MD_CTX_new());
+  const bool sound = parsed && context &&
+                     EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr,
+                                          X509_get0_pubkey(parsed.get())) == 1 &&
+                     EVP_DigestVerify(context.get(), AsBytes(signature), signature.size(),
+                                      AsBytes(message), message.size()) == 1;
+  ERR_clear_error();
+  return sound;
 }
 
 absl::StatusOr<absl::Time> Expiry(std::string_view certificate) {

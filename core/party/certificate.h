@@ -34,6 +34,10 @@ absl::Status CheckIdentity(const Identity& identity);
 // INVALID_ARGUMENT: it is not a certificate.
 absl::StatusOr<std::string> Fingerprint(std::string_view certificate);
 
+absl::StatusOr<std::string> Sign(const Identity& identity, std::string_view message);
+// Whether the key of the PEM `certificate` made the untrusted `signature`.
+bool Signed(std::string_view certificate, std::string_view message, std::string_view signature);
+
 absl::StatusOr<absl::Time> Expiry(std::string_view certificate);
 
 // FAILED_PRECONDITION: the certificate has expired, or is not valid yet.

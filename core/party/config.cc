@@ -61,6 +61,7 @@ absl::StatusOr<Config> ReadConfig(const Path& file) {
   ReadDuration(fields, "retry", config.retry);
   ReadDuration(fields, "checkpoint", config.checkpoint);
   config.limits = ReadLimits(fields);
+  config.protect = Mandate::Read(fields);
   config.scoring = ReadAddress(fields, "scoring");
   config.metrics = ReadAddress(fields, "metrics");
   if (fields.Word("log", {"text", "json"}) == "json") config.log = LogFormat::kJson;

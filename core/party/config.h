@@ -11,6 +11,7 @@
 
 #include "core/base/fields.h"
 #include "core/base/files.h"
+#include "core/job/protection.h"
 
 namespace cleave {
 
@@ -34,6 +35,7 @@ struct Config {
   // How often such a job checkpoints within an epoch.
   absl::Duration checkpoint = absl::Seconds(30);
   Limits limits;
+  Mandate protect;
   // HOST:PORT on which applications may score. Empty: no port opens.
   std::string scoring;
   // HOST:PORT to serve Prometheus metrics on. Empty: no port opens.
@@ -48,7 +50,7 @@ struct Config {
 // INVALID_ARGUMENT: an unknown key or a bad value.
 absl::StatusOr<Config> ReadConfig(const Path& file);
 
-// For a new party, which has no `jobs`, `checkpoint` or `scoring` of its own.
+// For a new party, which has no `jobs`, `checkpoint`, `protect` or `scoring` of its own.
 std::string FormatConfig(const Config& config);
 
 // Accepts name:port, 192.0.2.1:port and [::1]:port.

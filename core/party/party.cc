@@ -109,6 +109,17 @@ std::vector<std::string> Party::ExposedFiles() const {
   return exposed;
 }
 
+Notary Party::notary() const {
+  const auto verify = [this](const std::string& party, std::string_view message,
+                             std::string_view signature) -> absl::Status {
+    const absl::StatusOr<Card> card = registry().Peer(party);
+    if (card.ok() && Signed(card->certificate, message, signature)) return absl::OkStatus();
+    return Shareable(Refused("the key that was relayed for ", party, " is not signed as ", name(),
+                             "'s card of it says. Have them exchange cards again."));
+  };
+  return {name(), [this](std::string_view message) { return Sign(identity_, message); }, verify};
+}
+
 JobStore Party::jobs() const { return {*database_, folder_}; }
 
 absl::StatusOr<AdminSocket> AdminSocket::In(const Path& folder) {

@@ -15,6 +15,7 @@
 #include "core/party/job_store.h"
 #include "core/party/registry.h"
 #include "core/random/key.h"
+#include "core/protocol/notary.h"
 
 namespace cleave {
 
@@ -47,6 +48,8 @@ class Party {
   Deployments deployments() const { return Deployments(*database_); }
   Applications applications() const { return Applications(*database_); }
   JobStore jobs() const;
+  // It refers to this object.
+  Notary notary() const;
 
   // The files with secrets in them that others than the owner can read.
   std::vector<std::string> ExposedFiles() const;

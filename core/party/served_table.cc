@@ -7,11 +7,11 @@
 
 namespace cleave {
 
-ServedTable::ServedTable(const Party& party, std::string dataset, const Bottom* bottom, Read read,
+ServedTable::ServedTable(const Party& party, std::string dataset, const Part& part, Read read,
                          std::function<void(const absl::Status&)> complain)
     : party_(party),
       dataset_(std::move(dataset)),
-      bottom_(bottom),
+      part_(part),
       read_(std::move(read)),
       complain_(std::move(complain)) {}
 
@@ -20,7 +20,7 @@ absl::StatusOr<LiveTable*> ServedTable::Current() {
     Collect();
   }
   if (!reading_.valid() && (!checked_ || checked_->seconds() > 0.1)) Refresh();
-  if (!bottom_) return nullptr;
+  if (!part_.bottom) return nullptr;
   ABSL_RETURN_IF_ERROR(table_.status());
   return &*table_;
 }
@@ -33,14 +33,14 @@ void ServedTable::Refresh() {
     return;
   }
   options_ = source->options;
-  if (!bottom_) return;
+  if (!part_.bottom) return;
   const std::string files = TableStamp(source->file);
   const std::string stamp = options_.ToJson().dump() + files;
   if (std::exchange(stamp_, stamp) == stamp) return;
   const auto load = [this, files, path = source->file]() -> absl::StatusOr<LiveTable> {
     ABSL_ASSIGN_OR_RETURN(Dataset dataset, read_());
     if (TableStamp(path) != files) return Refused(path.string(), ": it is still being written.");
-    return LiveTable::Of(*bottom_, std::move(dataset), party_.secret());
+    return LiveTable::Of(part_, std::move(dataset), party_.secret());
   };
   reading_ = std::async(std::launch::async, [load] { return Guard(load); });
   // So that the very next answer comes from a small table that was just replaced.

@@ -18,9 +18,9 @@ class ServedTable {
  public:
   using Read = std::function<absl::StatusOr<Dataset>()>;
 
-  // `party` and `bottom` must outlive this. Without a bottom model, the table is never read.
+  // `party` and `part` must outlive this. Without a bottom model, the table is never read.
   // `complain` hears of each version that cannot be read.
-  ServedTable(const Party& party, std::string dataset, const Bottom* bottom, Read read,
+  ServedTable(const Party& party, std::string dataset, const Part& part, Read read,
               std::function<void(const absl::Status&)> complain);
 
   // Valid until the next call. Null without a bottom model. The first call reads the table.
@@ -35,7 +35,7 @@ class ServedTable {
 
   const Party& party_;
   const std::string dataset_;
-  const Bottom* const bottom_;
+  const Part& part_;
   const Read read_;
   const std::function<void(const absl::Status&)> complain_;
   TableOptions options_;

@@ -13,8 +13,6 @@
 
 namespace cleave {
 
-inline constexpr size_t kMaskedValueBytes = 8;
-
 // A partner's side.
 class Masker {
  public:

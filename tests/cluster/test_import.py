@@ -24,13 +24,12 @@ def test_a_conf_becomes_a_job_that_trains_and_says_what_it_left_behind(tmp_path)
     # Every row goes backward here, so that six epochs give confident scores.
     (tmp_path / "job.yaml").write_text(result.stdout.replace("method: relative", "min_prob: 1"))
     lines = result.stderr.splitlines()
-    assert "IN THE CLEAR" in lines[1]
+    assert "too short to be safe: this job's keys have 2048 bits" in result.stderr
     assert {line.split(" = ")[0].split(".")[-1] for line in lines if " = " in line} == {
         "role",
         "party_id",
         "early_stop",
         "tol",
-        "method",
         "key_length",
         "threshold",
         "name",
@@ -71,7 +70,10 @@ def test_every_setting_that_a_job_has_is_carried_over(tmp_path):
         "activation": "tanh",
         "bias": [True, False, False],
         "lr": 0.15,
+        "encryption": "paillier",
     }
+    longer = imported(tmp_path, lambda common, _: common.update(encrypt_param={"key_length": 3072}))
+    assert longer["merge"]["key_bits"] == 3072
     assert (job["task"], job["seed"], job["train"]) == (
         "binary",
         100,

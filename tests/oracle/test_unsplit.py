@@ -142,11 +142,49 @@ CASES = {
     "Huber": make_job("regression", widths=[5, 5], loss=loss("HuberLoss", delta=0.5)),
 }
 CASES["Huber"]["parties"][1]["optimizer"] = {"optimizer": "SGD", "lr": 0.2}
+CASES["masks"] = make_job("binary", "sum", leader=1)
+CASES["masks"]["merge"]["encryption"] = "masks"
+CASES["Paillier"] = copy.deepcopy(CASES["interactive"])
+CASES["Paillier"]["merge"] |= {"encryption": "paillier", "out_dim": 3}
+CASES["Paillier"]["top"][1] = linear(3, 5)
+# Its cut is wider than a plaintext has slots.
+CASES["Paillier"]["parties"][2]["bottom"][-1] = linear(6, 17)
+for task in ("multiclass", "regression"):
+    CASES[f"protected {task}"] = make_job(task, optimizer={"optimizer": "SGD", "lr": 0.1})
+    CASES[f"protected {task}"]["parties"][0]["protect"] = {"distance_correlation": 0.3}
+    CASES[f"protected {task}"]["parties"][1]["protect"] = {"cut_clip": 0.7}
+
+
+def exports(job, folder):
+    """Each party's weights. Under Paillier, the shares are put together at the leader."""
+    files = {p["name"]: load_file(folder / f"{p['name']}.safetensors") for p in job["parties"]}
+    [leader] = [files[party["name"]] for party in job["parties"] if "label" in party]
+    for place, (name, own) in enumerate(files.items()):
+        if f"share.{name}" in own:
+            shares = [holder.pop(f"share.{name}").numpy() for holder in (leader, own)]
+            whole = sum(np.apply_along_axis(signed, 2, share) for share in shares)
+            leader[f"merge.{place}.weight"] = torch.tensor((whole / 2**60).astype(np.float32))
+    return files
+
+
+def signed(digits):
+    return np.array(int.from_bytes(digits.tobytes(), "little", signed=True), object)
+
+
+def log_distance_correlation(cut, y, task):
+    def centred(gaps):
+        return gaps - gaps.mean(0) - gaps.mean(1, keepdim=True) + gaps.mean()
+
+    gaps = (y[:, None] - y).abs()
+    a = centred((cut[:, None] - cut).norm(dim=2))
+    b = centred(gaps if task == "regression" else gaps.sign())
+    return ((a * b).sum() / ((a * a).sum() * (b * b).sum()).sqrt()).sqrt().log()
 
 
 class Unsplit:
     def __init__(self, job, weights):
         self.job, self.parts = job, {}
+        files = exports(job, weights)
         for party in job["parties"]:
             dicts = {"bottom": party.get("bottom"), "top": job["top"] if "label" in party else None}
             part = self.parts[party["name"]] = nn.ModuleDict(
@@ -154,14 +192,19 @@ class Unsplit:
             )
             if "label" in party and job["merge"]["kind"] == "interactive":
                 args = {key: job["merge"][key] for key in ("out_dim", "activation", "bias")}
-                part["merge"] = modules.InteractiveLayer([4] * len(job["parties"]), **args)
-            part.load_state_dict(load_file(weights / f"{party['name']}.safetensors"), strict=True)
+                widths = [each["bottom"][-1]["out_features"] for each in job["parties"]]
+                part["merge"] = modules.InteractiveLayer(widths, **args)
+            part.load_state_dict(files[party["name"]], strict=True)
         self.modules = nn.ModuleList(self.parts.values())
 
     def forward(self, x):
         bottoms = [part["bottom"] for part in self.parts.values() if "bottom" in part]
         columns = x.split([bottom[0].in_features for bottom in bottoms], dim=1)
         cuts = [bottom(own) for bottom, own in zip(bottoms, columns, strict=True)]
+        for i, party in enumerate(self.job["parties"]):
+            if clip := party.get("protect", {}).get("cut_clip"):
+                cuts[i] = cuts[i] * (clip / cuts[i].norm(dim=1, keepdim=True)).clamp_max(1)
+        self.cuts = cuts
         kind = self.job["merge"]["kind"]
         leader = next(part for part in self.parts.values() if "top" in part)
         if kind == "interactive":
@@ -175,7 +218,11 @@ class Unsplit:
         function = pytorch.loss_function(self.job.get("loss", loss(DEFAULT_LOSS[self.job["task"]])))
         output = self.forward(x)
         value = function(output, y[:, None] if output.shape[1] == 1 else y.long())
-        return value, value.item() / (len(y) if function.reduction == "sum" else 1)
+        mean = value.item() / (len(y) if function.reduction == "sum" else 1)
+        if weight := self.job["parties"][0].get("protect", {}).get("distance_correlation"):
+            for cut in self.cuts[1:]:
+                value = value + weight * log_distance_correlation(cut, y, self.job["task"])
+        return value, mean
 
     def train(self, x, y):
         """Returns each epoch's mean loss."""
@@ -246,9 +293,7 @@ def test_split_training_gives_the_unsplit_weights(tmp_path, case):
     oracle = Unsplit(job, initial / "weights")
     losses = oracle.train(torch.tensor(x), torch.tensor(y))
     for name, part in oracle.parts.items():
-        start, got = (
-            load_file(out / "weights" / f"{name}.safetensors") for out in (initial, final)
-        )
+        start, got = (exports(job, out / "weights")[name] for out in (initial, final))
         torch.testing.assert_close(got, dict(part.state_dict()), atol=1e-4, rtol=0)
         for parameter, _ in part.named_parameters():
             assert (got[parameter] - start[parameter]).abs().max() > 1e-3, parameter

@@ -14,8 +14,27 @@
 #include "tests/support/memory_cache.h"
 #include "tests/support/memory_link.h"
 #include "tests/support/tables.h"
+#include <mutex>
+#include "core/party/certificate.h"
 
 namespace cleave {
+
+// Each name has a key pair of its own, which everyone trusts.
+inline Notary NotaryOf(const std::string& self) {
+  static constexpr auto kIdentityOf = [](const std::string& name) {
+    static std::mutex mutex;
+    static std::map<std::string, Identity> identities;
+    const std::scoped_lock lock(mutex);
+    if (!identities.contains(name)) identities[name] = Must(MakeIdentity(name));
+    return identities[name];
+  };
+  return {self, [self](std::string_view message) { return Sign(kIdentityOf(self), message); },
+          [](const std::string& party, std::string_view message, std::string_view signature) {
+            return Signed(kIdentityOf(party).certificate, message, signature)
+                       ? absl::OkStatus()
+                       : Shareable(Refused("it is not signed by ", party, "."));
+          }};
+}
 
 // Keeps what a job reports and saves.
 struct MemoryParty : Reporter, Checkpoints, MemoryCache {
@@ -27,6 +46,7 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   }
   void Timed(const v1::Timing&) override {}
   void Aligned(const v1::Rows&) override {}
+  void Audited(const v1::Leakage& found) override { leakage = found; }
   void Judged(const Metrics& metrics, const v1::Findings& found) override {
     std::tie(validation, findings) = std::tie(metrics, found);
   }
@@ -65,6 +85,8 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   Part part() const { return Must(DecodePart(blob, "job-1", part_step)); }
 
   absl::Status Lead(Links partners, const Job& job, absl::Duration interval) {
+    // As in a daemon. OpenMP's threads would spin while another party needs the cores.
+    UseComputeThreads(1);
     ABSL_RETURN_IF_ERROR(
         InviteToTrain(partners, job, "job-1", "", [](const std::string&) {}).status());
     ABSL_RETURN_IF_ERROR(AskForPlaces(partners, [](const std::string&) {}));
@@ -74,6 +96,7 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   }
 
   absl::Status Serve(Link& leader) {
+    UseComputeThreads(1);
     ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation, AwaitInvitation(name, leader));
     ABSL_ASSIGN_OR_RETURN(const Assignment assignment,
                           DecodeAssignment(invitation.train().assignment()));
@@ -81,7 +104,7 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
     ABSL_RETURN_IF_ERROR(GivePlace(leader, [] { return true; }));
     ABSL_ASSIGN_OR_RETURN(const PartyData data, BindPartner(assignment.block, Reader()));
     return PartnerTraining(leader, assignment, data,
-                           {name, invitation.job_id(), secret, *this, *this, *this, {}, {}});
+                           {name, invitation.job_id(), secret, *this, *this, *this, {}, {}, {}, {}, NotaryOf(name)});
   }
 
   DatasetReader Reader() const {
@@ -104,6 +127,7 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   std::vector<v1::Epoch> epochs;
   Metrics validation;
   v1::Findings findings;
+  v1::Leakage leakage;
   std::map<Mark, std::string> checkpoints;
   std::map<Mark, std::string> dropped;
   std::vector<Mark> recorded;

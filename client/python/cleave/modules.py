@@ -63,7 +63,20 @@ class Parallel(nn.Module):
         return getattr(torch.stack(outputs), self.merge)(0)
 
 
+class Shift(nn.Module):
+    """What is left of a linear map whose weight has been applied elsewhere."""
+
+    def __init__(self, width: int, bias: bool) -> None:
+        super().__init__()
+        self.bias = nn.Parameter(torch.zeros(width)) if bias else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x if self.bias is None else x + self.bias
+
+
 class InteractiveLayer(nn.ModuleList):
+    """A width of 0 is that of an input which has been mapped to `out_dim` already."""
+
     def __init__(
         self,
         widths: Sequence[int],
@@ -73,7 +86,10 @@ class InteractiveLayer(nn.ModuleList):
         dropout: float = 0,
     ) -> None:
         biases = bias if isinstance(bias, list) else [bias] * len(widths)
-        super().__init__(nn.Linear(w, out_dim, b) for w, b in zip(widths, biases, strict=True))
+        super().__init__(
+            nn.Linear(w, out_dim, b) if w else Shift(out_dim, b)
+            for w, b in zip(widths, biases, strict=True)
+        )
         self.activation, self.dropout = activation, dropout
 
     def forward(self, cuts: Tensor | Sequence[Tensor]) -> Tensor:

@@ -1,6 +1,7 @@
 """A party's export, as PyTorch modules."""
 
 import json
+from functools import partial
 from typing import Any
 
 import safetensors.torch
@@ -14,16 +15,26 @@ def load_part(export: bytes) -> nn.ModuleDict:
     """Its `bottom`, and any `input`, `merge` and `top`, with their weights, in eval mode.
 
     They take preprocessed values. The result's `facts` say how the columns were preprocessed.
+    Under `cut_clip`, `bottom` gives the clipped cut, without noise. Under Paillier no party holds a
+    partner's weight in the merge, so `merge` takes that partner's cut times the weight.
     """
-    weights = safetensors.torch.load(export)
+    tensors = safetensors.torch.load(export)
+    weights = {name: tensors[name] for name in tensors if not name.startswith("share.")}
     header = json.loads(export[8 : 8 + int.from_bytes(export[:8], "little")])["__metadata__"]
     models = json.loads(header["cleave.layers"])
     part = nn.ModuleDict(
         {name: network(for_pytorch(models[name], name, weights)) for name in models}
     )
     part.load_state_dict(weights, assign=True)
-    vars(part)["facts"] = json.loads(header["cleave.facts"])
+    facts = vars(part)["facts"] = json.loads(header["cleave.facts"])
+    if clip := facts.get("protect", {}).get("cut_clip"):
+        part["bottom"].register_forward_hook(partial(clipped, clip))
     return part.eval()
+
+
+def clipped(clip: float, _module: nn.Module, _inputs: Any, output: Tensor) -> Tensor:
+    cut = output.reshape(len(output), -1)
+    return cut * clip / cut.norm(dim=1, keepdim=True).clamp_min(clip)
 
 
 def for_pytorch(layers: Any, path: str, weights: dict[str, Tensor]) -> Any:
@@ -45,6 +56,9 @@ def for_pytorch(layers: Any, path: str, weights: dict[str, Tensor]) -> Any:
         }
     if name == "InteractiveLayer":
         count = sum(key.startswith(path + ".") and key.endswith(".weight") for key in weights)
-        layer["widths"] = [weights[f"{path}.{i}.weight"].shape[1] for i in range(count)]
-        layer["bias"] = [f"{path}.{i}.bias" in weights for i in range(count)]
+        mapped = layers.get("mapped_from") or [0] * count
+        layer["widths"] = [
+            0 if was else weights[f"{path}.{i}.weight"].shape[1] for i, was in enumerate(mapped)
+        ]
+        layer["bias"] = [f"{path}.{i}.bias" in weights for i in range(len(mapped))]
     return layer

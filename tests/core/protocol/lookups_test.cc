@@ -5,24 +5,49 @@
 #include "core/protocol/opening.h"
 #include "tests/support/checks.h"
 #include "tests/support/memory_link.h"
+#include "tests/support/federation.h"
+#include "tests/support/tables.h"
 
 namespace cleave {
 namespace {
 
-// One lookup of two ids, with cuts three wide.
+// The parts of a model with cuts three wide.
+struct Served {
+  Served() {
+    const Job job = Must(ParseJob(Yaml(R"(
+      task: binary
+      parties:
+        - {name: bank, dataset: d, label: y}
+        - {name: bureau, dataset: d, bottom: [{layer: Linear, out_features: 3}]}
+      top: [{layer: Linear, out_features: 1}]
+      train: {epochs: 0})")));
+    bank.dataset = bureau.dataset = Must(DatasetOf("id,y\n1,0\n2,1\n3,0\n4,1\n"));
+    Attempt(job, {&bank, &bureau}, absl::InfiniteDuration());
+  }
+
+  MemoryParty bank{"bank", 1};
+  MemoryParty bureau{"bureau", 2};
+};
+
+// One lookup of two ids.
 absl::Status LookUpThrough(const Tap& tap) {
+  const Served served;
   const LinkPair links = MemoryLinks("bank", "bureau", tap);
   auto partner = std::async(std::launch::async, [&] {
     absl::Status status = AwaitInvitation("bureau", *links.at_partner).status();
     const auto look = [](const std::vector<std::string>& keys) {
       return RowCuts(std::ssize(keys), 3);
     };
-    if (status.ok()) status = PartnerLookups(*links.at_partner, 3, look);
+    if (status.ok()) status = PartnerLookups(*links.at_partner, served.bureau.part(), {}, look);
     links.at_partner->Close(FarewellFor(status));
   });
-  absl::Status status = OpenLookups("bank", *links.at_leader, "job-1", {"bureau", "d", 3});
-  status.Update(SendLookup(*links.at_leader, std::vector<std::string>{"a", "b"}));
-  if (status.ok()) status = AwaitFound(*links.at_leader, 2, 3).status();
+  const Part part = served.bank.part();
+  absl::StatusOr<Lookups> lookups = Lookups::Open(*links.at_leader, part, 0);
+  v1::Lookup lookup;
+  lookup.add_keys("a");
+  lookup.add_keys("b");
+  absl::Status status = lookups.ok() ? lookups->Send(lookup) : lookups.status();
+  if (status.ok()) status = lookups->AwaitFound(2).status();
   links.at_leader->Close({});
   partner.get();
   return status;

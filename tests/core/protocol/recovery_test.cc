@@ -60,7 +60,8 @@ class FusedLink final : public Link {
 
 class ThreeParties {
  public:
-  explicit ThreeParties(const char* train, size_t rows = 20) {
+  // `changes` are to the job. Their `protect` lists that of each party.
+  explicit ThreeParties(const char* train, size_t rows = 20, const char* changes = "{}") {
     Json document = Yaml(R"(
       task: binary
       parties:
@@ -73,6 +74,12 @@ class ThreeParties {
       optimizer: {optimizer: Adam, lr: 0.2, schedule: {scheduler: CosineAnnealingLR}}
       train: {batch_size: 6, validation: 0.4})");
     document["train"].update(Yaml(train));
+    Json changed = Yaml(changes);
+    for (size_t i = 0; i < changed["protect"].size(); ++i) {
+      document["parties"][i]["protect"] = changed["protect"][i];
+    }
+    changed.erase("protect");
+    document.update(changed);
     job_ = Must(ParseJob(document));
     for (size_t i = 0; i < parties.size(); ++i) {
       std::string csv = i == 0 ? "id,x,y\n" : "id,x,z\n";
@@ -101,7 +108,11 @@ class ThreeParties {
       result += epoch.SerializeAsString();
     }
     for (const auto& [name, value] : leader.validation) result += absl::StrFormat("%a", value);
-    for (const MemoryParty& party : parties) result += party.blob;
+    for (const MemoryParty& party : parties) {
+      v1::Leakage leakage = party.leakage;
+      leakage.clear_seconds();
+      result += party.blob + leakage.SerializeAsString();
+    }
     return result;
   }
 
@@ -113,8 +124,9 @@ class ThreeParties {
 };
 
 // `span` is the most steps between two checkpoints.
-void BreakEverywhere(const char* train, int64_t span = 1) {
-  ThreeParties unbroken(train);
+void BreakEverywhere(const char* train, int64_t span = 1, const char* changes = "{}",
+                     size_t rows = 20) {
+  ThreeParties unbroken(train, rows, changes);
   unbroken.Run();
   ASSERT_THAT(unbroken.parties[0].outcome, IsOk());
   std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): a run has to repeat.
@@ -122,7 +134,7 @@ void BreakEverywhere(const char* train, int64_t span = 1) {
     for (int64_t at = 0; at < unbroken.fuses[party].events; ++at) {
       for (const Fuse::Way way : {Fuse::Way::kBefore, Fuse::Way::kAfter, Fuse::Way::kUnsent}) {
         SCOPED_TRACE(absl::StrCat("party ", party, ", event ", at, ", way ", way));
-        ThreeParties run(train);
+        ThreeParties run(train, rows, changes);
         run.fuses[party] = {at, way};
         run.Run();
         ASSERT_GT(std::exchange(run.fuses[party], {}).events, at);
@@ -158,6 +170,40 @@ TEST(Recovery, DoesSoInTheModelsThatOnlyJudge) { BreakEverywhere("{epochs: 1, co
 TEST(Recovery, DoesSoWithAPipelineALossyWireAndASelector) {
   BreakEverywhere("{epochs: 2, batch_size: 3, pipeline: 3, wire: int4, selector_param: {beta: 2}}",
                   4);
+}
+
+TEST(Recovery, DoesSoWithMasksEveryProtectionAndTheAudit) {
+  constexpr char kChanges[] = R"(
+    merge: {kind: sum, encryption: masks}
+    protect:
+      - {label_epsilon: 2, gradient_noise: 1, distance_correlation: 0.1}
+      - {cut_clip: 2, cut_noise: 0.1})";
+  constexpr char kTrain[] = "{epochs: 2, batch_size: 18}";
+  ThreeParties run(kTrain, 60, kChanges);
+  run.Run();
+  ASSERT_TRUE(run.parties[0].leakage.has_labels_from_errors());
+  ASSERT_EQ(run.parties[1].leakage.columns_size(), 2);
+  BreakEverywhere(kTrain, 1, kChanges, 60);
+}
+
+// Each attempt makes new keys, which takes too long to break it everywhere.
+TEST(Recovery, DoesSoUnderPaillierAtEachFrameOfAStep) {
+  constexpr char kChanges[] = "merge: {kind: interactive, out_dim: 1, encryption: paillier}";
+  ThreeParties unbroken("{epochs: 1}", 20, kChanges);
+  unbroken.Run();
+  ASSERT_THAT(unbroken.parties[0].outcome, IsOk());
+  // The last step's four frames are followed by validation's two, and by two saves and their words.
+  const int64_t end = unbroken.fuses[1].events - 6;
+  for (int64_t at = end - 4; at < end; ++at) {
+    ThreeParties run("{epochs: 1}", 20, kChanges);
+    run.fuses[1] = {at, Fuse::Way::kAfter};
+    run.Run();
+    ASSERT_TRUE(IsBreak(run.parties[0].outcome)) << run.parties[0].outcome;
+    run.fuses[1] = {};
+    run.Run();
+    EXPECT_THAT(run.parties[0].notes, ::testing::Contains("Resumed from step 1."));
+    EXPECT_TRUE(run.Result() == unbroken.Result());
+  }
 }
 
 TEST(Checkpoints, OfAPipelineAreAtItsDrainsWhicheverOfThemAreSaved) {

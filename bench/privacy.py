@@ -1,0 +1,89 @@
+"""What the audit costs, and what each protection gives for what it takes."""
+
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench.contestants import Daemons
+from bench.measure import Figure
+from bench.workloads import TABULAR, TINY, WIDE, Workload, make_up, write_tables
+from tests.support.cluster import Cluster
+
+CREDIT = Workload("credit", 256, 12, 32)
+SEEDS = 5
+# The leader's `protect`, then the partner's.
+RECOMMENDED = {"label_epsilon": 2, "gradient_noise": 3}
+SETTINGS: list[tuple[dict[str, Any], dict[str, Any]]] = [
+    *(({"label_epsilon": epsilon}, {}) for epsilon in (2, 1, 0.5)),
+    *(({"gradient_noise": noise}, {}) for noise in (2, 4, 8)),
+    (RECOMMENDED, {}),
+    *(({"distance_correlation": weight}, {}) for weight in (0.03, 0.3)),
+    *(({}, {"cut_noise": noise}) for noise in (0.25, 1, 4)),
+]
+
+
+def audit(folder: Path, _rows: int) -> Iterator[Figure]:
+    for workload, steps in {TINY: 1000, TABULAR: 300, WIDE: 100}.items():
+        make_up(folder / workload.name, workload, steps * workload.batch)
+        with Cluster(folder / workload.name) as cluster:
+            daemons = Daemons(cluster)
+            job = daemons.train(workload, epochs=10)["job"]
+            for party in (daemons.leader, *daemons.partners):
+                status = party.json("status", job)
+                name = f"The audit, {workload.name}, {status['role']}"
+                seconds = status["leakage"]["seconds"], status["time"]["seconds"]
+                yield Figure(name, seconds[0], "training steps", seconds[1], "s", most=0.05)
+
+
+def make_up_credit(folder: Path) -> None:
+    """30,000 borrowers, of whom a fifth default. Each party's columns reflect its own factors."""
+    draw = np.random.default_rng(1)
+    rows, half = 30_000, CREDIT.features
+    factors = draw.standard_normal((2, rows, 4))
+    columns = [own @ draw.standard_normal((4, half)) / 2 for own in factors]
+    features = np.hstack(columns) + draw.standard_normal((rows, 2 * half)) / 2
+    risk = 0.9 * factors[0, :, 0] + 1.2 * np.maximum(factors[1, :, 0], 0) + 0.5 * factors[1, :, 1]
+    labels = risk - 2.2 > draw.logistic(size=rows)
+    write_tables(folder, features.astype(np.float32), labels * 1, rows // 5)
+
+
+def measured(daemons: Daemons, labels: dict[str, Any], cuts: dict[str, Any]) -> dict[str, float]:
+    """Means over the seeds."""
+    runs = []
+    for seed in range(SEEDS):
+        job = CREDIT.job(1, epochs=10) | {"seed": seed}
+        for party, protect in zip(job["parties"], (labels, cuts), strict=True):
+            party["protect"] = protect
+        leaders = daemons.run(job)
+        partners = daemons.partners[0].json("status", leaders["job"])
+        columns = partners["leakage"]["columns_from_cuts"]["partner0"]
+        runs.append(
+            {
+                "AUC": leaders["validation"]["auc"],
+                "labels from errors": leaders["leakage"]["labels_from_errors"],
+                "labels from cuts": leaders["leakage"]["labels_from_cuts"],
+                "columns' mean R²": statistics.mean(columns.values()),
+            }
+            | {"ε": own["epsilon"] for own in partners.get("cut_privacy", {}).values()}
+        )
+    return {name: statistics.mean(run[name] for run in runs) for name in runs[0]}
+
+
+def protections(folder: Path, _rows: int) -> Iterator[Figure]:
+    def show(name: str, figures: dict[str, float]) -> dict[str, float]:
+        print(name + ":", "; ".join(f"{key} {value:.3f}" for key, value in figures.items()))
+        return figures
+
+    make_up_credit(folder / "tables")
+    with Cluster(folder / "tables") as cluster:
+        daemons = Daemons(cluster)
+        show("The leader alone", {"AUC": daemons.train(CREDIT, 0, epochs=10)["validation"]["auc"]})
+        bare = show("Unprotected", measured(daemons, {}, {}))
+        for labels, cuts in SETTINGS:
+            found = show(str(labels | cuts), measured(daemons, labels, cuts))
+            if labels == RECOMMENDED:
+                yield Figure("Its leak", found["labels from errors"], "bar", 0.75, "AUC", most=1)
+                yield Figure("Its quality", found["AUC"], "bar", bare["AUC"] - 0.015, "AUC", least=1)
