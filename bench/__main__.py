@@ -6,7 +6,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import aligning, encryption, jobs, links, loading, privacy, products, scale, scoring, steps, training
+from bench import (
+    aligning,
+    encryption,
+    jobs,
+    links,
+    loading,
+    privacy,
+    products,
+    scale,
+    scoring,
+    steps,
+    training,
+)
 from bench.measure import Figure
 
 BENCHMARKS = {

@@ -86,4 +86,6 @@ def protections(folder: Path, _rows: int) -> Iterator[Figure]:
             found = show(str(labels | cuts), measured(daemons, labels, cuts))
             if labels == RECOMMENDED:
                 yield Figure("Its leak", found["labels from errors"], "bar", 0.75, "AUC", most=1)
-                yield Figure("Its quality", found["AUC"], "bar", bare["AUC"] - 0.015, "AUC", least=1)
+                yield Figure(
+                    "Its quality", found["AUC"], "bar", bare["AUC"] - 0.015, "AUC", least=1
+                )

@@ -7,9 +7,9 @@
 #include "absl/strings/str_join.h"
 
 #include "client/findings_view.h"
+#include "client/leakage_view.h"
 #include "client/rows_view.h"
 #include "core/base/text.h"
-#include "client/leakage_view.h"
 
 namespace cleave {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+
 #include "client/findings_view.h"
 #include "core/base/text.h"
 
@@ -31,12 +32,14 @@ std::string LabelSentence(const v1::Leakage& leakage, const v1::LabelLeak& leak)
     return absl::StrCat("With a few known labels, the cuts of ", leak.party(), " show the others ",
                         figure, ".");
   }
-  return absl::StrCat("The errors sent to ", leak.party(), " show the labels ", figure, ", by their ",
-                      leak.test(), leak.over() == "step" ? " in one step." : " over all epochs.");
+  return absl::StrCat("The errors sent to ", leak.party(), " show the labels ", figure,
+                      ", by their ", leak.test(),
+                      leak.over() == "step" ? " in one step." : " over all epochs.");
 }
 
 // Worst first.
-std::map<std::string, std::vector<const v1::ColumnLeak*>> ColumnsByParty(const v1::Leakage& leakage) {
+std::map<std::string, std::vector<const v1::ColumnLeak*>> ColumnsByParty(
+    const v1::Leakage& leakage) {
   std::map<std::string, std::vector<const v1::ColumnLeak*>> columns;
   for (const v1::ColumnLeak& leak : leakage.columns()) columns[leak.party()].push_back(&leak);
   return columns;
@@ -48,7 +51,8 @@ std::string RebuiltText(const std::string& party, std::span<const v1::ColumnLeak
                       " can be mostly rebuilt from its cuts");
 }
 
-std::string ColumnSentence(const std::string& party, std::span<const v1::ColumnLeak* const> columns) {
+std::string ColumnSentence(const std::string& party,
+                           std::span<const v1::ColumnLeak* const> columns) {
   std::vector<std::string> worst;
   for (const v1::ColumnLeak* leak : columns.first(std::min<size_t>(columns.size(), 5))) {
     worst.push_back(absl::StrFormat("%s %.2f", Printable(leak->column()), leak->r2()));
@@ -59,7 +63,8 @@ std::string ColumnSentence(const std::string& party, std::span<const v1::ColumnL
 
 std::string BudgetSentence(const v1::CutBudget& budget) {
   return absl::StrFormat(
-      "A row's own cuts at %s have ε = %.3g at δ = %g, over %s, and ε = %.3g with its earlier noisy "
+      "A row's own cuts at %s have ε = %.3g at δ = %g, over %s, and ε = %.3g with its earlier "
+      "noisy "
       "jobs. That does not cover the row's effect on weights or preprocessing.",
       budget.party(), budget.epsilon(), budget.delta(), Counted(budget.releases(), "release"),
       budget.total_epsilon());
@@ -69,11 +74,13 @@ Json LeakageJson(const v1::Leakage& leakage) {
   Json json;
   if (!leakage.measure().empty()) {
     const auto figure = [](bool known, double value) { return known ? Json(value) : Json(); };
-    json = {{"measure", leakage.measure()},
-            {"chance", leakage.chance()},
-            {"labels_from_errors", figure(leakage.has_labels_from_errors(), leakage.labels_from_errors())},
-            {"labels_from_cuts", figure(leakage.has_labels_from_cuts(), leakage.labels_from_cuts())},
-            {"tests", Json::array()}};
+    json = {
+        {"measure", leakage.measure()},
+        {"chance", leakage.chance()},
+        {"labels_from_errors",
+         figure(leakage.has_labels_from_errors(), leakage.labels_from_errors())},
+        {"labels_from_cuts", figure(leakage.has_labels_from_cuts(), leakage.labels_from_cuts())},
+        {"tests", Json::array()}};
   }
   for (const v1::LabelLeak& leak : leakage.labels()) {
     json["tests"].push_back({{"party", leak.party()},

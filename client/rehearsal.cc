@@ -11,13 +11,13 @@
 #include "client/console.h"
 #include "client/follow.h"
 #include "client/job_view.h"
+#include "client/leakage_view.h"
 #include "client/predictions_csv.h"
 #include "client/rehearsal_output.h"
 #include "client/report/report.h"
 #include "core/base/status.h"
 #include "core/job/job.h"
 #include "core/party/party.h"
-#include "client/leakage_view.h"
 
 namespace cleave {
 namespace {
@@ -94,7 +94,9 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Rehearsal& rehearsal, 
     ABSL_RETURN_IF_ERROR(parties[job.leader].registry().Trust(cards[i], Replace::kNo));
     ABSL_RETURN_IF_ERROR(partner.Trust(cards[job.leader], Replace::kNo));
     for (const Card& other : cards) {
-      if (other.name == cards[i].name || std::ranges::count(job.encryption.partners, other.name) == 0) continue;
+      if (other.name == cards[i].name ||
+          std::ranges::count(job.encryption.partners, other.name) == 0)
+        continue;
       ABSL_RETURN_IF_ERROR(partner.Trust(other, Replace::kNo));
     }
     // The partner then notes what it would refuse by default, and runs it.

@@ -7,8 +7,8 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "server/attempts.h"
 #include "core/job/cautions.h"
+#include "server/attempts.h"
 
 namespace cleave {
 namespace {
@@ -72,8 +72,9 @@ absl::StatusOr<std::string> StartTraining(const Party& party, JobBoard& board,
   ABSL_ASSIGN_OR_RETURN(std::optional<std::string> earlier, EarlierJob(party, request));
   if (earlier) return *earlier;
   const DeviceScope compute = board.Compute();
-  ABSL_ASSIGN_OR_RETURN(const Submission submission,
-                        At(request.file_name(), CheckSubmission(party, request.job(), request.align_only())));
+  ABSL_ASSIGN_OR_RETURN(
+      const Submission submission,
+      At(request.file_name(), CheckSubmission(party, request.job(), request.align_only())));
   ABSL_ASSIGN_OR_RETURN(LeaderInputs inputs, ReadInputsOf(party, board, submission.job, request));
 
   v1::Job record;

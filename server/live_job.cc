@@ -71,8 +71,9 @@ absl::Status LiveJob::Explain(const absl::Status& outcome) const {
 }
 
 TrainContext LiveJob::Context(const Start& start) {
-  return {party_.name(), id_,          party_.secret(), *this,   *this,
-          alignments_,   stop_token(), start,           nullptr, party_.config().checkpoint, party_.notary()};
+  return {party_.name(),  id_,          party_.secret(), *this,   *this,
+          alignments_,    stop_token(), start,           nullptr, party_.config().checkpoint,
+          party_.notary()};
 }
 
 void LiveJob::Describe(const PartyData& data) {

@@ -9,6 +9,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
+#include "core/job/cautions.h"
 #include "core/job/plan.h"
 #include "core/protocol/check.h"
 #include "core/protocol/describe.h"
@@ -18,7 +19,6 @@
 #include "core/protocol/train.h"
 #include "server/grant_watch.h"
 #include "server/proposal.h"
-#include "core/job/cautions.h"
 #include "server/safeguards.h"
 
 namespace cleave {
@@ -153,7 +153,8 @@ class Visit {
   }
 
   // A row counts once, however often the leader lists it.
-  absl::Status Admit(const Proposal& proposal, int64_t round, const Split& split, const Bottom& bottom, LiveJob& job) {
+  absl::Status Admit(const Proposal& proposal, int64_t round, const Split& split,
+                     const Bottom& bottom, LiveJob& job) {
     std::vector<Rows> rows(proposal.grants.size());
     rows[0] = split.train;
     for (const Rows* held_out : {&split.validation, &split.test}) {
@@ -260,7 +261,8 @@ class Visit {
     record.set_from_job_id(from);
     record.set_align_only(proposal.assignment.align_only);
     if (!record.align_only()) {
-      for (const std::string& text : Cautions(proposal.assignment.encryption)) record.add_cautions(text);
+      for (const std::string& text : Cautions(proposal.assignment.encryption))
+        record.add_cautions(text);
     }
     return board_.Open(std::move(record));
   }
@@ -314,10 +316,11 @@ class Visit {
         alignments, [](int64_t, int64_t) {},
         [&](const std::string& note) { spdlog::info("{}: {}", entry_.job, Printable(note)); }};
     ABSL_RETURN_IF_ERROR(
-        watch.Explain(PartnerPrediction(leader_, part, dataset, {part, party_.secret()}, party_.notary(), context, [&](int64_t rows) {
-          entry_.rows = rows;
-          return party_.audit().Record(entry_);
-        })));
+        watch.Explain(PartnerPrediction(leader_, part, dataset, {part, party_.secret()},
+                                        party_.notary(), context, [&](int64_t rows) {
+                                          entry_.rows = rows;
+                                          return party_.audit().Record(entry_);
+                                        })));
     spdlog::info("{}: scored dataset {} for {}", entry_.job, dataset.name(), leader_.peer());
     return absl::OkStatus();
   }

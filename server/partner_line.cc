@@ -44,7 +44,8 @@ PartnerLine::Dialled PartnerLine::Dial() const {
     const std::stop_callback on_stop(stop_.get_token(), [bare] { bare->Cancel(); });
     absl::StatusOr<Lookups> opened = Lookups::Open(*metered, part_, partner_);
     dialled.reached = !IsBreak(opened.status());
-    if (opened.ok()) return Connection{std::move(card), bare, std::move(metered), *std::move(opened)};
+    if (opened.ok())
+      return Connection{std::move(card), bare, std::move(metered), *std::move(opened)};
     metered->Close(FarewellFor(opened.status()));
     return opened.status();
   });

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "absl/strings/str_format.h"
+
 #include "core/base/status.h"
 #include "core/privacy/accountant.h"
 #include "core/protocol/cut_budget.h"
@@ -31,7 +32,8 @@ absl::StatusOr<double> TotalCost(const Party& party, const std::string& id,
     double cost = own.cost();
     for (const v1::Job& job : jobs) {
       for (const v1::CutBudget& other : job.cut_budgets()) {
-        if (job.id() != id && std::ranges::count(other.datasets(), dataset) > 0) cost += other.cost();
+        if (job.id() != id && std::ranges::count(other.datasets(), dataset) > 0)
+          cost += other.cost();
       }
     }
     most = std::max(most, cost);
@@ -72,7 +74,8 @@ absl::Status SpendBudget(const Party& party, const Assignment& assignment, int64
     return WithPeerMessage(
         absl::PermissionDeniedError(absl::StrFormat(
             "%swith this job, a row's cuts would reach ε = %.3g, above party.yaml's cut_epsilon of "
-            "%g.%s", place, epsilon, *mandate.cut_epsilon, advice)),
+            "%g.%s",
+            place, epsilon, *mandate.cut_epsilon, advice)),
         absl::StrCat(place, "this job would pass ", party.name(), "'s cut_epsilon.", advice));
   }
   budget.set_total_epsilon(EpsilonOf(cost, budget.delta()));

@@ -28,7 +28,8 @@ absl::Status ChooseDatasets(const google::protobuf::Map<std::string, std::string
 
 }  // namespace
 
-absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text, bool align_only) {
+absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text,
+                                           bool align_only) {
   ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(text));
   ABSL_ASSIGN_OR_RETURN(Job job, ParseJob(document));
   const PartyBlock& own = job.parties[job.leader];

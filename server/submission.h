@@ -15,7 +15,8 @@ struct Submission {
 
 // Checks the job, that this party leads it with the protections that it requires, and its partners'
 // cards.
-absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text, bool align_only);
+absl::StatusOr<Submission> CheckSubmission(const Party& party, const std::string& text,
+                                           bool align_only);
 
 struct LeaderInputs {
   PartyData data;

@@ -5,8 +5,8 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/graph/job_table.h"
-#include "core/nn/summary.h"
 #include "core/job/cautions.h"
+#include "core/nn/summary.h"
 
 namespace cleave {
 namespace {
@@ -23,11 +23,12 @@ std::string ProtectionsText(const Assignment& assignment) {
 absl::Status PrintShare(const Globals& globals, const OwnShare& share) {
   ABSL_ASSIGN_OR_RETURN(const Network bottom, share.bottom.Plan());
   const Assignment& assignment = share.assignment;
-  globals.Print(absl::StrCat(share.job.leader(), " trains on ", assignment.block.dataset, " for ",
-                             Counted(assignment.train.epochs, "epoch"), ".\n",
-                             InputsText(share.job), "\nOptimizer: ",
-                             assignment.block.optimizer.dict.dump(), ProtectionsText(assignment), "\n\n", Summary(bottom)),
-                Json::parse(share.job.assignment()));
+  globals.Print(
+      absl::StrCat(share.job.leader(), " trains on ", assignment.block.dataset, " for ",
+                   Counted(assignment.train.epochs, "epoch"), ".\n", InputsText(share.job),
+                   "\nOptimizer: ", assignment.block.optimizer.dict.dump(),
+                   ProtectionsText(assignment), "\n\n", Summary(bottom)),
+      Json::parse(share.job.assignment()));
   return absl::OkStatus();
 }
 
@@ -44,7 +45,8 @@ Command CheckCommand(CLI::App& parent, const Globals& globals) {
                                   inspection->FindOwnShare(globals));
             if (share) return PrintShare(globals, *share);
             ABSL_ASSIGN_OR_RETURN(const InspectedJob found, inspection->Run(globals));
-            for (const std::string& caution : Cautions(found.job)) PrintMessage("Caution: " + caution);
+            for (const std::string& caution : Cautions(found.job))
+              PrintMessage("Caution: " + caution);
             globals.Print(JobTable(found.job, found.plan), JobTableJson(found.job, found.plan));
             return absl::OkStatus();
           }};

@@ -4,9 +4,9 @@
 #include "client/commands/table_flags.h"
 #include "client/findings_view.h"
 #include "client/job_view.h"
+#include "client/leakage_view.h"
 #include "client/rehearsal.h"
 #include "core/base/status.h"
-#include "client/leakage_view.h"
 
 namespace cleave {
 namespace {

@@ -4,8 +4,8 @@
 #include "client/console.h"
 #include "client/findings_view.h"
 #include "client/job_view.h"
-#include "core/base/status.h"
 #include "client/leakage_view.h"
+#include "core/base/status.h"
 
 namespace cleave {
 namespace {

@@ -1,8 +1,10 @@
 #include "client/report/leaks.h"
 
-#include "absl/strings/str_format.h"
-#include "client/leakage_view.h"
 #include <algorithm>
+
+#include "absl/strings/str_format.h"
+
+#include "client/leakage_view.h"
 
 namespace cleave {
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 
 #include "client/findings_view.h"
+#include "client/report/leaks.h"
 #include "client/report/quality.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -12,7 +13,6 @@
 #include "core/graph/render.h"
 #include "core/party/job_store.h"
 #include "core/protocol/check.h"
-#include "client/report/leaks.h"
 
 namespace cleave {
 namespace {

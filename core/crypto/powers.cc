@@ -52,7 +52,8 @@ size_t WindowFor(size_t bases, size_t rows, size_t bits) {
 FixedBase::FixedBase(const Integer& base, Integer modulus, size_t exponent_bits, size_t threads)
     : modulus_(std::move(modulus)), table_((exponent_bits + kFixedWindow - 1) / kFixedWindow) {
   Integers firsts(table_.size(), Reduced(base, modulus_));
-  for (size_t i = 1; i < firsts.size(); ++i) Square(kFixedWindow, modulus_, firsts[i] = firsts[i - 1]);
+  for (size_t i = 1; i < firsts.size(); ++i)
+    Square(kFixedWindow, modulus_, firsts[i] = firsts[i - 1]);
   ForEach(table_.size(), threads,
           [&](size_t i) { table_[i] = SmallPowers(firsts[i], kFixedWindow, modulus_); });
 }
@@ -84,7 +85,8 @@ std::optional<Integers> ProductsOfPowers(std::span<const Integer> bases,
           [&](size_t i) { tables[i] = SmallPowers(bases[i], window, modulus); });
   ForEach(products.size(), threads, [&](size_t row) {
     Integers raised(bases.size());
-    for (size_t i = 0; i < bases.size(); ++i) raised[i] = exponents[row * bases.size() + i] + offset;
+    for (size_t i = 0; i < bases.size(); ++i)
+      raised[i] = exponents[row * bases.size() + i] + offset;
     for (size_t place = bits / window + 1; place-- > 0;) {
       Square(window, modulus, products[row]);
       for (size_t i = 0; i < bases.size(); ++i) {

@@ -80,12 +80,13 @@ std::string JobTable(const Job& job, const JobPlan& plan) {
     absl::StrAppend(&text, owner.name, ": ", name, "\n", Summary(network), "\n\n");
   }
   absl::StrAppend(&text, "Merge: ", MergeName(job.merge));
-  if (job.encryption.cipher != Cipher::kNone) absl::StrAppend(&text, ", under ", job.encryption.name());
+  if (job.encryption.cipher != Cipher::kNone)
+    absl::StrAppend(&text, ", under ", job.encryption.name());
   absl::StrAppend(&text, "\nLoss: ", job.loss.name);
   std::vector<std::vector<std::string>> lines = {{"From", "To", "Crosses", "Shape", "Size"}};
   for (const auto& [from, to, what, width] : CrossingsOf(job, plan)) {
-    lines.push_back(
-        {from, to, CrossesName(what), ShapeText({kBatch, width}), CrossingBytesText(job, what, width, Mode::kTrain)});
+    lines.push_back({from, to, CrossesName(what), ShapeText({kBatch, width}),
+                     CrossingBytesText(job, what, width, Mode::kTrain)});
   }
   return lines.size() == 1 ? text : absl::StrCat(text, "\n\n", Aligned(lines));
 }
@@ -116,8 +117,8 @@ Json JobTableJson(const Job& job, const JobPlan& plan) {
          {"to", to},
          {"what", CrossesName(what)},
          {"width", SizeJson(width)},
-         {"bytes_per_batch",
-          SizeJson(CrossingBytes(job, what, job.train.exchange.wire, job.train.batch_size, width))}});
+         {"bytes_per_batch", SizeJson(CrossingBytes(job, what, job.train.exchange.wire,
+                                                    job.train.batch_size, width))}});
   }
   return json;
 }

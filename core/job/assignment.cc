@@ -16,15 +16,15 @@ Json PartnersBlockJson(const PartyBlock& block) {
   Json types;
   for (const auto& [column, type] : block.types) types[column] = TypeName(type);
   Json json = {{"name", block.name},
-          {"dataset", block.dataset},
-          {"validation_dataset", OrNull(block.validation_dataset)},
-          {"columns", block.columns.empty() ? Json() : Json(block.columns)},
-          {"exclude", block.exclude},
-          {"types", types},
-          {"preprocess", kPreprocessModes[static_cast<size_t>(block.form.mode)].name},
-          {"shape", shape},
-          {"weights", OrNull(block.weights)},
-          {"bottom", block.bottom}};
+               {"dataset", block.dataset},
+               {"validation_dataset", OrNull(block.validation_dataset)},
+               {"columns", block.columns.empty() ? Json() : Json(block.columns)},
+               {"exclude", block.exclude},
+               {"types", types},
+               {"preprocess", kPreprocessModes[static_cast<size_t>(block.form.mode)].name},
+               {"shape", shape},
+               {"weights", OrNull(block.weights)},
+               {"bottom", block.bottom}};
   if (const Json protect = block.protect.ToJson(); !protect.is_null()) json["protect"] = protect;
   return json;
 }
@@ -41,7 +41,7 @@ Assignment AssignmentOf(const Job& job, size_t party) {
           .stops_early = job.judging.early_stopping.has_value(),
           .trials = job.judging.folds + (job.judging.compare ? others : 0),
           .align_only = job.align_only,
-.encryption = job.encryption};
+          .encryption = job.encryption};
 }
 
 std::string EncodeAssignment(const Assignment& assignment) {

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 
 #include "core/base/fields.h"
@@ -12,7 +13,6 @@
 #include "core/base/unicode.h"
 #include "core/job/job.h"
 #include "core/nn/forms.h"
-#include "absl/strings/match.h"
 
 namespace cleave {
 namespace {

@@ -84,8 +84,8 @@ absl::StatusOr<PartyBlock> PartyBlock::Parse(const Json& dict, const std::string
     fields.Fail("columns", "without a bottom model they would not be used. Add bottom.");
   }
   ABSL_RETURN_IF_ERROR(fields.Finish());
-  ABSL_ASSIGN_OR_RETURN(block.protect, Protection::Parse(protect, fields.Place("protect"),
-                                                         block.label.has_value()));
+  ABSL_ASSIGN_OR_RETURN(
+      block.protect, Protection::Parse(protect, fields.Place("protect"), block.label.has_value()));
   if (!own_optimizer.is_null()) {
     ABSL_ASSIGN_OR_RETURN(block.optimizer,
                           ParseOptimizer(own_optimizer, fields.Place("optimizer")));

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/data/preprocessing.h"
-#include "core/nn/optimizer.h"
 #include "core/job/protection.h"
+#include "core/nn/optimizer.h"
 
 namespace cleave {
 

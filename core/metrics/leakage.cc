@@ -72,7 +72,8 @@ std::optional<double> Attack(Task task, const Sample& known, const Sample& other
     const auto [left, all] = SquareSums(guess, others.y);
     return Explained(left.item<double>(), all.item<double>());
   }
-  const std::optional<RankingQuality> quality = Ranking(guess.flatten(), others.y.flatten()).Quality();
+  const std::optional<RankingQuality> quality =
+      Ranking(guess.flatten(), others.y.flatten()).Quality();
   return quality ? std::optional(std::max(quality->auc, 1 - quality->auc)) : std::nullopt;
 }
 
@@ -106,7 +107,8 @@ std::vector<std::pair<std::string_view, double>> LabelsFromErrors(Task task,
     directions[half].x.div_(lengths);
     norms[half] = {lengths.log(), directions[half].y};
   }
-  std::vector<std::pair<std::string_view, double>> figures = {{"norm", 0}, {"direction", 0}, {"side", 0}};
+  std::vector<std::pair<std::string_view, double>> figures = {
+      {"norm", 0}, {"direction", 0}, {"side", 0}};
   for (const size_t half : {0, 1}) {
     const Sample& known = directions[half];
     const Sample& others = directions[1 - half];

@@ -26,7 +26,8 @@ std::vector<std::pair<std::string_view, double>> LabelsFromErrors(Task task,
 // With 100 known labels, or half if that is fewer.
 std::optional<double> LabelsFromCuts(Task task, const at::Tensor& cuts, const at::Tensor& labels);
 
-// The R² of each of the [N, any] `columns`, with 256 known rows or half. Nothing for a constant one.
+// The R² of each of the [N, any] `columns`, with 256 known rows or half. Nothing for a constant
+// one.
 std::vector<std::optional<double>> ColumnsFromCuts(const at::Tensor& cuts,
                                                    std::span<const at::Tensor> columns);
 

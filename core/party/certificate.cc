@@ -128,8 +128,10 @@ absl::StatusOr<std::string> Sign(const Identity& identity, std::string_view mess
   const OwnedDigest context(EVP_MD_CTX_new());
   size_t size = key ? EVP_PKEY_get_size(key.get()) : 0;
   std::vector<uint8_t> signature(size);
-  if (key && context && EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
-      EVP_DigestSign(context.get(), signature.data(), &size, AsBytes(message), message.size()) == 1) {
+  if (key && context &&
+      EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
+      EVP_DigestSign(context.get(), signature.data(), &size, AsBytes(message), message.size()) ==
+          1) {
     return std::string(AsChars(signature).substr(0, size));
   }
   ERR_clear_error();

@@ -14,8 +14,8 @@
 #include "core/party/deployments.h"
 #include "core/party/job_store.h"
 #include "core/party/registry.h"
-#include "core/random/key.h"
 #include "core/protocol/notary.h"
+#include "core/random/key.h"
 
 namespace cleave {
 

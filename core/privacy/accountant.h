@@ -1,7 +1,7 @@
 #pragma once
 
-// Differential privacy of clipped cuts with Gaussian noise. Releases compose exactly (Dong, Roth and
-// Su, arXiv 1905.02383): their costs, which are the squares of that paper's μ, add up.
+// Differential privacy of clipped cuts with Gaussian noise. Releases compose exactly (Dong, Roth
+// and Su, arXiv 1905.02383): their costs, which are the squares of that paper's μ, add up.
 
 namespace cleave {
 

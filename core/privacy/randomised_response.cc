@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ATen/ops/full_like.h"
+
 #include "core/base/status.h"
 
 namespace cleave {

@@ -6,8 +6,8 @@
 
 #include "core/base/status.h"
 #include "core/nn/task.h"
-#include "core/protocol/split.h"
 #include "core/privacy/clipping.h"
+#include "core/protocol/split.h"
 
 namespace cleave {
 namespace {

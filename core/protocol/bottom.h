@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/data/preprocessing.h"
-#include "core/nn/model.h"
 #include "core/job/protection.h"
+#include "core/nn/model.h"
 
 namespace cleave {
 

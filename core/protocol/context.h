@@ -14,9 +14,9 @@
 #include "cleave/v1/job.pb.h"
 #include "core/metrics/quality.h"
 #include "core/protocol/align.h"
+#include "core/protocol/notary.h"
 #include "core/protocol/start.h"
 #include "core/random/key.h"
-#include "core/protocol/notary.h"
 
 namespace cleave {
 

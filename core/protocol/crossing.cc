@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ATen/ops/zeros.h"
+
 #include "core/base/status.h"
 #include "core/protocol/masked_sum.h"
 #include "core/protocol/paillier_leader.h"

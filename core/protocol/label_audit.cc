@@ -5,6 +5,7 @@
 
 #include "ATen/ops/full.h"
 #include "ATen/ops/scalar_tensor.h"
+
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
 #include "core/metrics/leakage.h"
@@ -75,8 +76,9 @@ void LabelAudit::Sent(size_t partner, int64_t step, const at::Tensor& positions,
   const Stopwatch watch;
   const Source& source = sources_[partner];
   // An error is a share of its batch's mean, and the last batch is smaller.
-  source.of_errors.Add(positions, error, static_cast<float>(error.size(0)),
-                       TrackOf(own_.part.tape, source.sums, source.of_errors.size(), error.size(1)));
+  source.of_errors.Add(
+      positions, error, static_cast<float>(error.size(0)),
+      TrackOf(own_.part.tape, source.sums, source.of_errors.size(), error.size(1)));
   if (IsJudged(step / source.window_steps)) {
     const int64_t within = step % source.window_steps;
     FillWindow(source, within * own_.schedule.batch_rows(), positions, error);
@@ -126,7 +128,8 @@ void LabelAudit::ReportOn(size_t partner, v1::Leakage& leakage) const {
   }
   const auto cuts = part.tape.find(source.cuts);
   if (cuts == part.tape.end()) return;
-  if (const auto value = LabelsFromCuts(task(), cuts->second, LabelsAt(source.of_cuts.Positions()))) {
+  if (const auto value =
+          LabelsFromCuts(task(), cuts->second, LabelsAt(source.of_cuts.Positions()))) {
     const bool summed = part.encryption.cipher == Cipher::kMasks;
     AddLeak(summed ? Listed(part.encryption.partners) : name, "linear", "step", *value, leakage);
   }

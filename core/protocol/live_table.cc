@@ -78,15 +78,13 @@ RowCuts LiveTable::Look(std::span<const std::string> keys) const {
     }
   }
   if (rows.empty()) return cuts;
-  if (const absl::StatusOr<at::Tensor> all = CutsOf(rows);
-      all.ok()) {
+  if (const absl::StatusOr<at::Tensor> all = CutsOf(rows); all.ok()) {
     cuts.values =
         rows.size() == keys.size() ? *all : cuts.values.index_copy_(0, IndexTensor(places), *all);
     return cuts;
   }
   for (size_t i = 0; i < rows.size(); ++i) {
-    const absl::StatusOr<at::Tensor> one =
-        CutsOf({rows[i]});
+    const absl::StatusOr<at::Tensor> one = CutsOf({rows[i]});
     if (one.ok()) {
       cuts.values[places[i]].copy_((*one)[0]);
     } else {

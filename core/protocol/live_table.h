@@ -32,8 +32,9 @@ struct RowCuts {
 // It keeps every row preprocessed, as gathering a row from its columns misses the cache at each.
 class LiveTable {
  public:
-  // `part` has a bottom model, and must outlive the result. The version is keyed by `secret`, so that nobody else can
-  // test a guess at the table against it. INVALID_ARGUMENT: the columns do not suit the model.
+  // `part` has a bottom model, and must outlive the result. The version is keyed by `secret`, so
+  // that nobody else can test a guess at the table against it. INVALID_ARGUMENT: the columns do not
+  // suit the model.
   static absl::StatusOr<LiveTable> Of(const Part& part, Dataset dataset, const Key& secret);
 
   // No row has an empty key.

@@ -5,11 +5,11 @@
 #include "core/base/status.h"
 #include "core/base/unicode.h"
 #include "core/protocol/frames.h"
+#include "core/protocol/masked_sum.h"
 #include "core/protocol/opening.h"
 #include "core/protocol/scoring.h"
 #include "core/protocol/wire.h"
 #include "core/tensor/encoding.h"
-#include "core/protocol/masked_sum.h"
 
 namespace cleave {
 namespace {
@@ -49,7 +49,8 @@ class Answerer {
  private:
   // Where this partner or another has no cut to give, it sends random bytes. Masked zeros would
   // show the leader the sum of the remaining cuts.
-  absl::StatusOr<std::string> Masked(Masker& masker, const v1::Lookup& lookup, const RowCuts& cuts) {
+  absl::StatusOr<std::string> Masked(Masker& masker, const v1::Lookup& lookup,
+                                     const RowCuts& cuts) {
     if (lookup.number() <= number_) return Violation(leader_, "a lookup's number again");
     number_ = lookup.number();
     const size_t row_bytes = kMaskedValueBytes * cuts.values.size(1);

@@ -4,10 +4,10 @@
 
 #include <functional>
 
+#include "core/protocol/crossing.h"
 #include "core/protocol/link.h"
 #include "core/protocol/live_table.h"
 #include "core/protocol/part.h"
-#include "core/protocol/crossing.h"
 
 namespace cleave {
 

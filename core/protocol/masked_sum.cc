@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "ATen/ops/zeros.h"
+
 #include "core/base/status.h"
 #include "core/protocol/frames.h"
 
@@ -99,7 +100,8 @@ absl::Status Masker::Agree(const v1::Roster& roster) {
     if (!secret) return Violation(*leader_, "a partner's key that is no key");
     const bool adds = notary_.self < key.party();
     const std::string_view theirs = key.key();
-    streams.push_back({Key(Hash({AsChars(*secret), adds ? own : theirs, adds ? theirs : own})), adds});
+    streams.push_back(
+        {Key(Hash({AsChars(*secret), adds ? own : theirs, adds ? theirs : own})), adds});
   }
   streams_ = std::move(streams);
   roster_ = std::move(bytes);
@@ -118,7 +120,8 @@ absl::StatusOr<std::string> Masker::Masked(const at::Tensor& cut, std::string_vi
   std::array<uint64_t, kMaskBlock> masks = {};
   for (size_t start = 0; start < values.size(); start += kMaskBlock) {
     const size_t count = std::min(kMaskBlock, values.size() - start);
-    for (size_t i = 0; i < count; ++i) sums[i] = static_cast<int64_t>(values[start + i] * kRingUnit);
+    for (size_t i = 0; i < count; ++i)
+      sums[i] = static_cast<int64_t>(values[start + i] * kRingUnit);
     for (const auto& [key, adds] : streams) {
       key.Fill(std::as_writable_bytes(std::span(masks).first(count)), start);
       for (size_t i = 0; i < kMaskBlock; ++i) sums[i] += adds ? masks[i] : -masks[i];

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "ATen/ops/empty.h"
+
 #include "core/base/limits.h"
 #include "core/base/status.h"
 
@@ -87,7 +88,8 @@ Integers RowProducts(std::span<const Integer> left, std::span<const Integer> rig
 Integers Transposed(std::span<const Integer> matrix, size_t columns) {
   const size_t rows = matrix.size() / columns;
   Integers transposed(matrix.size());
-  for (size_t i = 0; i < matrix.size(); ++i) transposed[i % columns * rows + i / columns] = matrix[i];
+  for (size_t i = 0; i < matrix.size(); ++i)
+    transposed[i % columns * rows + i / columns] = matrix[i];
   return transposed;
 }
 

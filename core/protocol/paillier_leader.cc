@@ -4,6 +4,7 @@
 
 #include "ATen/Parallel.h"
 #include "ATen/ops/zeros.h"
+
 #include "core/base/status.h"
 #include "core/crypto/paillier.h"
 #include "core/privacy/clipping.h"
@@ -16,7 +17,8 @@ namespace {
 constexpr size_t kErrorDitherBits = 56;
 
 bool WithinShareRange(std::span<const Integer> share) {
-  return std::ranges::all_of(share, [](const Integer& own) { return BitsOf(own) <= kShareBits + 1; });
+  return std::ranges::all_of(share,
+                             [](const Integer& own) { return BitsOf(own) <= kShareBits + 1; });
 }
 
 absl::Status BeyondRange(std::string_view what) {
@@ -32,8 +34,9 @@ class PaillierChannel {
   // Awaits the cut, and asks for its product with `share` to be opened. Returns the cut's facts.
   absl::StatusOr<v1::Batch> TakeCut(const at::Tensor& share, const BatchSlot& slot, int64_t rows) {
     layout_.rows = rows;
-    ABSL_ASSIGN_OR_RETURN(v1::Batch cut, AwaitPayload(link_, slot, Form(),
-                                                      layout_.Cut().tiles() * layout_.cipher_bytes()));
+    ABSL_ASSIGN_OR_RETURN(
+        v1::Batch cut,
+        AwaitPayload(link_, slot, Form(), layout_.Cut().tiles() * layout_.cipher_bytes()));
     ABSL_RETURN_IF_ERROR(SendMasked(UnsignedFrom(cut.data(), layout_.cipher_bytes()),
                                     layout_.inputs, ShareOf(share), layout_.Image(), ""));
     return cut;
@@ -44,7 +47,8 @@ class PaillierChannel {
     const at::Tensor image = EmptyPlain({Form().rows, static_cast<int64_t>(layout_.outputs)});
     if (!kImagePoint.Decode(products, PlainValues(image))) return BeyondRange("a weighted cut");
     if (slot.body == Frame::kCut && layout_.outputs < layout_.inputs) {
-      ABSL_RETURN_IF_ERROR(SendBatch(link_, {Frame::kImage, slot.index, kExactWire}, image).status());
+      ABSL_RETURN_IF_ERROR(
+          SendBatch(link_, {Frame::kImage, slot.index, kExactWire}, image).status());
     }
     return image;
   }
@@ -64,11 +68,13 @@ class PaillierChannel {
     const Key keyed = KeyedBy(key, error).Fold(ShareBytes(share)).Fold(BytesOf(*steps, 8));
 
     const Tiling tiling = layout_.Errors();
-    Integers own = RowProducts(*errors, Transposed(ShareOf(share), layout_.inputs), layout_.outputs);
+    Integers own =
+        RowProducts(*errors, Transposed(ShareOf(share), layout_.inputs), layout_.outputs);
     Dither(keyed.Fold("dither"), kErrorDitherBits, own);
     errors->resize(tiling.down() * layout_.error_terms());
-    ABSL_ASSIGN_OR_RETURN(std::string data, Combined(operands.subspan(of_cut), layout_.error_terms(),
-                                                     *errors, tiling.Pack(own)));
+    ABSL_ASSIGN_OR_RETURN(
+        std::string data,
+        Combined(operands.subspan(of_cut), layout_.error_terms(), *errors, tiling.Pack(own)));
     facts.clear_held_rows();
     ABSL_RETURN_IF_ERROR(SendPayload(link_, slot, Form(), std::move(data), std::move(facts)));
     return SendMasked(operands.first(of_cut), layout_.rows, Transposed(*steps, layout_.outputs),
@@ -154,8 +160,8 @@ class PaillierReceiver final : public CutReceiver {
     const bool frozen = merge.layers.value("trainable", Json()) == false;
     const double lr = frozen ? 0 : merge.optimizer.at("lr").get<double>();
     const at::Tensor plain = Plain(error);
-    ABSL_RETURN_IF_ERROR(
-        channels_.at(partner).SendError(part.shares.at(Name(partner)), slot, plain, lr, key, facts));
+    ABSL_RETURN_IF_ERROR(channels_.at(partner).SendError(part.shares.at(Name(partner)), slot, plain,
+                                                         lr, key, facts));
     return plain;
   }
 
@@ -202,7 +208,8 @@ absl::Status TakeShares(Links partners, const std::optional<Part>& earlier, Part
     const Member& partner = part.top.value().Partner(i);
     const PaillierLayout layout(part.encryption, 1, partner.cut_width);
     if (earlier) {
-      ABSL_ASSIGN_OR_RETURN(part.shares[partner.name], EarlierShare(*earlier, partner.name, layout));
+      ABSL_ASSIGN_OR_RETURN(part.shares[partner.name],
+                            EarlierShare(*earlier, partner.name, layout));
       continue;
     }
     ABSL_ASSIGN_OR_RETURN(

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ATen/Parallel.h"
+
 #include "core/base/status.h"
 #include "core/crypto/paillier.h"
 #include "core/protocol/frames.h"
@@ -66,8 +67,9 @@ class PaillierSender final : public CutSender {
       cut_digest_ = Hash({BytesOf(values, 8)});
     }
     const Integers own = layout_.Image().Pack(OwnImage(layout_, values, share));
-    ABSL_ASSIGN_OR_RETURN(const std::string masked,
-                          AwaitBytes(leader(), Frame::kMasked, own.size() * layout_.cipher_bytes()));
+    ABSL_ASSIGN_OR_RETURN(
+        const std::string masked,
+        AwaitBytes(leader(), Frame::kMasked, own.size() * layout_.cipher_bytes()));
     ABSL_RETURN_IF_ERROR(Open(masked, own));
     if (!trains) return plain;
     ABSL_RETURN_IF_ERROR(SendBytes(leader(), Frame::kOperands, std::move(operands)));
@@ -83,8 +85,9 @@ class PaillierSender final : public CutSender {
                                            const Key& key) override {
     const Tiling tiling = layout_.Errors();
     const int64_t width = part.bottom.value().width();
-    ABSL_ASSIGN_OR_RETURN(v1::Batch batch, AwaitPayload(leader(), slot, {kPaillierDtype, rows, width},
-                                                        tiling.tiles() * layout_.cipher_bytes()));
+    ABSL_ASSIGN_OR_RETURN(v1::Batch batch,
+                          AwaitPayload(leader(), slot, {kPaillierDtype, rows, width},
+                                       tiling.tiles() * layout_.cipher_bytes()));
     const std::optional<Integers> products = tiling.Unpack(Decrypted(batch.data()), key_.n());
     if (!products) return Violation(leader(), "a cut_error that decrypts to no errors");
     const at::Tensor errors = EmptyPlain({rows, width});
@@ -118,9 +121,9 @@ class PaillierSender final : public CutSender {
                           AwaitBytes(leader(), Frame::kMasked, bytes + sizeof(Digest)));
     const std::string_view tag = std::string_view(masked).substr(bytes);
     Integers changes = ShareOf(share);
-    const Integers next =
-        KeyedIntegers(key.Fold("share").Fold(ShareBytes(share)).Fold(AsChars(cut_digest_)).Fold(tag),
-                      changes.size(), kShareBits);
+    const Integers next = KeyedIntegers(
+        key.Fold("share").Fold(ShareBytes(share)).Fold(AsChars(cut_digest_)).Fold(tag),
+        changes.size(), kShareBits);
     for (size_t i = 0; i < next.size(); ++i) changes[i] = next[i] - changes[i];
     share = ShareTensor(next, layout_.inputs);
     return Open(std::string_view(masked).substr(0, bytes), layout_.Gradient().Pack(changes));

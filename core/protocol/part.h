@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "core/job/encryption.h"
 #include "core/nn/blob.h"
 #include "core/nn/merge.h"
 #include "core/nn/task.h"
 #include "core/protocol/bottom.h"
-#include "core/job/encryption.h"
 
 namespace cleave {
 
@@ -73,7 +73,8 @@ struct Part {
   // While it trains: the sample of what has crossed, which the audit judges.
   NamedTensors tape;
   Encryption encryption;
-  // Under Paillier: this party's share of each partner's weight in the merge, by the partner's name.
+  // Under Paillier: this party's share of each partner's weight in the merge, by the partner's
+  // name.
   NamedTensors shares;
 
   // Of what the leader merges for a partner: its cut or, under Paillier, the image of that.

@@ -46,7 +46,8 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, con
 }
 
 absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& dataset,
-const RowNoise& noise, const Notary& notary,                               const AlignContext& context,
+                               const RowNoise& noise, const Notary& notary,
+                               const AlignContext& context,
                                const std::function<absl::Status(int64_t rows)>& aligned) {
   const Bottom& bottom = part.bottom.value();
   ABSL_RETURN_IF_ERROR(CheckOneRowPerId(dataset));

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/protocol/align.h"
-#include "core/protocol/part.h"
 #include "core/protocol/cut_noise.h"
 #include "core/protocol/notary.h"
+#include "core/protocol/part.h"
 
 namespace cleave {
 
@@ -30,7 +30,8 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, con
 // Call it once AwaitInvitation has returned and the owner's grant allows it. `aligned` hears the
 // number of rows before any cut leaves.
 absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& dataset,
-const RowNoise& noise, const Notary& notary,                               const AlignContext& context,
+                               const RowNoise& noise, const Notary& notary,
+                               const AlignContext& context,
                                const std::function<absl::Status(int64_t rows)>& aligned);
 
 }  // namespace cleave

@@ -4,10 +4,10 @@
 
 #include "core/base/status.h"
 #include "core/protocol/absences.h"
+#include "core/protocol/cut_noise.h"
 #include "core/protocol/epochs.h"
 #include "core/protocol/frames.h"
 #include "core/protocol/scoring.h"
-#include "core/protocol/cut_noise.h"
 
 namespace cleave {
 namespace {
@@ -24,8 +24,8 @@ absl::StatusOr<Validation> Validate(const Prepared& own, const Targets& targets,
   const Top& top = own.part.top.value();
   Absences absences(top);
   ABSL_ASSIGN_OR_RETURN(const at::Tensor output,
-                        LeadScoring(*own.receiver, own.part, own.validation_input, labels.numel(), wire,
-                                    [&](const auto& cuts) { return absences.Add(cuts); }));
+                        LeadScoring(*own.receiver, own.part, own.validation_input, labels.numel(),
+                                    wire, [&](const auto& cuts) { return absences.Add(cuts); }));
   ABSL_ASSIGN_OR_RETURN(const double loss,
                         top.model.MeanLoss(output, targets.labels, targets.weights));
   Validation validation = {.scores = top.Scores(output), .absences = absences.Judge(labels)};
@@ -100,7 +100,8 @@ absl::StatusOr<Part> PartnerRound(Link& leader, const Assignment& assignment, co
   context.reporter.Aligned(matching.Counts(split));
   ABSL_ASSIGN_OR_RETURN(Prepared own, PartnerSetup(leader, assignment, data, split, context));
   const auto score = [&](const Input& input, const Rows& rows, WireFormat wire) {
-    const Key key = own.noise.Fold(&rows == &split.test ? "test" : "validation").Fold(own.part.step);
+    const Key key =
+        own.noise.Fold(&rows == &split.test ? "test" : "validation").Fold(own.part.step);
     const auto cover = [&](const at::Tensor& cut, const Value&, int64_t start) {
       return WithBatchNoise(own.part.bottom.value(), cut, key.Fold(start));
     };
@@ -123,18 +124,9 @@ absl::StatusOr<Part> PartnerRound(Link& leader, const Assignment& assignment, co
 }
 
 TrainContext TrialReporter::Context(int64_t round) {
-  return {job_.self,
-          job_.job_id,
-          job_.secret,
-          *this,
-          job_.checkpoints,
-          job_.alignments,
-          job_.stop,
-          job_.start,
-          job_.admit,
-          job_.checkpoint_interval,
-          job_.notary,
-          round};
+  return {job_.self,       job_.job_id, job_.secret, *this,      job_.checkpoints,
+          job_.alignments, job_.stop,   job_.start,  job_.admit, job_.checkpoint_interval,
+          job_.notary,     round};
 }
 
 void TrialReporter::Advance(v1::JobState state, const v1::Progress& progress) {

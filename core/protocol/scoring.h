@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/protocol/batches.h"
-#include "core/protocol/part.h"
 #include "core/protocol/crossing.h"
+#include "core/protocol/part.h"
 
 namespace cleave {
 

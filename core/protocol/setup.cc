@@ -7,10 +7,10 @@
 #include "core/base/status.h"
 #include "core/job/plan.h"
 #include "core/protocol/frames.h"
-#include "core/protocol/scoring.h"
-#include "core/protocol/supervision.h"
 #include "core/protocol/paillier_leader.h"
 #include "core/protocol/paillier_partner.h"
+#include "core/protocol/scoring.h"
+#include "core/protocol/supervision.h"
 
 namespace cleave {
 namespace {
@@ -67,7 +67,8 @@ absl::StatusOr<Prepared> PrepareBottom(int64_t seed, const TrainSettings& settin
           EmbeddingsDefinition(preprocessing, definition)) {
     ABSL_ASSIGN_OR_RETURN(embeddings, Shareable(BuildModel("input", *lookup, 1, own, context)));
   }
-  own.part.bottom = {std::move(preprocessing), std::move(embeddings), std::move(model), block.protect};
+  own.part.bottom = {std::move(preprocessing), std::move(embeddings), std::move(model),
+                     block.protect};
   return own;
 }
 

@@ -7,11 +7,11 @@
 
 #include "core/job/assignment.h"
 #include "core/protocol/context.h"
+#include "core/protocol/crossing.h"
 #include "core/protocol/link.h"
 #include "core/protocol/pace.h"
 #include "core/protocol/schedule.h"
 #include "core/protocol/split.h"
-#include "core/protocol/crossing.h"
 
 namespace cleave {
 

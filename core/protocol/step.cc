@@ -8,13 +8,13 @@
 #include "ATen/ops/zeros_like.h"
 
 #include "core/base/status.h"
+#include "core/privacy/correlation.h"
+#include "core/privacy/error_noise.h"
 #include "core/protocol/absences.h"
+#include "core/protocol/cut_noise.h"
 #include "core/protocol/frames.h"
 #include "core/protocol/scoring.h"
 #include "core/protocol/selection.h"
-#include "core/privacy/correlation.h"
-#include "core/privacy/error_noise.h"
-#include "core/protocol/cut_noise.h"
 
 namespace cleave {
 namespace {
@@ -106,8 +106,8 @@ at::Tensor LeaderSteps::ProtectedError(size_t partner, const Merged& merged,
   if (protect.distance_correlation > 0) {
     const bool summed = job_.encryption.cipher == Cipher::kMasks;
     const at::Tensor& cut = merged.cuts[summed ? top.CutOfPartner(0) : place];
-    error = Plain(error).add(CorrelationGradient(top.task, cut, labels),
-                             protect.distance_correlation);
+    error =
+        Plain(error).add(CorrelationGradient(top.task, cut, labels), protect.distance_correlation);
   }
   // Partners with equal errors get equal noise, which they then cannot average.
   if (protect.gradient_noise > 0) {
@@ -210,9 +210,10 @@ absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const Course& cou
     ABSL_RETURN_IF_ERROR(SendNextCut(step, course));
   }
   Link& leader = own_.sender->leader();
-  ABSL_ASSIGN_OR_RETURN(const ReceivedBatch error,
-                        own_.sender->AwaitError(own_.part, {Frame::kCutError, step.number, pace.wire},
-                                                step.batches[0].numel(), own_.key));
+  ABSL_ASSIGN_OR_RETURN(
+      const ReceivedBatch error,
+      own_.sender->AwaitError(own_.part, {Frame::kCutError, step.number, pace.wire},
+                              step.batches[0].numel(), own_.key));
   if (error.facts.checkpoint() && step.undrained > 1) {
     return Violation(leader, "a checkpoint with batches in flight");
   }

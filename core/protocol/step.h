@@ -6,12 +6,12 @@
 #include <deque>
 #include <optional>
 
+#include "core/protocol/column_audit.h"
 #include "core/protocol/course.h"
+#include "core/protocol/label_audit.h"
 #include "core/protocol/link.h"
 #include "core/protocol/setup.h"
 #include "core/protocol/supervision.h"
-#include "core/protocol/column_audit.h"
-#include "core/protocol/label_audit.h"
 
 namespace cleave {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "ATen/ops/tensor.h"
 
 #include "core/base/status.h"
-#include <numeric>
 #include "core/protocol/row_names.h"
 
 namespace cleave {
@@ -48,8 +48,8 @@ Correction CorrectionFor(std::vector<double> weights, const Labels& labels, cons
   return {kept, std::move(weights)};
 }
 
-absl::StatusOr<Targets> TargetsOf(const Top& top, const PartyData& data, const Labels& labels, const Rows& rows,
-                                  std::span<const double> class_weights) {
+absl::StatusOr<Targets> TargetsOf(const Top& top, const PartyData& data, const Labels& labels,
+                                  const Rows& rows, std::span<const double> class_weights) {
   const c10::ScalarType dtype = top.model.network().dtype();
   const Scaling& scaling = top.label_scaling;
   Targets targets = {labels.Gather(rows).sub_(scaling.mean).div_(scaling.scale).to(dtype)};

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/job/columns.h"
-#include "core/protocol/part.h"
 #include "core/privacy/randomised_response.h"
+#include "core/protocol/part.h"
 #include "core/protocol/split.h"
 
 namespace cleave {

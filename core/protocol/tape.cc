@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ATen/ops/zeros.h"
+
 #include "core/tensor/tensor.h"
 
 namespace cleave {

@@ -6,8 +6,8 @@
 #include "core/protocol/evaluation.h"
 #include "core/protocol/frames.h"
 #include "core/protocol/sides.h"
-#include "core/protocol/trials.h"
 #include "core/protocol/supervision.h"
+#include "core/protocol/trials.h"
 
 namespace cleave {
 namespace {

@@ -231,7 +231,8 @@ absl::StatusOr<at::Tensor> Shuffle(const Key& key, const at::Tensor& x, int64_t 
 
 at::Tensor NormalRows(std::span<const Key> keys, int64_t width) {
   std::vector<at::Tensor> rows(keys.size());
-  std::ranges::transform(keys, rows.begin(), [&](const Key& key) { return UnitDraws(key, {1, width}); });
+  std::ranges::transform(keys, rows.begin(),
+                         [&](const Key& key) { return UnitDraws(key, {1, width}); });
   return at::special_ndtri(at::cat(rows));
 }
 

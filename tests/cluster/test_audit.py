@@ -20,7 +20,13 @@ def tables(tmp_path_factory):
     age, debt, luck = draw.standard_normal((3, ROWS))
     risk = 1.5 * debt + 0.5 * age - 1.5 + draw.logistic(size=ROWS)
     bank = [
-        {"id": i, "age": age[i], "bad": int(risk[i] > 0), "grade": "abc"[int(np.clip(risk[i] / 2 + 2, 0, 2))], "risk": risk[i]}
+        {
+            "id": i,
+            "age": age[i],
+            "bad": int(risk[i] > 0),
+            "grade": "abc"[int(np.clip(risk[i] / 2 + 2, 0, 2))],
+            "risk": risk[i],
+        }
         for i in range(ROWS)
     ]
     bureau = [{"id": i, "<b>debt": debt[i], "luck": luck[i]} for i in range(ROWS)]
@@ -31,7 +37,9 @@ def tables(tmp_path_factory):
 
 
 def job(labels=None, cuts=None, task="binary", width=8, **train):
-    label, outputs = {"binary": ("bad", 1), "multiclass": ("grade", 3), "regression": ("risk", 1)}[task]
+    label, outputs = {"binary": ("bad", 1), "multiclass": ("grade", 3), "regression": ("risk", 1)}[
+        task
+    ]
     bank = {"name": "bank", "dataset": "d", "label": label, "columns": ["age"]}
     return {
         "task": task,

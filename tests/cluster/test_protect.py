@@ -85,7 +85,7 @@ def test_an_encrypted_model_survives_a_kill_predicts_scores_and_goes_on(cluster,
         cluster.start(bureau)
         eventually(lambda: owner.score(whole, IDS[1], timeout=60)["status"][0] == "ok")
         assert owner.score(whole, IDS[1])["score"][0] == pytest.approx(batch[IDS[1]], abs=1e-6)
-        assert owner.job(whole).part()["top"](torch.zeros(1, 3 if mode == "masks" else 2)).numel()
+        assert owner.job(whole).module()["top"](torch.zeros(1, 3 if mode == "masks" else 2)).numel()
 
     job["train"]["epochs"] = 0
     later = bank.train(job, "--from", whole).stdout.strip()
@@ -97,7 +97,9 @@ def test_an_encrypted_model_survives_a_kill_predicts_scores_and_goes_on(cluster,
 
 def test_masks_need_the_partners_own_cards_of_each_other(cluster):
     bank, bureau, shop = three_parties(cluster, acquainted=False)
-    job = encrypted_job(MERGES["masks"], epochs=1, compare=True, folds=2, pipeline=2, wire="float16")
+    job = encrypted_job(
+        MERGES["masks"], epochs=1, compare=True, folds=2, pipeline=2, wire="float16"
+    )
     assert "masks need the partners to trust each other" in bank.train(job, code=1).stderr
     shop.run("trust", bureau.card)
     impostor = cluster.init("shop", folder="impostor")
@@ -121,7 +123,7 @@ def test_a_party_can_require_protections_and_cap_what_all_jobs_spend(cluster):
     job["parties"][0]["protect"] = {"label_epsilon": 2}
     assert "bureau's party.yaml requires cut_noise" in bank.train(job, code=1).stderr
     assert "requires cut_noise" in bank.run("predict", bare, code=1).stderr
-    assert "requires cut_noise" in bank.run("score", bare, IDS[0], code=None).stdout
+    assert "requires cut_noise" in bank.run("score", bare, IDS[0]).stderr
 
     job["parties"][1]["protect"] = {"cut_noise": 5}
     ids = [bank.train(job).stdout.strip() for _ in range(2)]

@@ -48,7 +48,8 @@ absl::StatusOr<Json> RunPrimitives(const Json& given) {
 
 int main() {
   const absl::Status status = cleave::Guard([]() -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(const cleave::Json found, cleave::RunPrimitives(cleave::Json::parse(std::cin)));
+    ABSL_ASSIGN_OR_RETURN(const cleave::Json found,
+                          cleave::RunPrimitives(cleave::Json::parse(std::cin)));
     std::cout << found.dump();
     return absl::OkStatus();
   });

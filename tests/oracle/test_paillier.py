@@ -49,7 +49,8 @@ def run(terms, **lists):
 
 
 @pytest.mark.parametrize(
-    ("bits", "terms", "rows", "factor_bits"), [(2048, 1, 3, 114), (2048, 70, 2, 48), (3072, 4, 20, 9)]
+    ("bits", "terms", "rows", "factor_bits"),
+    [(2048, 1, 3, 114), (2048, 70, 2, 48), (3072, 4, 20, 9)],
 )
 def test_each_primitive_gives_what_the_definitions_give(bits, terms, rows, factor_bits):
     draw = random.Random(bits + terms)

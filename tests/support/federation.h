@@ -5,17 +5,17 @@
 #include <future>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
+#include "core/party/certificate.h"
 #include "core/protocol/joining.h"
 #include "core/protocol/opening.h"
 #include "core/protocol/train.h"
 #include "tests/support/memory_cache.h"
 #include "tests/support/memory_link.h"
 #include "tests/support/tables.h"
-#include <mutex>
-#include "core/party/certificate.h"
 
 namespace cleave {
 
@@ -103,8 +103,9 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
     ABSL_RETURN_IF_ERROR(SendAdmission(leader, {}));
     ABSL_RETURN_IF_ERROR(GivePlace(leader, [] { return true; }));
     ABSL_ASSIGN_OR_RETURN(const PartyData data, BindPartner(assignment.block, Reader()));
-    return PartnerTraining(leader, assignment, data,
-                           {name, invitation.job_id(), secret, *this, *this, *this, {}, {}, {}, {}, NotaryOf(name)});
+    return PartnerTraining(
+        leader, assignment, data,
+        {name, invitation.job_id(), secret, *this, *this, *this, {}, {}, {}, {}, NotaryOf(name)});
   }
 
   DatasetReader Reader() const {

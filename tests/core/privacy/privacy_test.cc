@@ -44,7 +44,8 @@ TEST(RowSample, IsBoundedAndKeepsEachOfItsRowsApart) {
   const RowSample sample(1'000'003, 1000);
   EXPECT_THAT(sample.size(), ::testing::AllOf(::testing::Gt(500), ::testing::Le(1000)));
   const at::Tensor last = sample.Positions().slice(0, -2);
-  const at::Tensor positions = IndexTensor({1'000'002, last[1].item<int64_t>(), last[0].item<int64_t>()});
+  const at::Tensor positions =
+      IndexTensor({1'000'002, last[1].item<int64_t>(), last[0].item<int64_t>()});
   NamedTensors tape;
   const at::Tensor& sums = TrackOf(tape, "sums", sample.size(), 2 * kWidestTape);
   const at::Tensor values = positions.to(at::kFloat).unsqueeze(1).repeat({1, 2 * kWidestTape});

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "ATen/ops/cat.h"
+
 #include "core/protocol/masked_sum.h"
 #include "core/protocol/paillier_layout.h"
 #include "core/protocol/wire.h"
@@ -138,8 +139,10 @@ TEST(Masks, CancelInTheSumAloneAndAreNewAfterAResume) {
   const std::string shops = run.Batches("shop")[2];
   const at::Tensor sum =
       ClearValues(clear.Batches("bureau")[2]).add(ClearValues(clear.Batches("shop")[2]));
-  EXPECT_TRUE(SumOfMasked(std::array<std::string_view, 2>{bureaus, shops}, 18, 3).allclose(sum, 1e-6));
-  EXPECT_GT(SumOfMasked(std::array<std::string_view, 1>{bureaus}, 18, 3).isnan().sum().item<int>(), 50);
+  EXPECT_TRUE(
+      SumOfMasked(std::array<std::string_view, 2>{bureaus, shops}, 18, 3).allclose(sum, 1e-6));
+  EXPECT_GT(SumOfMasked(std::array<std::string_view, 1>{bureaus}, 18, 3).isnan().sum().item<int>(),
+            50);
 
   run.shop.checkpoints.erase({0, 2});
   run.sent.clear();
@@ -157,7 +160,9 @@ TEST(Masks, AreRefusedBeforeAnyCutLeavesIfTheLeaderTampersWithTheKeys) {
   } cases[] = {
       {[&](v1::Roster& roster) { roster.mutable_keys(1)->set_key(leaders.public_key()); },
        "not signed by shop"},
-      {[](v1::Roster& roster) { roster.mutable_keys(1)->set_signature(roster.keys(0).signature()); },
+      {[](v1::Roster& roster) {
+         roster.mutable_keys(1)->set_signature(roster.keys(0).signature());
+       },
        "not signed by shop"},
       {[](v1::Roster& roster) { roster.mutable_keys()->RemoveLast(); }, "other partners"},
       {[](v1::Roster& roster) { roster.mutable_keys(1)->set_party("bank"); }, "other partners"},
@@ -192,15 +197,25 @@ TEST(Encryption, FailsWithoutAModelOnAnyBadFrame) {
     std::function<void(Frame&)> corrupt;
     const char* want;
   } cases[] = {
-      {kMaskedMerge, Frame::kMaskKey, [](Frame& f) { f.mutable_mask_key()->set_party("x"); }, "not its own"},
-      {kMaskedMerge, Frame::kCut, [](Frame& f) { f.mutable_cut()->mutable_data()->pop_back(); }, "not masks [18, 3]"},
-      {kMaskedMerge, Frame::kCut, [&](Frame& f) { fill(*f.mutable_cut()->mutable_data(), 'a'); }, "do not cancel"},
-      {kPaillierMerge, Frame::kPaillierKey, [](Frame& f) { f.mutable_paillier_key()->replace(128, 128, 128, '\0'); }, "no Paillier key of 2048 bits"},
-      {kPaillierMerge, Frame::kShare, [&](Frame& f) { fill(*f.mutable_share(), 'a'); }, "share that is out of range"},
-      {kPaillierMerge, Frame::kCut, [&](Frame& f) { fill(*f.mutable_cut()->mutable_data(), 0); }, "no ciphertext"},
-      {kPaillierMerge, Frame::kOpened, [&](Frame& f) { fill(*f.mutable_opened(), 'a'); }, "other plaintexts"},
-      {kPaillierMerge, Frame::kOperands, [](Frame& f) { f.mutable_operands()->pop_back(); }, "operands of"},
-      {kPaillierMerge, Frame::kCutError, [&](Frame& f) { fill(*f.mutable_cut_error()->mutable_data(), 1); }, "decrypts to no errors"},
+      {kMaskedMerge, Frame::kMaskKey, [](Frame& f) { f.mutable_mask_key()->set_party("x"); },
+       "not its own"},
+      {kMaskedMerge, Frame::kCut, [](Frame& f) { f.mutable_cut()->mutable_data()->pop_back(); },
+       "not masks [18, 3]"},
+      {kMaskedMerge, Frame::kCut, [&](Frame& f) { fill(*f.mutable_cut()->mutable_data(), 'a'); },
+       "do not cancel"},
+      {kPaillierMerge, Frame::kPaillierKey,
+       [](Frame& f) { f.mutable_paillier_key()->replace(128, 128, 128, '\0'); },
+       "no Paillier key of 2048 bits"},
+      {kPaillierMerge, Frame::kShare, [&](Frame& f) { fill(*f.mutable_share(), 'a'); },
+       "share that is out of range"},
+      {kPaillierMerge, Frame::kCut, [&](Frame& f) { fill(*f.mutable_cut()->mutable_data(), 0); },
+       "no ciphertext"},
+      {kPaillierMerge, Frame::kOpened, [&](Frame& f) { fill(*f.mutable_opened(), 'a'); },
+       "other plaintexts"},
+      {kPaillierMerge, Frame::kOperands, [](Frame& f) { f.mutable_operands()->pop_back(); },
+       "operands of"},
+      {kPaillierMerge, Frame::kCutError,
+       [&](Frame& f) { fill(*f.mutable_cut_error()->mutable_data(), 1); }, "decrypts to no errors"},
   };
   for (const auto& c : cases) {
     Recorded run(c.merge);

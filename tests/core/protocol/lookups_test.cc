@@ -4,8 +4,8 @@
 
 #include "core/protocol/opening.h"
 #include "tests/support/checks.h"
-#include "tests/support/memory_link.h"
 #include "tests/support/federation.h"
+#include "tests/support/memory_link.h"
 #include "tests/support/tables.h"
 
 namespace cleave {
