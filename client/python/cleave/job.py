@@ -53,7 +53,8 @@ class Job:
         """Prints each epoch and note to stderr. Raises CleaveError unless the job gets done."""
         said: set[str] = set()
         for job in self.follow():
-            lines = [*job.notes, job.timing.advice, job.hold.reason, *map(epoch_line, job.epochs)]
+            lines = [*job.cautions, *job.notes, job.timing.advice, job.hold.reason]
+            lines += map(epoch_line, job.epochs)
             for line in [] if quiet else lines:
                 if line and line not in said:
                     print(line, file=sys.stderr)
