@@ -14,12 +14,13 @@ from tests.support.cluster import Cluster
 
 CREDIT = Workload("credit", 256, 12, 32)
 SEEDS = 5
+
+RECOMMENDED = {"gradient_noise": 8}
 # The leader's `protect`, then the partner's.
-RECOMMENDED = {"label_epsilon": 2, "gradient_noise": 3}
 SETTINGS: list[tuple[dict[str, Any], dict[str, Any]]] = [
     *(({"label_epsilon": epsilon}, {}) for epsilon in (2, 1, 0.5)),
-    *(({"gradient_noise": noise}, {}) for noise in (2, 4, 8)),
-    (RECOMMENDED, {}),
+    *(({"gradient_noise": noise}, {}) for noise in (2, 4, 8, 16)),
+    ({"label_epsilon": 2, "gradient_noise": 4}, {}),
     *(({"distance_correlation": weight}, {}) for weight in (0.03, 0.3)),
     *(({}, {"cut_noise": noise}) for noise in (0.25, 1, 4)),
 ]
@@ -67,8 +68,9 @@ def measured(daemons: Daemons, labels: dict[str, Any], cuts: dict[str, Any]) -> 
                 "labels from cuts": leaders["leakage"]["labels_from_cuts"],
                 "columns' mean R²": statistics.mean(columns.values()),
             }
-            | {"ε": own["epsilon"] for own in partners.get("cut_privacy", {}).values()}
         )
+        if cuts:
+            runs[-1]["ε"] = partners["cut_privacy"]["partner0"]["epsilon"]
     return {name: statistics.mean(run[name] for run in runs) for name in runs[0]}
 
 

@@ -153,8 +153,7 @@ class Visit {
   }
 
   // A row counts once, however often the leader lists it.
-  absl::Status Admit(const Proposal& proposal, int64_t round, const Split& split,
-                     const Bottom& bottom, LiveJob& job) {
+  absl::Status Admit(const Proposal& proposal, const Split& split, const Bottom& bottom) {
     std::vector<Rows> rows(proposal.grants.size());
     rows[0] = split.train;
     for (const Rows* held_out : {&split.validation, &split.test}) {
@@ -167,7 +166,6 @@ class Visit {
       total += distinct;
     }
     ABSL_RETURN_IF_ERROR(AdmitTo(proposal.grants, bottom));
-    ABSL_RETURN_IF_ERROR(SpendBudget(party_, proposal.assignment, round, split, job));
     entry_.rows = std::max(entry_.rows, total);
     return party_.audit().Record(entry_);
   }
@@ -213,8 +211,11 @@ class Visit {
         job.Pin(Hash({AsChars(examined.start.Fingerprint(examined.data)), assignment, from})));
     if (entry_.decision.empty()) ABSL_RETURN_IF_ERROR(Decide("allowed"));
     TrainContext context = job.Context(examined.start);
-    context.admit = [&](int64_t round, const Split& split, const Bottom& bottom) {
-      return Admit(proposal, round, split, bottom, job);
+    context.admit = [&](const Split& split, const Bottom& bottom) {
+      return Admit(proposal, split, bottom);
+    };
+    context.spend = [&](int64_t round, const Split& split) {
+      return SpendBudget(party_, proposal.assignment, round, split, job);
     };
     return PartnerTraining(leader_, proposal.assignment, examined.data, context);
   }

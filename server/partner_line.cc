@@ -28,6 +28,7 @@ PartnerLine::~PartnerLine() {
   stop_.request_stop();
   if (dialling_.valid()) dialling_.wait();
   if (!connection_) return;
+  StopOpening();
   if (connection_->lookups.End().ok()) connection_->bare->Ready(std::chrono::milliseconds(200));
   connection_->link->Cancel();
   connection_->link->Close({});
@@ -73,6 +74,7 @@ bool PartnerLine::FinishDialling(std::chrono::milliseconds longest) {
 
 absl::Status PartnerLine::Drop(const absl::Status& why) {
   if (why != failure_) spdlog::warn("{}: scoring: {}", part_.job_id, why.message());
+  StopOpening();
   connection_.reset();
   owed_.reset();
   away_ = IsBreak(why);
@@ -89,19 +91,37 @@ void PartnerLine::Ask(const v1::Lookup& lookup, bool insist) {
   if (insist || away_ || failure_.ok() || failed_.seconds() > kRefusalSeconds) StartDialling();
 }
 
+void PartnerLine::StopOpening() {
+  if (!opening_.valid()) return;
+  connection_.value().bare->Cancel();
+  opening_.get().IgnoreError();
+}
+
+bool PartnerLine::Arrived(std::chrono::milliseconds longest) {
+  if (!opening_.valid()) {
+    if (!connection_.value().bare->Ready(longest)) return false;
+    if (part_.encryption.cipher != Cipher::kPaillier) return true;
+    opening_ = std::async(std::launch::async,
+                          [&lookups = connection_.value().lookups, rows = owed_.value()] {
+                            return Guard([&] { return lookups.AwaitFound(rows); });
+                          });
+  }
+  return opening_.wait_for(longest) == std::future_status::ready;
+}
+
 absl::StatusOr<RowCuts> PartnerLine::Collect() {
+  const int64_t rows = std::exchange(owed_, std::nullopt).value();
   absl::StatusOr<RowCuts> cuts =
-      connection_.value().lookups.AwaitFound(std::exchange(owed_, std::nullopt).value());
+      opening_.valid() ? opening_.get() : connection_.value().lookups.AwaitFound(rows);
   return cuts.ok() ? std::move(cuts) : Drop(cuts.status());
 }
 
 std::optional<absl::StatusOr<RowCuts>> PartnerLine::Answer(std::chrono::milliseconds longest) {
   if (!Settle(longest)) return std::nullopt;
   if (!connection_) return failure_;
-  GrpcLink& link = *connection_->bare;
   if (owed_ && !sent_) {
     const bool overdue = owing_.seconds() > kOverdueSeconds;
-    if (!link.Ready(overdue ? std::chrono::milliseconds(0) : longest)) {
+    if (!Arrived(overdue ? std::chrono::milliseconds(0) : longest)) {
       return overdue ? std::optional<absl::StatusOr<RowCuts>>(Late(name())) : std::nullopt;
     }
     if (absl::Status stale = Collect().status(); !stale.ok()) return stale;
@@ -112,20 +132,18 @@ std::optional<absl::StatusOr<RowCuts>> PartnerLine::Answer(std::chrono::millisec
     owed_ = lookup_->keys_size();
     owing_ = {};
   }
-  if (!link.Ready(longest)) return std::nullopt;
+  if (!Arrived(longest)) return std::nullopt;
   return Collect();
 }
 
 void PartnerLine::Tend() {
   FinishDialling({});
-  if (connection_ && connection_->bare->Ready({})) {
-    if (owed_) {
-      Collect().IgnoreError();
-    } else {
-      const absl::Status end = connection_->link->Receive().status();
-      Drop(end.ok() ? Violation(*connection_->link, "a frame that was not asked for") : end)
-          .IgnoreError();
-    }
+  if (owed_) {
+    if (Arrived({})) Collect().IgnoreError();
+  } else if (connection_ && connection_->bare->Ready({})) {
+    const absl::Status end = connection_->link->Receive().status();
+    Drop(end.ok() ? Violation(*connection_->link, "a frame that was not asked for") : end)
+        .IgnoreError();
   }
   if (connection_) {
     const absl::StatusOr<Card> card = party_.registry().Peer(name());

@@ -59,7 +59,10 @@ class PartnerLine {
   // Returns whether the dialling has ended.
   bool FinishDialling(std::chrono::milliseconds longest);
   absl::Status Drop(const absl::Status& why);
+  // Whether the owed answer is here, so that Collect will not wait.
+  bool Arrived(std::chrono::milliseconds longest);
   absl::StatusOr<RowCuts> Collect();
+  void StopOpening();
 
   const Party& party_;
   const Part& part_;
@@ -67,6 +70,8 @@ class PartnerLine {
   std::stop_source stop_;
   std::optional<Connection> connection_;
   std::future<Dialled> dialling_;
+  // Under Paillier an answer takes an exchange, which has the link to itself while this is valid.
+  std::future<absl::StatusOr<RowCuts>> opening_;
   // Why there is no connection, whether the partner is away and has not just refused, and since
   // when.
   absl::Status failure_;

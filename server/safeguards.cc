@@ -67,7 +67,11 @@ absl::Status SpendBudget(const Party& party, const Assignment& assignment, int64
 
   ABSL_ASSIGN_OR_RETURN(const double cost, TotalCost(party, job.id(), budget));
   const Mandate& mandate = party.config().protect;
-  const double epsilon = EpsilonOf(cost, mandate.least.cut_delta);
+  // So that a job is not refused halfway, its later models count as this one does.
+  const auto later = static_cast<double>((assignment.trials - round) *
+                                         budget.round_releases(static_cast<int>(round)));
+  const double epsilon = EpsilonOf(cost + later * ReleaseCost(assignment.block.protect.cut_noise),
+                                   mandate.least.cut_delta);
   if (mandate.cut_epsilon && epsilon > *mandate.cut_epsilon) {
     const std::string advice = " Raise cut_noise, or train for fewer epochs.";
     const std::string place = assignment.block.place + ".protect: ";

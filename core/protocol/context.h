@@ -85,11 +85,14 @@ struct TrainContext {
   std::stop_token stop;
   const Start& start;
   // A partner's last word, on each model before any of its cuts leaves. May be empty.
-  std::function<absl::Status(int64_t round, const Split& split, const Bottom& bottom)> admit;
+  std::function<absl::Status(const Split& split, const Bottom& bottom)> admit;
   // The leader's: how often to checkpoint within an epoch. 0 is at every step, whatever the cost.
   absl::Duration checkpoint_interval = absl::Seconds(30);
   // A partner's, for masks.
   Notary notary;
+  // A partner's, for each model: all parties are set up, and its cuts are about to leave. May be
+  // empty.
+  std::function<absl::Status(int64_t round, const Split& split)> spend;
   int64_t round = 0;
 };
 

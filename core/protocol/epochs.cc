@@ -180,6 +180,7 @@ absl::Status Diverged(const absl::Status& cause, std::string_view when, int64_t 
 absl::Status RunEpochs(Links links, const Role& role, Prepared& own, const TrainContext& context) {
   Keeper keeper(links, own.part, context);
   ABSL_RETURN_IF_ERROR(keeper.Resume(own.schedule.steps()));
+  if (role.begin) ABSL_RETURN_IF_ERROR(role.begin());
   const int64_t first_step = own.part.step;
   EpochRunner runner(links, role, own, keeper, context);
   while (own.part.step < own.schedule.steps() && !keeper.course().stopped) {

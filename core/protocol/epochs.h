@@ -25,6 +25,8 @@ struct Role {
   std::function<absl::StatusOr<Metrics>(WireFormat)> validate;
   // Empty without early stopping.
   std::function<absl::StatusOr<Verdict>(const v1::Epoch&, const Course&)> judge;
+  // Once all have agreed where to go on from. May be empty.
+  std::function<absl::Status()> begin;
   // Empty for a model that is not audited.
   std::function<v1::Leakage()> audit;
 };

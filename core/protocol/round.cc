@@ -116,6 +116,7 @@ absl::StatusOr<Part> PartnerRound(Link& leader, const Assignment& assignment, co
                  return Metrics();
                }};
   if (audit) role.audit = std::bind_front(&ColumnAudit::Report, &*audit);
+  if (context.spend) role.begin = [&] { return context.spend(context.round, split); };
   if (assignment.stops_early)
     role.judge = [&](const v1::Epoch&, const Course&) { return AwaitVerdict(leader); };
   ABSL_RETURN_IF_ERROR(RunEpochs(std::array{&leader}, role, own, context));
@@ -126,7 +127,7 @@ absl::StatusOr<Part> PartnerRound(Link& leader, const Assignment& assignment, co
 TrainContext TrialReporter::Context(int64_t round) {
   return {job_.self,       job_.job_id, job_.secret, *this,      job_.checkpoints,
           job_.alignments, job_.stop,   job_.start,  job_.admit, job_.checkpoint_interval,
-          job_.notary,     round};
+          job_.notary,     job_.spend,  round};
 }
 
 void TrialReporter::Advance(v1::JobState state, const v1::Progress& progress) {

@@ -156,9 +156,7 @@ absl::StatusOr<Prepared> PartnerSetup(Link& leader, const Assignment& assignment
                                       const TrainContext& context) {
   ABSL_ASSIGN_OR_RETURN(Prepared own, PrepareBottom(assignment.seed, assignment.train,
                                                     assignment.block, data, split, context));
-  if (context.admit) {
-    ABSL_RETURN_IF_ERROR(context.admit(context.round, split, own.part.bottom.value()));
-  }
+  if (context.admit) ABSL_RETURN_IF_ERROR(context.admit(split, own.part.bottom.value()));
   ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kCutWidth, CutWidth(own.part)));
   own.part.encryption = assignment.encryption;
   ABSL_ASSIGN_OR_RETURN(own.sender,

@@ -162,7 +162,11 @@ absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, Course& course) {
 
   v1::Batch facts;
   facts.set_checkpoint(step.checkpoint);
-  facts.set_held_rows(result.loss.selected);
+  // Which rows have a high loss tells of their labels, and these two make every row's error count.
+  const Protection& protect = job_.parties[job_.leader].protect;
+  if (protect.gradient_noise == 0 && protect.distance_correlation == 0) {
+    facts.set_held_rows(result.loss.selected);
+  }
   facts.set_overflowed(std::ranges::any_of(models, &Model::overflowed));
   // The partners' errors go first, so that they work while the leader's own bottom does.
   ABSL_RETURN_IF_ERROR(SendErrors(step, key, merged, wanted.labels, facts));

@@ -113,7 +113,10 @@ PartyData Randomised(const PartyBlock& block, PartyData data, const Key& secret)
   std::vector<size_t> ranks(classes.size());
   for (size_t rank = 0; rank < ranks.size(); ++rank) ranks[by_name[rank]] = rank;
 
-  const Key key = secret.Fold("randomised response").Fold(block.label.value());
+  // As the table spells it, since a job may spell it in several ways.
+  const std::vector<std::string>& columns = data.dataset.table().names();
+  const std::string& column = columns[FindName(columns, block.label.value()).value()];
+  const Key key = secret.Fold("randomised response").Fold(column);
   const RowNames names(data.dataset);
   Labels labels = data.labels;
   for (const int64_t row : data.usable()) {

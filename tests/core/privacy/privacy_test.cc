@@ -47,7 +47,7 @@ TEST(RowSample, IsBoundedAndKeepsEachOfItsRowsApart) {
   const at::Tensor positions =
       IndexTensor({1'000'002, last[1].item<int64_t>(), last[0].item<int64_t>()});
   NamedTensors tape;
-  const at::Tensor& sums = TrackOf(tape, "sums", sample.size(), 2 * kWidestTape);
+  const at::Tensor sums = TrackOf(tape, "sums", sample.size(), 2 * kWidestTape);
   const at::Tensor values = positions.to(at::kFloat).unsqueeze(1).repeat({1, 2 * kWidestTape});
   sample.Add(positions, values, 2, sums);
   EXPECT_TRUE(sums.select(1, 5).slice(0, -2).equal(last.mul(4).to(at::kFloat)));

@@ -276,12 +276,13 @@ TEST(CutNoise, HasTheStatedDeviationAroundTheClippedCutAndIsNeverTheSame) {
 }
 
 // With a frozen model, an error's sign gives the label that it was made from.
-at::Tensor SidesUnder(const char* protect, int64_t seed, int64_t secret = 1) {
+at::Tensor SidesUnder(const char* protect, int64_t seed, int64_t secret = 1,
+                      const char* label = "y") {
   Recorded run("{kind: sum}", 2000);
   run.bank.secret = Key(secret);
   run.document.merge_patch({{"seed", seed}, {"train", {{"validation", 0}}}});
   run.document["top"][0]["initializer"] = Yaml("weight: {init_func: constant, param: {val: 0.01}}");
-  run.document["parties"][0]["protect"] = Yaml(protect);
+  run.document["parties"][0].update({{"protect", Yaml(protect)}, {"label", label}});
   return ClearValues(run.Run().Batches("bank").back()).select(1, 0).gt(0);
 }
 
@@ -289,7 +290,7 @@ TEST(RandomisedResponse, FlipsTheStatedShareAndTheSameRowsInEveryJob) {
   const at::Tensor truth = SidesUnder("{}", 1);
   const at::Tensor drawn = SidesUnder("{label_epsilon: 1}", 1);
   EXPECT_NEAR(drawn.eq(truth).sum().item<double>() / 2000, M_E / (1 + M_E), 0.03);
-  EXPECT_TRUE(SidesUnder("{label_epsilon: 1}", 2).equal(drawn));
+  EXPECT_TRUE(SidesUnder("{label_epsilon: 1}", 2, 1, "Y").equal(drawn));
   EXPECT_FALSE(SidesUnder("{label_epsilon: 1}", 1, 9).equal(drawn));
 }
 
@@ -299,6 +300,13 @@ TEST(GradientNoise, IsTheSameForPartnersWithTheSameErrors) {
   const std::vector<std::string> errors = run.Run().Batches("bank");
   EXPECT_TRUE(errors[0] == errors[1]);
   EXPECT_TRUE(errors[0] != errors[2]);
+}
+
+TEST(GradientNoise, CoversTheRowsThatASelectorLeavesOut) {
+  Recorded run;
+  run.document["parties"][0]["protect"] = {{"gradient_noise", 2}};
+  run.document["train"]["selector_param"] = {{"beta", 0.5}};
+  EXPECT_EQ(ClearValues(run.Run().Batches("bank").back()).count_nonzero().item<int>(), 18 * 3);
 }
 
 }  // namespace
