@@ -14,12 +14,12 @@ from tests.support.cluster import Cluster
 
 ROWS = 569
 ROUNDS = 3
-# The baseline's runs at each width.
-WIDTHS = {4: ROUNDS, 16: 1, 64: 1}
+# The baseline's sample at each width. A whole epoch at the widest would take it half an hour.
+SAMPLES = {4: None, 16: 128, 64: 128}
 
 
 def paillier_job(width: int) -> dict[str, Any]:
-    job = TINY.job(1, epochs=4, batch_size=-1, validation=0)
+    job = TINY.job(1, epochs=3, batch_size=-1, validation=0)
     for party in job["parties"]:
         party["bottom"] = [{"layer": "Linear", "out_features": width}, {"layer": "Tanh"}]
     job["merge"] = {"kind": "interactive", "out_dim": width, "encryption": "paillier"}
@@ -31,16 +31,16 @@ def paillier(folder: Path, _rows: int) -> Iterator[Figure]:
     make_up(folder / "tables", TINY, ROWS)
     with Cluster(folder / "tables") as cluster:
         daemons = Daemons(cluster, threads=2)
-        for width, rounds in WIDTHS.items():
+        for width, sample in SAMPLES.items():
             times = [
                 (
                     step_time(daemons.run(paillier_job(width))["epochs"]) / 1e6,
-                    textbook.step_seconds(ROWS, width),
+                    textbook.step_seconds(ROWS, width, sample),
                 )
-                for _ in range(rounds)
+                for _ in range(1 if sample else ROUNDS)
             ]
             own, plain = map(statistics.median, zip(*times, strict=True))
-            name = f"Textbook Paillier, an epoch at width {width}"
+            name = f"Textbook Paillier, an epoch at width {width}" + (", scaled" if sample else "")
             yield Figure(name, plain, "Cleave", own, "s", least=25 if width == 4 else None)
 
 

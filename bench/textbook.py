@@ -63,12 +63,18 @@ def signed(bits: int) -> int:
 
 
 class Exchange:
-    def __init__(self, pool: ProcessPoolExecutor, key: Key) -> None:
-        self.pool, self.key = pool, key
+    """With a `sample`, it works on that many items of each list, and scales their time."""
+
+    def __init__(self, pool: ProcessPoolExecutor, key: Key, sample: int | None) -> None:
+        self.pool, self.key, self.sample = pool, key, sample
+        self.seconds = 0.0
 
     def each(self, function: Callable[[Any], Any], items: list[Any], columns: int) -> Matrix:
-        results = self.pool.map(function, items, chunksize=max(1, len(items) // 16))
-        return np.array(list(results), object).reshape(-1, columns)
+        some = items[: self.sample]
+        start = time.monotonic()
+        results = list(self.pool.map(function, some, chunksize=max(1, len(some) // 16)))
+        self.seconds += (time.monotonic() - start) * len(items) / len(some)
+        return np.resize(np.array(results, object), (len(items) // columns, columns))
 
     def encrypt(self, values: Matrix) -> Matrix:
         return self.each(self.key.encrypt, list(values.flat), values.shape[1])
@@ -84,24 +90,23 @@ class Exchange:
         return self.product(hidden, clear, masks) - masks
 
 
-def step_seconds(rows: int, width: int) -> float:
-    """Of one training step, without any neural network, key making or link."""
+def step_seconds(rows: int, width: int, sample: int | None = None) -> float:
+    """Of the work on ciphertexts in one training step, without making the key."""
     key = Key(2048)
     cut = drawn((rows, width), partial(signed, CUT_BITS))
     # An error is a share of its batch's mean.
     error = drawn((rows, width), partial(signed, ERROR_BITS - rows.bit_length()))
     leaders, partners = (drawn((width, width), partial(signed, SHARE_BITS)) for _ in range(2))
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        exchange = Exchange(pool, key)
-        exchange.encrypt(leaders[:1])
-        start = time.monotonic()
+        # Starts the processes.
+        Exchange(pool, key, 4).encrypt(leaders)
+        exchange = Exchange(pool, key, sample)
         hidden = exchange.encrypt(cut)
         image = exchange.masked_product(hidden, leaders) + cut @ partners
         gradient = exchange.masked_product(hidden.T, error)
         back = exchange.product(exchange.encrypt(partners), error.T, leaders @ error.T)
-        seconds = time.monotonic() - start
     weight = leaders + partners
     for got, want in ((image, cut @ weight), (gradient, cut.T @ error), (back, weight @ error.T)):
-        if ((got - want) % key.n).any():
+        if not sample and ((got - want) % key.n).any():
             raise RuntimeError("The baseline's result is wrong.")
-    return seconds
+    return exchange.seconds

@@ -3,8 +3,10 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 from tests.support.cluster import cleave, read_csv, simulate, write_job
 from tests.support.loans import linear, write_csv
@@ -105,9 +107,13 @@ def test_randomised_response_leaks_what_it_must_and_leaves_scores_calibrated(tmp
     metrics = run(tmp_path, tables, {"label_epsilon": 1})
     assert "cautions" not in metrics
     assert figure(metrics, "errors", "side", "epochs") == pytest.approx(np.e / (1 + np.e), abs=0.03)
-    assert metrics["validation"]["auc"] > 0.8
+    rows = read_csv(tmp_path / "out" / "predictions.csv")
+    held_out = [int(row["id"]) for row in rows if row["split"] == "validation"]
+    truth = pd.concat(map(pd.read_csv, tables.values()), axis=1).iloc[held_out]
+    best = roc_auc_score(truth["bad"], 3 * truth["<b>debt"] + truth["age"])
+    assert metrics["validation"]["auc"] > best - 0.02
     # A model of the randomised labels would say 0.39 on average.
-    scores = [float(row["score"]) for row in read_csv(tmp_path / "out" / "predictions.csv")]
+    scores = [float(row["score"]) for row in rows]
     share = np.mean([int(row["bad"]) for row in read_csv(tables["bank"])])
     assert np.mean(scores) == pytest.approx(share, abs=0.05)
 
@@ -151,7 +157,7 @@ PAILLIER = {"kind": "interactive", "out_dim": 4, "encryption": "paillier"}
     [
         (job({"label_epsilon": 1}, task="regression"), "label_epsilon: a regression has no"),
         (job({"label_epsilon": 0}), "parties[0].protect.label_epsilon: expected"),
-        (job({"label_epsilom": 1}), "label_epsilon?"),
+        (job({"label_epsilom": 1}), 'mean "label_epsilon"?'),
         (job({"cut_noise": 1}), "Move this to a partner's block"),
         (job(None, {"gradient_noise": 1}), "Move it to the block that has the label"),
         (job(None, {"cut_delta": 1e-6}), "it goes with cut_noise"),

@@ -24,13 +24,11 @@ def test_a_conf_becomes_a_job_that_trains_and_says_what_it_left_behind(tmp_path)
     # Every row goes backward here, so that six epochs give confident scores.
     (tmp_path / "job.yaml").write_text(result.stdout.replace("method: relative", "min_prob: 1"))
     lines = result.stderr.splitlines()
-    assert "too short to be safe: this job's keys have 2048 bits" in result.stderr
     assert {line.split(" = ")[0].split(".")[-1] for line in lines if " = " in line} == {
         "role",
         "party_id",
         "early_stop",
         "tol",
-        "key_length",
         "threshold",
         "name",
         "namespace",
@@ -74,6 +72,11 @@ def test_every_setting_that_a_job_has_is_carried_over(tmp_path):
     }
     longer = imported(tmp_path, lambda common, _: common.update(encrypt_param={"key_length": 3072}))
     assert longer["merge"]["key_bits"] == 3072
+    shorter = imported(
+        tmp_path, lambda common, _: common.update(encrypt_param={"key_length": 1024})
+    )
+    assert shorter["merge"] == job["merge"]
+    assert "too short to be safe" in cleave("import", tmp_path / "job.json").stderr
     assert (job["task"], job["seed"], job["train"]) == (
         "binary",
         100,

@@ -1,7 +1,5 @@
 """Protections and encrypted merges between real daemons: mandates, breaks and scoring."""
 
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,8 +43,9 @@ def encrypted_job(merge, **train):
 
 
 def batch_scores(bank, job_id):
-    text = bank.run("predict", job_id).stdout
-    return pd.read_csv(io.StringIO(text), dtype={"id": str}).set_index("id")["score"]
+    path = bank.folder.with_name("scores.csv")
+    bank.run("predict", job_id, "--out", path)
+    return pd.read_csv(path, dtype={"id": str}).set_index("id")["score"]
 
 
 def weights(parties, job_id):
@@ -122,7 +121,8 @@ def test_a_party_can_require_protections_and_cap_what_all_jobs_spend(cluster):
     assert "bank's party.yaml requires label_epsilon: 2 or less" in bank.train(job, code=1).stderr
     job["parties"][0]["protect"] = {"label_epsilon": 2}
     assert "bureau's party.yaml requires cut_noise" in bank.train(job, code=1).stderr
-    assert "requires cut_noise" in bank.run("predict", bare, code=1).stderr
+    out = cluster.folder / "none.csv"
+    assert "requires cut_noise" in bank.run("predict", bare, "--out", out, code=1).stderr
     assert "requires cut_noise" in bank.run("score", bare, IDS[0]).stderr
 
     job["parties"][1]["protect"] = {"cut_noise": 5}
