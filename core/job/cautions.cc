@@ -19,8 +19,8 @@ std::vector<std::string> Cautions(const Job& job) {
   if (leader.protect.label_epsilon || leader.protect.gradient_noise > 0) return cautions;
   cautions.push_back(absl::StrCat(
       "Labels are unprotected: a partner can tell them from the errors that it is sent. Add ",
-      "protect: {", job.task == Task::kRegression ? "gradient_noise: 4" : "label_epsilon: 1",
-      "} to ", leader.name, "'s block of the job."));
+      "protect: {gradient_noise: 8}", job.task == Task::kRegression ? "" : " or {label_epsilon: 1}",
+      " to ", leader.name, "'s block of the job."));
   return cautions;
 }
 

@@ -190,13 +190,12 @@ absl::Status PartnerSteps::SendNextCut(const Step& step, const Course& course) {
   v1::Batch facts;
   facts.set_computed(course.seconds - course.waited);
   const Key rounding = key.Fold("rounding");
-  at::Tensor cut = pass.cut();
-  if (const Bottom& bottom = own_.part.bottom.value(); bottom.protection.cut_noise > 0) {
-    cut = WithBatchNoise(bottom, cut, own_.noise.Fold(number));
-  }
-  ABSL_ASSIGN_OR_RETURN(cut, own_.sender->Send(own_.part, {Frame::kCut, number, own_.pace.wire},
-                                               cut, &rounding, facts));
-  if (audit_) audit_->Sent(step.batches[ahead], cut);
+  const at::Tensor cut =
+      WithBatchNoise(own_.part.bottom.value(), pass.cut(), own_.noise.Fold(number));
+  ABSL_ASSIGN_OR_RETURN(
+      const at::Tensor seen,
+      own_.sender->Send(own_.part, {Frame::kCut, number, own_.pace.wire}, cut, &rounding, facts));
+  if (audit_) audit_->Sent(step.batches[ahead], seen);
   passes_.push_back(std::move(pass));
   if (ahead + 1 < step.batches.size()) {
     gathered_ = own_.train_input.Select(step.batches[ahead + 1]);

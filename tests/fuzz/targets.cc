@@ -26,6 +26,14 @@ absl::Status Broken(std::string_view property) { return absl::InternalError(prop
 
 std::vector<std::string> JobSeeds() {
   return {std::string(kSmallJob), Yaml(kSmallJob).dump(), R"(
+task: binary
+parties:
+  - {name: a, dataset: d, label: y, protect: {label_epsilon: 1, gradient_noise: 2}}
+  - {name: b, dataset: d, bottom: [{layer: Identity}], protect: {cut_clip: 2, cut_noise: 1}}
+merge: {kind: interactive, out_dim: 2, encryption: paillier, key_bits: 3072}
+top: [{layer: Linear, out_features: 1}]
+)",
+          R"(
 name: wide
 task: multiclass
 parties:
