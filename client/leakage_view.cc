@@ -15,7 +15,7 @@ namespace {
 // "almost fully (AUC 0.99, where a guess gets 0.50)".
 std::string LabelFigure(const v1::Leakage& leakage, double value) {
   const double share = (value - leakage.chance()) / std::max(1 - leakage.chance(), 1e-9);
-  std::string_view extent = "hardly";
+  std::string_view extent = "faintly at most";
   for (const auto& [from, words] :
        {std::pair(0.15, "partly"), {0.6, "largely"}, {0.9, "almost fully"}}) {
     if (share >= from) extent = words;

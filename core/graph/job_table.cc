@@ -83,6 +83,11 @@ std::string JobTable(const Job& job, const JobPlan& plan) {
   if (job.encryption.cipher != Cipher::kNone)
     absl::StrAppend(&text, ", under ", job.encryption.name());
   absl::StrAppend(&text, "\nLoss: ", job.loss.name);
+  for (const PartyBlock& block : job.parties) {
+    const Json protect = block.protect.ToJson();
+    if (!protect.is_null())
+      absl::StrAppend(&text, "\n", block.name, " protects with: ", protect.dump());
+  }
   std::vector<std::vector<std::string>> lines = {{"From", "To", "Crosses", "Shape", "Size"}};
   for (const auto& [from, to, what, width] : CrossingsOf(job, plan)) {
     lines.push_back({from, to, CrossesName(what), ShapeText({kBatch, width}),

@@ -95,7 +95,8 @@ absl::Status Mandate::Allow(std::string_view party, std::string_view place, bool
     return Shareable(Error(absl::StatusCode::kPermissionDenied, where, ": ", party,
                            "'s party.yaml requires ", lacked, ". Train with that."));
   };
-  if (encryption && cipher == Cipher::kNone) return denied("merge", "encryption");
+  if (encryption && cipher == Cipher::kNone)
+    return denied("merge", "encryption: paillier or masks");
   const std::string lacked = leads ? LackedByLeader(given, least) : LackedByPartner(given, *this);
   return lacked.empty() ? absl::OkStatus() : denied(absl::StrCat(place, ".protect"), lacked);
 }

@@ -13,6 +13,7 @@ namespace cleave {
 namespace {
 
 constexpr int64_t kFewestRows = 16;
+constexpr int64_t kKnownRows = 256;
 
 struct Sample {
   at::Tensor x;
@@ -57,6 +58,33 @@ std::array<at::Tensor, 2> SquareSums(const at::Tensor& guess, const at::Tensor& 
 
 std::optional<double> Explained(double left, double all) {
   return all > 1e-20 ? std::optional(std::max(0.0, 1 - left / all)) : std::nullopt;
+}
+
+bool IsCategory(const at::Tensor& column) {
+  return column.size(1) > 2 && column.mul(column).equal(column) &&
+         column.sum(1).max().item<double>() <= 1;
+}
+
+// No linear map picks one of many categories out of a few values, but their means do, under the
+// spread that is left within them: linear discriminant analysis. It gives each category's chance.
+at::Tensor GuessCategory(const Sample& known, const Sample& others) {
+  const at::Tensor centre = known.x.mean(0, true);
+  const at::Tensor x = known.x.sub(centre);
+  const at::Tensor counts = known.y.sum(0);
+  const at::Tensor means = known.y.t().mm(x).div_(counts.clamp_min(1).unsqueeze(1));
+  const at::Tensor within = x.mul(known.y.sum(1, true)).sub_(known.y.mm(means));
+  const at::Tensor spreads = x.square().sum(0);
+  const at::Tensor ridge = spreads.add(spreads.mean()).mul_(1e-6).add_(1e-100).diag();
+  const at::Tensor axes =
+      at::linalg_solve(within.t().mm(within).add_(ridge).div_(x.size(0)), means.t());
+  const at::Tensor offsets = counts.log().sub_(means.mul(axes.t()).sum(1), 0.5);
+  return offsets.addmm(others.x.sub(centre), axes).softmax(1).nan_to_num_();
+}
+
+std::optional<double> CategoryFromCuts(const at::Tensor& cuts, const at::Tensor& column) {
+  const auto [known, others] = KnownAndOthers(cuts, column.to(at::kDouble), kKnownRows);
+  const auto [left, all] = SquareSums(GuessCategory(known, others), others.y);
+  return Explained(left.sum().item<double>(), all.sum().item<double>());
 }
 
 at::Tensor WantedOf(Task task, const at::Tensor& labels) {
@@ -139,7 +167,7 @@ std::vector<std::optional<double>> ColumnsFromCuts(const at::Tensor& cuts,
   // So that no column's units choose the penalty.
   wanted.sub_(wanted.mean(0, true));
   wanted.div_(wanted.abs().amax(0, true).clamp_min_(1e-30));
-  const auto [known, others] = KnownAndOthers(cuts, wanted, 256);
+  const auto [known, others] = KnownAndOthers(cuts, wanted, kKnownRows);
   const auto [lefts, alls] = SquareSums(Guess(known, others), others.y);
   int64_t place = 0;
   for (size_t i = 0; i < columns.size(); ++i) {
@@ -150,6 +178,8 @@ std::vector<std::optional<double>> ColumnsFromCuts(const at::Tensor& cuts,
       all += alls.data_ptr<double>()[place];
     }
     figures[i] = Explained(left, all);
+    if (IsCategory(columns[i]))
+      figures[i] = std::max(figures[i], CategoryFromCuts(cuts, columns[i]));
   }
   return figures;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 // What someone who knows the truth about some rows can tell about the others, from values that
-// crossed. Each attack is a ridge regression, and is judged on rows that it was not fitted to.
+// crossed. Each attack is linear, and is judged on rows that it was not fitted to.
 // Labels are [N], values [N, width], and all are on the CPU.
 
 #include <optional>

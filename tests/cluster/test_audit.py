@@ -94,6 +94,15 @@ def test_a_narrow_cut_shows_only_the_column_that_matters(tmp_path, tables):
     assert columns["luck"] < 0.1
 
 
+def test_a_column_of_many_categories_is_found_among_others(tmp_path, tables):
+    draw = np.random.default_rng(1)
+    rows = [row | {"town": f"t{draw.integers(58)}"} for row in read_csv(tables["bureau"])]
+    wider = tables | {"bureau": write_csv(tmp_path / "bureau.csv", rows)}
+    for name, cuts, low, high in [("bare", None, 0.9, 1), ("noisy", {"cut_noise": 4}, 0, 0.1)]:
+        leakage = run(tmp_path / name, wider, None, cuts, width=16, epochs=2)["leakage"]
+        assert low <= leakage["columns_from_cuts"]["bureau"]["town"] <= high
+
+
 @pytest.mark.parametrize(("task", "measure"), [("multiclass", "accuracy"), ("regression", "r2")])
 def test_each_task_has_its_measure_against_chance(tmp_path, tables, task, measure):
     leakage = run(tmp_path / "bare", tables, task=task)["leakage"]
@@ -178,6 +187,10 @@ def test_what_would_not_protect_is_refused(tmp_path, made, message):
 
 @pytest.mark.parametrize(("merge", "shown"), [(MASKS, "the sum"), (PAILLIER, "a linear image")])
 def test_check_says_what_encryption_does_not_hide(tmp_path, merge, shown):
-    said = cleave("check", write_job(tmp_path, with_merge(merge, 2))).stderr
+    made = with_merge(merge, 2)
+    made["parties"][0]["protect"] = {"gradient_noise": 8}
+    result = cleave("check", write_job(tmp_path, made))
+    assert 'bank protects with: {"gradient_noise":8' in result.stdout
+    said = result.stderr
     assert f"the leader {shown}" in said
     assert "not hide labels" in said
