@@ -87,6 +87,8 @@ std::string ConnectionFailure(const std::shared_ptr<grpc::Channel>& channel) {
   const std::string reason =
       v1::PeerService::NewStub(channel)->Exchange(&context)->Finish().error_message();
   if (reason.find("resolving") != std::string::npos) return "its host name does not resolve";
+  // All that its `poll` strategy says of a connection that could not be made.
+  if (reason.ends_with("FD shutdown")) return "Connection refused, or no route to it";
   const size_t last = reason.rfind(": ");
   return Printable(last == std::string::npos ? reason : reason.substr(last + 2));
 }

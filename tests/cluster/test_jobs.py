@@ -24,7 +24,8 @@ def test_train_prints_only_the_id_on_stdout_and_a_line_an_epoch_on_stderr(pair):
     assert re.fullmatch(r"job-\w+\n", result.stdout)
     lines = result.stderr.splitlines()
     assert lines[:2] == ["Features (1): Age", "Positive class: bad (against good)"]
-    assert lines[2].startswith("Overlap: 260 of this party's 300 rows")
+    assert lines[2].startswith("Caution: Labels are unprotected")
+    assert lines[3].startswith("Overlap: 260 of this party's 300 rows")
     epochs = [line for line in lines if line.startswith("Epoch")]
     assert [line.split(":")[0] for line in epochs] == [f"Epoch {n}/5" for n in range(1, 6)]
     assert all(re.search(r"loss \d.*auc \d", line) for line in epochs)

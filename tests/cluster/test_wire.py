@@ -2,7 +2,6 @@
 
 import importlib
 import queue
-import sys
 
 import grpc
 import pytest
@@ -17,9 +16,10 @@ EXCHANGE = "/cleave.v1.PeerService/Exchange"
 @pytest.fixture(scope="module")
 def peer_pb2(tmp_path_factory):
     out = tmp_path_factory.mktemp("proto")
-    files = ["cleave/v1/peer.proto", "cleave/v1/offer.proto"]
-    assert protoc.main(["", f"-I{ROOT / 'proto'}", f"--python_out={out}", *files]) == 0
-    sys.path.append(str(out))
+    command = ["", f"-I{ROOT / 'proto'}", f"--python_out={out}", "cleave/v1/peer.proto"]
+    assert protoc.main(command) == 0
+    # The Python package has the other modules.
+    importlib.import_module("cleave.v1").__path__.append(str(out / "cleave" / "v1"))
     return importlib.import_module("cleave.v1.peer_pb2")
 
 
@@ -34,7 +34,7 @@ def dial(server, caller):
     credentials = grpc.ssl_channel_credentials(
         (server.folder / "certificate.pem").read_bytes(), *own
     )
-    options = [("grpc.ssl_target_name_override", "bureau"), ("grpc.enable_http_proxy", 0)]
+    options = [("grpc.ssl_target_name_override", "cleave"), ("grpc.enable_http_proxy", 0)]
     return grpc.secure_channel(server.address, credentials, options)
 
 
