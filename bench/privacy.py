@@ -55,7 +55,8 @@ def measured(daemons: Daemons, labels: dict[str, Any], cuts: dict[str, Any]) -> 
     """Means over the seeds."""
     runs = []
     for seed in range(SEEDS):
-        job = CREDIT.job(1, epochs=10) | {"seed": seed}
+        job = CREDIT.job(1, epochs=10)
+        job["seed"] = seed
         for party, protect in zip(job["parties"], (labels, cuts), strict=True):
             party["protect"] = protect
         leaders = daemons.run(job)

@@ -87,7 +87,8 @@ class Exchange:
 
     def masked_product(self, hidden: Matrix, clear: Matrix) -> Matrix:
         masks = drawn((len(hidden), clear.shape[1]), partial(secrets.randbelow, self.key.n))
-        return self.product(hidden, clear, masks) - masks
+        opened: Matrix = self.product(hidden, clear, masks) - masks
+        return opened
 
 
 def step_seconds(rows: int, width: int, sample: int | None = None) -> float:
