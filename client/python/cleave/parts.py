@@ -34,7 +34,7 @@ def load_part(export: bytes) -> nn.ModuleDict:
 
 def clipped(clip: float, _module: nn.Module, _inputs: Any, output: Tensor) -> Tensor:
     cut = output.reshape(len(output), -1)
-    return cut * clip / cut.norm(dim=1, keepdim=True).clamp_min(clip)
+    return cut * clip / cut.square().sum(1, keepdim=True).clamp_min(clip**2).sqrt()
 
 
 def for_pytorch(layers: Any, path: str, weights: dict[str, Tensor]) -> Any:
