@@ -71,18 +71,13 @@ class Follower {
       Line(InputsText(job));
       inputs_shown_ = true;
     }
-    for (const std::string& caution : job.cautions()) {
-      if (notes_shown_.insert(caution).second) Line("Caution: " + caution);
-    }
+    for (const std::string& caution : job.cautions()) LineOnce("Caution: " + caution);
     if (!overlap_shown_ && job.has_rows()) {
       Line(RowsText(job));
       overlap_shown_ = true;
     }
-    for (const std::string& note : job.notes()) {
-      if (notes_shown_.insert(note).second) Line("Note: " + note);
-    }
-    const std::string& advice = job.timing().advice();
-    if (!advice.empty() && notes_shown_.insert(advice).second) Line("Note: " + advice);
+    for (const std::string& note : job.notes()) LineOnce("Note: " + note);
+    if (!job.timing().advice().empty()) LineOnce("Note: " + job.timing().advice());
     const std::string hold = job.state() == v1::JOB_STATE_PAUSED ? "" : HoldText(job);
     if (std::exchange(hold_shown_, hold) != hold && !hold.empty()) Line(hold);
 
@@ -126,6 +121,10 @@ class Follower {
   void Line(std::string_view text) {
     if (std::exchange(bar_drawn_, false)) Redraw("");
     PrintMessage(text);
+  }
+
+  void LineOnce(const std::string& text) {
+    if (notes_shown_.insert(text).second) Line(text);
   }
 
   bool inputs_shown_ = false;

@@ -27,8 +27,8 @@ PartnerLine::PartnerLine(const Party& party, const Part& part, size_t partner)
 PartnerLine::~PartnerLine() {
   stop_.request_stop();
   if (dialling_.valid()) dialling_.wait();
-  if (!connection_) return;
   StopOpening();
+  if (!connection_) return;
   if (connection_->lookups.End().ok()) connection_->bare->Ready(std::chrono::milliseconds(200));
   connection_->link->Cancel();
   connection_->link->Close({});
@@ -92,9 +92,10 @@ void PartnerLine::Ask(const v1::Lookup& lookup, bool insist) {
 }
 
 void PartnerLine::StopOpening() {
-  if (!opening_.valid()) return;
-  connection_.value().bare->Cancel();
-  opening_.get().IgnoreError();
+  if (!opening_.valid() || !connection_) return;
+  connection_->bare->Cancel();
+  opening_.wait();
+  opening_ = {};
 }
 
 bool PartnerLine::Arrived(std::chrono::milliseconds longest) {

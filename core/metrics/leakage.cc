@@ -163,7 +163,8 @@ std::vector<std::optional<double>> ColumnsFromCuts(const at::Tensor& cuts,
                                                    std::span<const at::Tensor> columns) {
   std::vector<std::optional<double>> figures(columns.size());
   if (cuts.size(0) < kFewestRows) return figures;
-  at::Tensor wanted = at::cat(at::TensorList(columns.data(), columns.size()), 1).to(at::kDouble);
+  const at::Tensor wanted =
+      at::cat(at::TensorList(columns.data(), columns.size()), 1).to(at::kDouble);
   // So that no column's units choose the penalty.
   wanted.sub_(wanted.mean(0, true));
   wanted.div_(wanted.abs().amax(0, true).clamp_min_(1e-30));

@@ -1,5 +1,7 @@
 #include "core/privacy/correlation.h"
 
+#include <cmath>
+
 #include "ATen/ops/cat.h"
 #include "ATen/ops/zeros_like.h"
 
@@ -22,8 +24,8 @@ at::Tensor PieceGradient(Task task, const at::Tensor& cut, const at::Tensor& lab
   const at::Tensor b = DoublyCentred(task == Task::kRegression ? gaps : gaps.sign());
   const auto covariance = a.flatten().dot(b.flatten()).item<double>();
   const auto variance = a.flatten().dot(a.flatten()).item<double>();
-  if (!(covariance > 0 && variance > 0)) return at::zeros_like(cut);
-  at::Tensor pull = b.div(covariance).sub_(a, 1 / variance).div_(distances);
+  if (std::isnan(covariance) || covariance <= 0 || variance <= 0) return at::zeros_like(cut);
+  const at::Tensor pull = b.div(covariance).sub_(a, 1 / variance).div_(distances);
   // Rows that are equal but for rounding have no direction between them.
   pull.masked_fill_(distances.le(distances.max().mul(1e-6)), 0);
   return x.mul(pull.sum(1, true)).sub_(pull.mm(x));

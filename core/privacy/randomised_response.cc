@@ -34,7 +34,7 @@ absl::StatusOr<LossValue> Correction::Evaluate(const Loss& loss, const at::Tenso
   LossValue sum = {0};
   for (int64_t i = 0; i < std::ssize(class_weights); ++i) {
     // On average, this is 1 for the rows of the class and 0 for the others.
-    at::Tensor share = labels.eq(i).to(labels.scalar_type()).sub_(drawn).div_(kept);
+    const at::Tensor share = labels.eq(i).to(labels.scalar_type()).sub_(drawn).div_(kept);
     share.mul_(class_weights[i]);
     if (weights.defined()) share.mul_(weights);
     ABSL_ASSIGN_OR_RETURN(const LossValue own,

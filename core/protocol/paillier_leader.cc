@@ -44,7 +44,7 @@ class PaillierChannel {
 
   absl::StatusOr<at::Tensor> AwaitImage(const BatchSlot& slot) {
     ABSL_ASSIGN_OR_RETURN(const Integers products, AwaitOpened(layout_.Image()));
-    const at::Tensor image = EmptyPlain({Form().rows, static_cast<int64_t>(layout_.outputs)});
+    at::Tensor image = EmptyPlain({Form().rows, static_cast<int64_t>(layout_.outputs)});
     if (!kImagePoint.Decode(products, PlainValues(image))) return BeyondRange("a weighted cut");
     if (slot.body == Frame::kCut && layout_.outputs < layout_.inputs) {
       ABSL_RETURN_IF_ERROR(
@@ -159,7 +159,7 @@ class PaillierReceiver final : public CutReceiver {
     const ModelDefinition& merge = part.top.value().interactive.value().definition();
     const bool frozen = merge.layers.value("trainable", Json()) == false;
     const double lr = frozen ? 0 : merge.optimizer.at("lr").get<double>();
-    const at::Tensor plain = Plain(error);
+    at::Tensor plain = Plain(error);
     ABSL_RETURN_IF_ERROR(channels_.at(partner).SendError(part.shares.at(Name(partner)), slot, plain,
                                                          lr, key, facts));
     return plain;

@@ -50,7 +50,7 @@ class PaillierSender final : public CutSender {
 
   absl::StatusOr<at::Tensor> Send(const Part& part, const BatchSlot& slot, const at::Tensor& cut,
                                   const Key* /*rounding*/, const v1::Batch& facts) override {
-    const at::Tensor plain = Plain(cut);
+    at::Tensor plain = Plain(cut);
     ABSL_RETURN_IF_ERROR(CheckEncryptable(plain));
     const Integers values = kCutPoint.Encode(PlainValues(plain)).value();
     layout_.rows = cut.size(0);
