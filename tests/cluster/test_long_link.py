@@ -25,8 +25,9 @@ def train(pair, job, delay):
     return bank.json("status", result.stdout.strip()), result.stderr
 
 
-def test_a_job_that_waits_on_the_network_names_the_setting(pair):
-    bank, bureau = pair
+def test_a_job_that_waits_on_the_network_names_the_setting(cluster):
+    # With a checkpoint after every step, those would do the waiting.
+    bank, bureau = pair = cluster.bank_and_bureau(loan_tables(cluster.folder), relayed=True)
     job, said = train(pair, dense_job(epochs=3), 0.05)
     assert said.count("This job mostly waits on the network. Set train.pipeline: auto") == 1
     time = job["time"]
