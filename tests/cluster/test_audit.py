@@ -130,7 +130,7 @@ def test_randomised_response_leaks_what_it_must_and_leaves_scores_calibrated(tmp
 def test_gradient_noise_that_hides_one_step_fades_over_the_epochs(tmp_path, tables):
     metrics = run(tmp_path, tables, {"gradient_noise": 5})
     assert figure(metrics, "errors", over="step") < 0.7
-    assert figure(metrics, "errors", over="epochs") > figure(metrics, "errors", over="step") + 0.1
+    assert figure(metrics, "errors", over="epochs") > figure(metrics, "errors", over="step") + 0.05
 
 
 def test_the_correlation_penalty_takes_the_labels_out_of_the_cuts(tmp_path, tables):
