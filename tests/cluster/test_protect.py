@@ -147,6 +147,10 @@ def test_a_party_can_require_protections_and_cap_what_all_jobs_spend(cluster):
         live = owner.score(ids[0], IDS[::-1])["score"]
     assert list(live) == pytest.approx(list(batch[IDS[::-1]]), abs=1e-6)
     assert np.abs(batch_scores(bank, ids[1]) - batch).mean() > 0.01
+    with Party(bureau.folder) as owner:
+        bottom = owner.job(ids[0]).module()["bottom"]
+    far = 100 * torch.randn(50, bottom[0].in_features)
+    assert bottom(far).norm(dim=1).max().item() == pytest.approx(1)
 
     bureau.stop()
     bureau.configure(protect={"encryption": True})
