@@ -7,7 +7,8 @@
 #include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/stopwatch.h"
-#include "core/protocol/frames.h"
+#include "core/base/text.h"
+#include "core/protocol/frame_parser.h"
 
 namespace cleave {
 namespace {
@@ -28,9 +29,11 @@ std::atomic<std::chrono::steady_clock::time_point>& LatestSpin() {
   return latest;
 }
 
-absl::Status TooLarge(const std::string& way) {
-  return Shareable(Refused("a frame ", way, " is above ", LimitText(&Limits::tensor_bytes, "bytes"),
-                           ". Lower train.batch_size, or make the cut narrower."));
+absl::Status CheckFrameSize(int64_t bytes, std::string_view way, const std::string& peer) {
+  if (bytes <= CurrentLimits().tensor_bytes) return absl::OkStatus();
+  return Shareable(Refused("a frame of ", WithCommas(bytes), " bytes ", way, peer, " is above ",
+                           LimitText(&Limits::tensor_bytes, "bytes"),
+                           ". Raise it, lower train.batch_size, or make the cut narrower."));
 }
 
 }  // namespace
@@ -91,8 +94,7 @@ bool GrpcLink::Ready(std::chrono::milliseconds longest) {
 }
 
 absl::Status GrpcLink::Send(const Frame& frame) {
-  if (std::cmp_greater(frame.ByteSizeLong(), CurrentLimits().tensor_bytes))
-    return TooLarge("to " + peer_);
+  ABSL_RETURN_IF_ERROR(CheckFrameSize(static_cast<int64_t>(frame.ByteSizeLong()), "to ", peer_));
   std::string bytes = frame.SerializeAsString();
 
   Lock lock(mutex_);
@@ -120,9 +122,9 @@ absl::StatusOr<Frame> GrpcLink::Receive() {
   lock.unlock();
 
   traffic_.received += std::ssize(bytes);
-  if (Frame frame; frame.ParseFromString(bytes)) return frame;
-  lock.lock();
-  return failed_ = Violation(*this, "bytes that are not a frame");
+  absl::StatusOr<Frame> frame = ParseFrame(*this, bytes);
+  if (!frame.ok()) Fail(frame.status());
+  return frame;
 }
 
 bool GrpcLink::Close(const v1::Farewell& farewell) {
@@ -200,10 +202,8 @@ bool GrpcLink::Poll(Lock& lock, std::chrono::milliseconds longest) {
 
 absl::Status GrpcLink::TakeChunk(v1::Chunk chunk) {
   if (chunk.has_farewell()) return FarewellError(peer_, chunk.farewell());
-  if (std::max(chunk.total(), std::ssize(arriving_) + std::ssize(chunk.data())) >
-      CurrentLimits().tensor_bytes) {
-    return TooLarge("from " + peer_);
-  }
+  ABSL_RETURN_IF_ERROR(CheckFrameSize(
+      std::max(chunk.total(), std::ssize(arriving_) + std::ssize(chunk.data())), "from ", peer_));
   if (unheard_ < timing_.silence) unheard_ = {};
   if (arriving_.empty()) {
     arriving_ = std::move(*chunk.mutable_data());

@@ -31,6 +31,10 @@ cleave_test(library_test 1
           core/nn/dense_chain_test.cc core/tensor/product_test.cc core/graph/network_graph_test.cc
   LIBRARIES cleave_graph)
 
+set(fuzzed fuzz/binary_tables.cc fuzz/targets.cc support/memory_link.cc)
+set(fuzzed_libraries cleave_party Arrow::arrow_shared Parquet::parquet_shared)
+set_source_files_properties(fuzz/binary_tables.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 cleave_test(core_test 3
   SOURCES core/base/quotas_test.cc core/base/document_test.cc core/base/files_test.cc
           core/base/text_test.cc core/data/csv_test.cc core/data/ids_test.cc core/data/labels_test.cc
@@ -39,16 +43,16 @@ cleave_test(core_test 3
           core/protocol/train_test.cc core/party/party_test.cc core/party/policy_test.cc
           core/protocol/lookups_test.cc core/protocol/pace_test.cc core/protocol/wire_test.cc
           core/protocol/crossing_test.cc core/privacy/privacy_test.cc
-          fuzz/property_test.cc fuzz/targets.cc support/memory_link.cc
-  LIBRARIES cleave_party)
+          core/protocol/frame_parser_test.cc core/protocol/tampering_test.cc
+          fuzz/property_test.cc support/frame_edits.cc ${fuzzed}
+  LIBRARIES ${fuzzed_libraries})
 
 # Every build compiles the entry points, so that they are linted.
 add_library(fuzzer_entry OBJECT fuzz/fuzzer.cc)
 target_link_libraries(fuzzer_entry PUBLIC cleave_base GTest::gmock)
 cleave_warnings(fuzzer_entry)
 if(CLEAVE_SANITIZE)
-  cleave_test_program(fuzzer SOURCES fuzz/targets.cc support/memory_link.cc
-                      LIBRARIES fuzzer_entry cleave_party)
+  cleave_test_program(fuzzer SOURCES ${fuzzed} LIBRARIES fuzzer_entry ${fuzzed_libraries})
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 

@@ -7,6 +7,8 @@
 
 #include "core/base/limits.h"
 #include "core/data/profile.h"
+#include "core/protocol/frame_parser.h"
+#include "tests/fuzz/binary_tables.h"
 #include "tests/support/federation.h"
 
 namespace cleave {
@@ -75,34 +77,45 @@ absl::Status RunJobFile(std::string_view input) {
   return absl::OkStatus();
 }
 
-// A job that has run once, and every frame that each side heard on its second run.
+// A conversation between parties that have trained once, and every frame that each side heard.
 struct Recording {
-  static const Recording& Get() {
-    static const Recording kRecording;
-    return kRecording;
+  static const std::vector<Recording>& All() {
+    static const std::vector<Recording> kRecordings = {
+        {"{}", nullptr},
+        {"train: {batch_size: 3, pipeline: 2, wire: int4, selector_param: {beta: 2}}", nullptr},
+        {"{merge: {kind: sum}, train: {epochs: 1, precision: float16, wire: float16}}", nullptr},
+        {"{}", &MemoryParty::Predict},
+        {"{}", Scoring({{"1"}, {"2"}, {"nobody"}})}};
+    return kRecordings;
   }
 
-  Recording() {
+  // `changes` are to the small job. Without `conversation`, the parties train it again.
+  Recording(const char* changes, Leading conversation) : lead(std::move(conversation)) {
+    Json document = Yaml(kSmallJob);
+    document.merge_patch(Yaml(changes));
+    const Leading train = Training(Must(ParseJob(document)));
+    if (!lead) lead = train;
     std::string csv = "id,y,x\n";
     for (int i = 0; i < 16; ++i) absl::StrAppend(&csv, i, ",", i % 2, ",", i % 5, "\n");
     for (MemoryParty& party : parties) party.dataset = Must(DatasetOf(csv));
-    const auto run = [&](const Tap& tap) {
-      Attempt(job, {parties.data(), &parties[1]}, absl::ZeroDuration(), tap);
+    const auto run = [&](const Leading& leading, const Tap& tap) {
+      Converse({parties.data(), &parties[1]}, leading, tap);
       for (MemoryParty& party : parties) party.checkpoints.clear();
     };
-    run(nullptr);
-    run([&](const std::string& sender, const Frame& frame) {
+    run(train, nullptr);
+    run(lead, [&](const std::string& sender, const Frame& frame) {
       heard[sender == "bank" ? 1 : 0].push_back(frame);
     });
   }
 
-  Job job = Must(ParseJob(Yaml(kSmallJob)));
+  Leading lead;
   std::array<MemoryParty, 2> parties = {{{"bank", 1}, {"bureau", 2}}};
   std::array<std::vector<Frame>, 2> heard;
 };
 
 std::vector<std::string> BlobSeeds() {
-  return {Recording::Get().parties[0].blob, Recording::Get().parties[1].blob};
+  const Recording& recording = Recording::All()[0];
+  return {recording.parties[0].blob, recording.parties[1].blob};
 }
 
 // Whoever alters a blob on purpose mends its checksum.
@@ -117,7 +130,7 @@ std::string Resealed(std::string_view blob) {
 
 // A part that is accepted can be saved and read again.
 absl::Status RunBlob(std::string_view input) {
-  const int64_t step = Recording::Get().parties[0].part_step;
+  const int64_t step = Recording::All()[0].parties[0].part_step;
   if (absl::Status status = DecodeWeights(input).status(); absl::IsInternal(status)) return status;
   ABSL_ASSIGN_OR_RETURN(const Part part, DecodePart(Resealed(input), "job-1", step));
   const absl::Status again = DecodePart(EncodePart(part), "job-1", step).status();
@@ -125,12 +138,15 @@ absl::Status RunBlob(std::string_view input) {
 }
 
 std::vector<std::string> TableSeeds() {
-  return {"id,a,b\n1,2.5,x\n2,NA,\"y,\nz\"\n",
-          "\xEF\xBB\xBFTitle;;\r\n\r\nID;Day;Sum;\r\n007;31.01.2031;1.234,5;\r\n",
-          "id;Day;Sum\r8;1.2.31 10:30;-inf\r",
-          "sep=|\nid|ok|n\n1|yes|1 000\n1|No|Zo\xEB\n",
-          std::string("\xFF\xFEi\0d\0\t\0x\0\n\0a\0\t\0\x31\0", 18),
-          "id\tat\n1\t2031-01-31T10:00:00+01:00\n\tJan 3, 2031\n"};
+  std::vector<std::string> seeds = {
+      "id,a,b\n1,2.5,x\n2,NA,\"y,\nz\"\n",
+      "\xEF\xBB\xBFTitle;;\r\n\r\nID;Day;Sum;\r\n007;31.01.2031;1.234,5;\r\n",
+      "id;Day;Sum\r8;1.2.31 10:30;-inf\r",
+      "sep=|\nid|ok|n\n1|yes|1 000\n1|No|Zo\xEB\n",
+      std::string("\xFF\xFEi\0d\0\t\0x\0\n\0a\0\t\0\x31\0", 18),
+      "id\tat\n1\t2031-01-31T10:00:00+01:00\n\tJan 3, 2031\n"};
+  std::ranges::move(BinaryTableSeeds(), std::back_inserter(seeds));
+  return seeds;
 }
 
 // Every row that is read is used or counted, and every cell can be looked at.
@@ -160,10 +176,8 @@ class ScriptedLink final : public Link {
 
   absl::Status Send(const Frame&) override { return absl::OkStatus(); }
   absl::StatusOr<Frame> Receive() override {
-    Frame frame;
     if (next_ == frames_.size()) return Refused("no frame");
-    if (!frame.ParseFromString(frames_[next_++])) return Refused("a bad frame");
-    return frame;
+    return ParseFrame(*this, frames_[next_++]);
   }
   bool Close(const v1::Farewell&) override { return true; }
   void Cancel() override {}
@@ -184,24 +198,28 @@ struct Replayer : MemoryParty {
   }
 };
 
-// The first byte says which side listens.
+// The first byte says which side of which recording listens.
 std::vector<std::string> FrameSeeds() {
-  std::vector<std::string> seeds = {"0", "1"};
-  for (size_t side = 0; side < 2; ++side) {
-    for (const Frame& frame : Recording::Get().heard[side])
-      absl::StrAppend(&seeds[side], frame.SerializeAsString(), kBetweenFrames);
+  std::vector<std::string> seeds;
+  for (const Recording& recording : Recording::All()) {
+    for (const std::vector<Frame>& frames : recording.heard) {
+      std::string seed(1, static_cast<char>(seeds.size()));
+      for (const Frame& frame : frames)
+        absl::StrAppend(&seed, frame.SerializeAsString(), kBetweenFrames);
+      seeds.push_back(std::move(seed));
+    }
   }
   return seeds;
 }
 
 absl::Status RunFrames(std::string_view input) {
   if (input.empty()) return Refused("no side");
-  const Recording& recording = Recording::Get();
-  const bool leads = input[0] % 2 == 0;
+  const size_t side = static_cast<uint8_t>(input[0]) % (2 * Recording::All().size());
+  const Recording& recording = Recording::All()[side / 2];
+  const bool leads = side % 2 == 0;
   Replayer party(recording.parties[leads ? 0 : 1]);
   ScriptedLink link(leads ? "bureau" : "bank", input.substr(1));
-  return leads ? party.Lead(std::array<Link*, 1>{&link}, recording.job, absl::ZeroDuration())
-               : party.Serve(link);
+  return leads ? recording.lead(party, std::array<Link*, 1>{&link}) : party.Serve(link);
 }
 
 constexpr FuzzTarget kTargets[] = {

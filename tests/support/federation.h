@@ -11,7 +11,10 @@
 
 #include "core/party/certificate.h"
 #include "core/protocol/joining.h"
+#include "core/protocol/lookups.h"
 #include "core/protocol/opening.h"
+#include "core/protocol/predict.h"
+#include "core/protocol/score_batch.h"
 #include "core/protocol/train.h"
 #include "tests/support/memory_cache.h"
 #include "tests/support/memory_link.h"
@@ -98,6 +101,8 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   absl::Status Serve(Link& leader) {
     UseComputeThreads(1);
     ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation, AwaitInvitation(name, leader));
+    if (invitation.has_predict()) return ServePrediction(leader);
+    if (invitation.has_score()) return ServeLookups(leader);
     ABSL_ASSIGN_OR_RETURN(const Assignment assignment,
                           DecodeAssignment(invitation.train().assignment()));
     ABSL_RETURN_IF_ERROR(SendAdmission(leader, {}));
@@ -106,6 +111,50 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
     return PartnerTraining(
         leader, assignment, data,
         {name, invitation.job_id(), secret, *this, *this, *this, {}, {}, {}, {}, NotaryOf(name)});
+  }
+
+  absl::Status Predict(Links partners) {
+    return LeadPrediction(partners, part(), dataset.value(), *this).status();
+  }
+
+  absl::Status ServePrediction(Link& leader) {
+    const Part own = part();
+    return PartnerPrediction(leader, own, dataset.value(), {own, secret}, NotaryOf(name),
+                             {*this, [](int64_t, int64_t) {}, [](const std::string&) {}},
+                             [](int64_t) { return absl::OkStatus(); });
+  }
+
+  // One lookup, which allows partial scores.
+  absl::Status Score(Links partners, const std::vector<Asked>& rows) {
+    const Part own = part();
+    std::optional<LiveTable> table;
+    if (own.bottom) table = Must(LiveTable::Of(own, dataset.value(), secret));
+    ScoreBatch batch(own, rows, {}, table ? &*table : nullptr);
+    v1::Lookup lookup;
+    lookup.set_number(1);
+    lookup.mutable_keys()->Assign(batch.keys().begin(), batch.keys().end());
+    std::vector<Lookups> lines;
+    for (size_t i = 0; i < partners.size(); ++i) {
+      ABSL_ASSIGN_OR_RETURN(Lookups line, Lookups::Open(*partners[i], own, i));
+      if (own.encryption.cipher == Cipher::kMasks)
+        *lookup.mutable_roster()->add_keys() = line.mask_key();
+      lines.push_back(std::move(line));
+    }
+    for (size_t i = 0; i < lines.size(); ++i) {
+      ABSL_RETURN_IF_ERROR(lines[i].Send(lookup));
+      ABSL_ASSIGN_OR_RETURN(const RowCuts cuts, lines[i].AwaitFound(lookup.keys_size()));
+      batch.Take(i, cuts);
+      ABSL_RETURN_IF_ERROR(lines[i].End());
+    }
+    scores.Clear();
+    return batch.Answer(0, rows.size(), true, scores);
+  }
+
+  absl::Status ServeLookups(Link& leader) const {
+    const Part own = part();
+    ABSL_ASSIGN_OR_RETURN(const LiveTable table, LiveTable::Of(own, dataset.value(), secret));
+    return PartnerLookups(leader, own, NotaryOf(name),
+                          [&](const std::vector<std::string>& keys) { return table.Look(keys); });
   }
 
   DatasetReader Reader() const {
@@ -136,12 +185,16 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   int64_t part_step = 0;
   std::string blob;
   v1::SplitIds split;
+  v1::ScoreResponse scores;
   absl::Status outcome;
 };
 
-// One attempt at `job`, which the first of `parties` leads. The tap is on every link.
-inline void Attempt(const Job& job, const std::vector<MemoryParty*>& parties,
-                    absl::Duration interval, const Tap& tap = nullptr) {
+// What the first party does with its links, while the others serve.
+using Leading = std::function<absl::Status(MemoryParty& leader, Links partners)>;
+
+// The tap is on every link.
+inline void Converse(const std::vector<MemoryParty*>& parties, const Leading& lead,
+                     const Tap& tap = nullptr) {
   const auto wrapped = [](const MemoryParty& party, std::unique_ptr<Link> link) {
     return std::shared_ptr(party.wrap ? party.wrap(std::move(link)) : std::move(link));
   };
@@ -158,9 +211,19 @@ inline void Attempt(const Job& job, const std::vector<MemoryParty*>& parties,
                                    link->Close(FarewellFor(partner->outcome));
                                  }));
   }
-  leader.outcome = Guard([&] { return leader.Lead(links, job, interval); });
+  leader.outcome = Guard([&] { return lead(leader, links); });
   for (Link* link : links) link->Close(FarewellFor(leader.outcome));
   for (std::future<void>& thread : threads) thread.get();
+}
+
+inline Leading Training(const Job& job, absl::Duration interval = absl::ZeroDuration()) {
+  return [job, interval](MemoryParty& leader, Links links) {
+    return leader.Lead(links, job, interval);
+  };
+}
+
+inline Leading Scoring(const std::vector<Asked>& rows) {
+  return [rows](MemoryParty& leader, Links links) { return leader.Score(links, rows); };
 }
 
 }  // namespace cleave

@@ -17,6 +17,9 @@ struct Wire {
     std::deque<Frame> inbox;
     absl::Status ended;
     absl::Status failed;
+    bool receiving = false;
+
+    bool HasNews() const { return !failed.ok() || !ended.ok() || !inbox.empty(); }
   };
 
   std::mutex mutex;
@@ -43,8 +46,12 @@ class MemoryLink final : public Link {
 
   absl::StatusOr<Frame> Receive() override {
     std::unique_lock lock(wire_->mutex);
-    wire_->changed.wait(
-        lock, [&] { return !own_.failed.ok() || !own_.ended.ok() || !own_.inbox.empty(); });
+    if (other_.receiving && !other_.HasNews() && !own_.HasNews()) {
+      own_.failed = absl::DeadlineExceededError("each side waits for the other");
+    }
+    own_.receiving = true;
+    wire_->changed.wait(lock, [&] { return own_.HasNews(); });
+    own_.receiving = false;
     ABSL_RETURN_IF_ERROR(own_.failed);
     if (own_.inbox.empty()) return own_.ended;
     Frame frame = std::move(own_.inbox.front());

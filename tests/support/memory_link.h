@@ -18,6 +18,7 @@ struct LinkPair {
   std::unique_ptr<Link> at_partner;
 };
 
+// If both ends wait for a frame, the later one fails with DEADLINE_EXCEEDED.
 LinkPair MemoryLinks(const std::string& leader, const std::string& partner, Tap tap = nullptr);
 
 }  // namespace cleave

@@ -46,12 +46,12 @@ struct Recorded {
 
   Recorded& Run(const Tap& change = nullptr) {
     std::mutex mutex;
-    Attempt(Must(ParseJob(document)), {&bank, &bureau, &shop}, absl::ZeroDuration(),
-            [&](const std::string& sender, Frame& frame) {
-              const std::scoped_lock lock(mutex);
-              if (change) change(sender, frame);
-              sent[sender].push_back(frame);
-            });
+    Converse({&bank, &bureau, &shop}, Training(Must(ParseJob(document))),
+             [&](const std::string& sender, Frame& frame) {
+               const std::scoped_lock lock(mutex);
+               if (change) change(sender, frame);
+               sent[sender].push_back(frame);
+             });
     return *this;
   }
 

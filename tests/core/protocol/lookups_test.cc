@@ -1,60 +1,59 @@
 #include "core/protocol/lookups.h"
 
-#include <future>
+#include "ATen/ops/zeros.h"
 
-#include "core/protocol/opening.h"
 #include "tests/support/checks.h"
 #include "tests/support/federation.h"
-#include "tests/support/memory_link.h"
 #include "tests/support/tables.h"
 
 namespace cleave {
 namespace {
 
-// The parts of a model with cuts three wide.
+// The parts of a model with cuts three wide. Only the bank holds id 5.
 struct Served {
-  Served() {
-    const Job job = Must(ParseJob(Yaml(R"(
+  explicit Served(const char* merge = "{kind: concat}") {
+    Json document = Yaml(R"(
       task: binary
       parties:
-        - {name: bank, dataset: d, label: y}
+        - {name: bank, dataset: d, label: y, bottom: [{layer: Linear, out_features: 3}]}
         - {name: bureau, dataset: d, bottom: [{layer: Linear, out_features: 3}]}
       top: [{layer: Linear, out_features: 1}]
-      train: {epochs: 0})")));
-    bank.dataset = bureau.dataset = Must(DatasetOf("id,y\n1,0\n2,1\n3,0\n4,1\n"));
-    Attempt(job, {&bank, &bureau}, absl::InfiniteDuration());
+      train: {epochs: 0, validation: 0})");
+    document["merge"] = Yaml(merge);
+    bank.dataset = Must(DatasetOf("id,y,x\n1,0,3\n2,1,1\n3,0,4\n4,1,1\n5,0,3\n"));
+    bureau.dataset = Must(DatasetOf("id,z\n1,2\n2,7\n3,1\n4,8\n"));
+    Converse({&bank, &bureau}, Training(Must(ParseJob(document))));
+  }
+
+  absl::Status LookUp(const std::vector<Asked>& rows, const Tap& tap = nullptr) {
+    Converse({&bank, &bureau}, Scoring(rows), tap);
+    return bank.outcome;
   }
 
   MemoryParty bank{"bank", 1};
   MemoryParty bureau{"bureau", 2};
 };
 
-// One lookup of two ids.
-absl::Status LookUpThrough(const Tap& tap) {
-  const Served served;
-  const LinkPair links = MemoryLinks("bank", "bureau", tap);
-  auto partner = std::async(std::launch::async, [&] {
-    absl::Status status = AwaitInvitation("bureau", *links.at_partner).status();
-    const auto look = [](const std::vector<std::string>& keys) {
-      return RowCuts(std::ssize(keys), 3);
-    };
-    if (status.ok()) status = PartnerLookups(*links.at_partner, served.bureau.part(), {}, look);
-    links.at_partner->Close(FarewellFor(status));
-  });
+TEST(Lookups, UnderPaillierGiveAPartialScoreFromTheLeadersCutAlone) {
+  Served served("{kind: interactive, out_dim: 2, activation: none, encryption: paillier}");
+  ASSERT_THAT(served.LookUp({{"1"}, {"5"}}), IsOk());
+  const v1::ScoreResponse& scores = served.bank.scores;
+  EXPECT_EQ(scores.rows(0).status(), v1::ROW_STATUS_OK);
+  EXPECT_EQ(scores.rows(1).status(), v1::ROW_STATUS_PARTIAL);
+
   const Part part = served.bank.part();
-  absl::StatusOr<Lookups> lookups = Lookups::Open(*links.at_leader, part, 0);
-  v1::Lookup lookup;
-  lookup.add_keys("a");
-  lookup.add_keys("b");
-  absl::Status status = lookups.ok() ? lookups->Send(lookup) : lookups.status();
-  if (status.ok()) status = lookups->AwaitFound(2).status();
-  links.at_leader->Close({});
-  partner.get();
-  return status;
+  const LiveTable table = Must(LiveTable::Of(part, served.bank.dataset.value(), Key(1)));
+  const at::Tensor own = table.Look(std::vector<std::string>{"5"}).values;
+  const Top& top = part.top.value();
+  const auto alone = top.Scores(Must(top.Output({own, at::zeros({1, 2})}))).item<double>();
+  EXPECT_NEAR(scores.rows(1).scores(0), alone, 1e-6);
+  // The bank has the same values for both ids.
+  EXPECT_GT(std::abs(scores.rows(0).scores(0) - alone), 1e-4);
 }
 
 TEST(Lookups, FailOnAnyBadFrame) {
-  EXPECT_THAT(LookUpThrough(nullptr), IsOk());
+  Served served;
+  EXPECT_THAT(served.LookUp({{"1"}, {"2"}}), IsOk());
   const struct {
     Frame::BodyCase body;
     std::function<void(Frame&)> corrupt;
@@ -79,9 +78,10 @@ TEST(Lookups, FailOnAnyBadFrame) {
        "not finite"},
   };
   for (const auto& c : cases) {
-    const absl::Status status = LookUpThrough([&](const std::string&, Frame& frame) {
-      if (frame.body_case() == c.body) c.corrupt(frame);
-    });
+    const absl::Status status =
+        served.LookUp({{"1"}, {"2"}}, [&](const std::string&, Frame& frame) {
+          if (frame.body_case() == c.body) c.corrupt(frame);
+        });
     EXPECT_THAT(status, StatusIs(kFailedPrecondition, HasSubstr(c.want)));
   }
 }

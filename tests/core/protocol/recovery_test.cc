@@ -95,7 +95,7 @@ class ThreeParties {
   }
 
   void Run(absl::Duration interval = absl::ZeroDuration()) {
-    Attempt(job_, {parties.data(), &parties[1], &parties[2]}, interval);
+    Converse({parties.data(), &parties[1], &parties[2]}, Training(job_, interval));
   }
 
   // All that a job leaves that must not depend on breaks.
@@ -123,20 +123,26 @@ class ThreeParties {
   Job job_;
 };
 
-// `span` is the most steps between two checkpoints.
-void BreakEverywhere(const char* train, int64_t span = 1, const char* changes = "{}",
-                     size_t rows = 20) {
-  ThreeParties unbroken(train, rows, changes);
-  unbroken.Run();
-  ASSERT_THAT(unbroken.parties[0].outcome, IsOk());
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): a run has to repeat.
-  for (size_t party = 0; party < 3; ++party) {
+// The parameter is the party that breaks, so that CTest's shares can take one each.
+class Recovery : public testing::TestWithParam<size_t> {
+ protected:
+  // `span` is the most steps between two checkpoints.
+  static void BreakEverywhere(const char* train, int64_t span = 1, const char* changes = "{}",
+                              size_t rows = 20) {
+    const size_t party = GetParam();
+    ThreeParties unbroken(train, rows, changes);
+    unbroken.Run();
+    ASSERT_THAT(unbroken.parties[0].outcome, IsOk());
+    std::mt19937 random(7 + party);
     for (int64_t at = 0; at < unbroken.fuses[party].events; ++at) {
       for (const Fuse::Way way : {Fuse::Way::kBefore, Fuse::Way::kAfter, Fuse::Way::kUnsent}) {
-        SCOPED_TRACE(absl::StrCat("party ", party, ", event ", at, ", way ", way));
+        SCOPED_TRACE(absl::StrCat("event ", at, ", way ", way));
         ThreeParties run(train, rows, changes);
         run.fuses[party] = {at, way};
         run.Run();
+        // The link would otherwise pass a deadlock off as a break.
+        for (const MemoryParty& each : run.parties)
+          ASSERT_FALSE(absl::IsDeadlineExceeded(each.outcome)) << each.outcome;
         ASSERT_GT(std::exchange(run.fuses[party], {}).events, at);
         MemoryParty& crashed = run.parties[party];
         // Removals are not synced, and an alignment may be forgotten.
@@ -152,9 +158,11 @@ void BreakEverywhere(const char* train, int64_t span = 1, const char* changes = 
       }
     }
   }
-}
+};
 
-TEST(Recovery, GivesTheSameBitsAfterABreakAtAnyFrameOrWrite) {
+INSTANTIATE_TEST_SUITE_P(EachParty, Recovery, testing::Range<size_t>(0, 3));
+
+TEST_P(Recovery, GivesTheSameBitsAfterABreakAtAnyFrameOrWrite) {
   constexpr char kTrain[] =
       "{epochs: 9, precision: float16, early_stopping: {patience: 2, min_delta: 0.04}}";
   ThreeParties run(kTrain);
@@ -165,14 +173,14 @@ TEST(Recovery, GivesTheSameBitsAfterABreakAtAnyFrameOrWrite) {
   BreakEverywhere(kTrain);
 }
 
-TEST(Recovery, DoesSoInTheModelsThatOnlyJudge) { BreakEverywhere("{epochs: 1, compare: true}"); }
+TEST_P(Recovery, DoesSoInTheModelsThatOnlyJudge) { BreakEverywhere("{epochs: 1, compare: true}"); }
 
-TEST(Recovery, DoesSoWithAPipelineALossyWireAndASelector) {
+TEST_P(Recovery, DoesSoWithAPipelineALossyWireAndASelector) {
   BreakEverywhere("{epochs: 2, batch_size: 3, pipeline: 3, wire: int4, selector_param: {beta: 2}}",
                   4);
 }
 
-TEST(Recovery, DoesSoWithMasksEveryProtectionAndTheAudit) {
+TEST_P(Recovery, DoesSoWithMasksEveryProtectionAndTheAudit) {
   constexpr char kChanges[] = R"(
     merge: {kind: sum, encryption: masks}
     protect:
@@ -187,7 +195,7 @@ TEST(Recovery, DoesSoWithMasksEveryProtectionAndTheAudit) {
 }
 
 // Each attempt makes new keys, which takes too long to break it everywhere.
-TEST(Recovery, DoesSoUnderPaillierAtEachFrameOfAStep) {
+TEST(PaillierRecovery, GivesTheSameBitsAfterABreakAtEachFrameOfAStep) {
   constexpr char kChanges[] = "merge: {kind: interactive, out_dim: 1, encryption: paillier}";
   ThreeParties unbroken("{epochs: 1}", 20, kChanges);
   unbroken.Run();
@@ -272,6 +280,9 @@ TEST(Checkpoints, ThatAreDamagedOrMisplacedGiveWayToOlderOnes) {
     run.Run();
     EXPECT_THAT(run.parties[0].outcome, IsOk());
     EXPECT_EQ(run.parties[0].steps, 6 + c.steps_again);
+    EXPECT_THAT(
+        run.parties[0].notes,
+        ::testing::Contains(HasSubstr(c.steps_again == 6 ? "Began again" : "Resumed from step 5")));
     EXPECT_TRUE(run.Result() == result);
   }
 }

@@ -26,7 +26,7 @@ struct TwoParties {
     }
     bank.dataset = Must(DatasetOf(bank_csv));
     bureau.dataset = Must(DatasetOf(bureau_csv));
-    Attempt(job, {&bank, &bureau}, absl::InfiniteDuration(), tap);
+    Converse({&bank, &bureau}, Training(job, absl::InfiniteDuration()), tap);
   }
 
   std::function<int(int)> bureau_value = [](int i) { return i % 5; };
