@@ -72,6 +72,12 @@ absl::StatusOr<Attempt> StartDialling(const Party& party, const Card& card) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 200);
+  // A write that the socket does not take outlives a cancellation, and would hold up its job.
+  // These two set TCP_USER_TIMEOUT, which a server has already. Heartbeats make the pings needless.
+  constexpr LinkTiming kTiming;
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 3'600'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
+                   static_cast<int>((kTiming.silence + kTiming.heartbeat).count()));
   // With the scheme written here, a card's address cannot choose another, such as unix:.
   Attempt attempt = {card, shown,
                      grpc::CreateCustomChannel("dns:///" + card.address, credentials, arguments)};
