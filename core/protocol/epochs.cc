@@ -36,16 +36,20 @@ class EpochRunner {
   absl::Status Run() {
     const Schedule& schedule = own_.schedule;
     const int64_t epoch = own_.part.step / schedule.steps_per_epoch() + 1;
-    const std::vector<at::Tensor> batches = schedule.Batches(epoch);
+    const at::Tensor order = schedule.Order(epoch);
     const Key key = own_.key.Fold("steps").Fold(epoch);
-    const int64_t count = std::ssize(batches);
-    for (int64_t i = own_.part.step % count; i < count; ++i) {
+    const int64_t count = schedule.steps_per_epoch();
+    const int64_t rows = schedule.batch_rows();
+    std::deque<at::Tensor> batches;
+    for (int64_t i = own_.part.step % count; i < count; ++i, batches.pop_front()) {
       if (context_.stop.stop_requested()) return Stopped();
+      for (int64_t j = i + std::ssize(batches); j <= std::min(i + own_.pace.depth, count - 1); ++j)
+        batches.push_back(order.slice(0, j * rows, (j + 1) * rows));
       const bool last = i + 1 == count;
       const int64_t undrained = std::min(own_.pace.NextDrain(i), count) - i;
       ABSL_ASSIGN_OR_RETURN(const bool checkpoint,
-                            RunStep(epoch, {own_.part.step, std::span(batches).subspan(i),
-                                            undrained, key, undrained == 1 && keeper_.Due(last)}));
+                            RunStep(epoch, {own_.part.step, batches, undrained, key,
+                                            undrained == 1 && keeper_.Due(last)}));
       if (last) ABSL_RETURN_IF_ERROR(EndEpoch(epoch));
       if (!checkpoint) continue;
       CountTraffic();

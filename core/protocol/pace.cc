@@ -48,16 +48,30 @@ absl::StatusOr<double> StepSeconds(const Prepared& own) {
   return kStepOverForward * forward;
 }
 
-// Each pass in flight holds its activations, and the weights that it ran with.
-absl::StatusOr<int64_t> MostDepth(const Prepared& own) {
+struct Room {
+  int64_t depth;
+  // The limit that allows no more.
+  std::string limit;
+};
+
+// Each pass in flight holds its activations, and the weights that it ran with. And a link takes in
+// only `tensor_bytes` of errors while it waits to send cuts: beyond that, both sides would wait.
+absl::StatusOr<Room> RoomInFlight(const Prepared& own, WireFormat wire) {
   const ModelDefinition& bottom = own.part.bottom.value().model.definition();
   ABSL_ASSIGN_OR_RETURN(double values, WidestRow(bottom, own.train_input.steps()));
   values *= static_cast<double>(own.schedule.batch_rows());
   for (const auto& [name, model] : own.part.Models()) {
     values += static_cast<double>(model->network().root().Parameters());
   }
-  return static_cast<int64_t>(std::clamp<double>(
-      static_cast<double>(CurrentLimits().activations) / values, 1, ExchangeSettings::kDeepest));
+  const size_t bytes =
+      WireBytes(wire.kind, own.schedule.batch_rows(), own.part.bottom.value().width());
+  const double passes = static_cast<double>(CurrentLimits().activations) / values;
+  const double errors =
+      static_cast<double>(CurrentLimits().tensor_bytes) / static_cast<double>(bytes);
+  return Room{static_cast<int64_t>(
+                  std::clamp<double>(std::min(passes, errors), 1, ExchangeSettings::kDeepest)),
+              passes <= errors ? LimitText(&Limits::activations, "values")
+                               : LimitText(&Limits::tensor_bytes, "bytes")};
 }
 
 absl::StatusOr<double> EchoSeconds(Links partners, size_t bytes) {
@@ -158,7 +172,8 @@ absl::StatusOr<Pace> LeadPace(Links partners, const ExchangeSettings& settings, 
 
 absl::StatusOr<Pace> PartnerPace(Link& leader, const ExchangeSettings& settings,
                                  const Prepared& own, const TrainContext& context) {
-  ABSL_ASSIGN_OR_RETURN(const int64_t most, MostDepth(own));
+  ABSL_ASSIGN_OR_RETURN(const Room room, RoomInFlight(own, settings.wire));
+  const int64_t most = room.depth;
   int64_t depth = settings.pipeline;
   if (depth == ExchangeSettings::kAuto) {
     ABSL_ASSIGN_OR_RETURN(depth, AwaitNumber(leader, Frame::kDepth, 0, ExchangeSettings::kDeepest));
@@ -169,8 +184,7 @@ absl::StatusOr<Pace> PartnerPace(Link& leader, const ExchangeSettings& settings,
   }
   if (std::min(depth, own.schedule.steps_per_epoch()) > most) {
     return Shareable(Invalid("train.pipeline: ", depth, " batches in flight would hold more than ",
-                             LimitText(&Limits::activations, "values"), ". Use at most ", most,
-                             ", or auto."));
+                             room.limit, ". Use at most ", most, ", or auto."));
   }
   return SettlePace(depth, settings, own, context);
 }

@@ -16,11 +16,9 @@ Schedule::Schedule(int64_t seed, const TrainSettings& settings, int64_t rows)
                       ? rows
                       : std::min(settings.batch_size, rows)) {}
 
-std::vector<at::Tensor> Schedule::Batches(int64_t epoch) const {
-  const at::Tensor order =
-      settings_.shuffle ? IndexTensor(Permutation(Key(seed_).Fold("order").Fold(epoch), rows_))
-                        : at::arange(rows_, at::kLong);
-  return order.split(batch_rows_);
+at::Tensor Schedule::Order(int64_t epoch) const {
+  return settings_.shuffle ? IndexTensor(Permutation(Key(seed_).Fold("order").Fold(epoch), rows_))
+                           : at::arange(rows_, at::kLong);
 }
 
 }  // namespace cleave

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "core/job/job.h"
 
@@ -19,9 +18,9 @@ class Schedule {
   int64_t steps_per_epoch() const { return (rows_ + batch_rows_ - 1) / batch_rows_; }
   int64_t steps() const { return epochs() * steps_per_epoch(); }
 
-  // For each step of `epoch`, the positions of its rows among the training rows. The last batch
-  // may be smaller.
-  std::vector<at::Tensor> Batches(int64_t epoch) const;
+  // The positions of all training rows, in the order that `epoch` takes them. Each step takes
+  // batch_rows(), and the last may take fewer.
+  at::Tensor Order(int64_t epoch) const;
 
  private:
   int64_t seed_;

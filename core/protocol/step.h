@@ -18,8 +18,9 @@ namespace cleave {
 struct Step {
   // From 0, over all epochs.
   int64_t number;
-  // Positions among the training rows: this step's, then those of the rest of its epoch.
-  std::span<const at::Tensor> batches;
+  // Positions among the training rows: this step's, then those of as many more as the pipeline is
+  // deep, up to the end of the epoch.
+  const std::deque<at::Tensor>& batches;
   // How many of those, this one included, come before the pipeline next runs empty.
   int64_t undrained;
   // Folded with a step's number, it gives this party's secret key for that step.
