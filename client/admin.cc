@@ -150,8 +150,9 @@ absl::Status Admin::DecideJob(const std::string& id, bool approve,
 }
 
 absl::Status Admin::ResumeJob(const std::string& id) const {
-  return connection_->Call(&Connection::Stub::ResumeJob, AboutJob<v1::ResumeJobRequest>(id))
-      .status();
+  const auto request = AboutJob<v1::ResumeJobRequest>(id);
+  const auto call = [&] { return connection_->Call(&Connection::Stub::ResumeJob, request); };
+  return connection_->Persist(call).status();
 }
 
 absl::Status Admin::DeleteJob(const std::string& id) const {

@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 
+#include "client/admin.h"
 #include "client/findings_view.h"
 #include "client/leakage_view.h"
 #include "client/rows_view.h"
@@ -64,7 +65,7 @@ std::string HoldText(const v1::Job& job) {
   const v1::Hold& hold = job.hold();
   if (!job.has_hold()) return "";
   if (job.state() == v1::JOB_STATE_QUEUED) return "Queued: " + hold.reason();
-  if (job.state() == v1::JOB_STATE_PAUSED) return "Paused: " + hold.reason();
+  if (job.state() == v1::JOB_STATE_PAUSED) return std::string(FailureOf(job).message());
   return absl::StrCat("Waiting for ", hold.party(), ": ", hold.reason());
 }
 

@@ -139,7 +139,8 @@ grpc::Status AdminService::DeleteJob(grpc::ServerContext* /*context*/,
                                      const v1::DeleteJobRequest* request,
                                      v1::DeleteJobResponse* /*response*/) {
   return Handle("delete", [&] {
-    return desk_.Retire(request->job_id(), [&] { return board_.Delete(request->job_id()); });
+    return desk_.Retire(request->job_id(),
+                        [&] { return DeleteJobsPart(party_, board_, request->job_id()); });
   });
 }
 

@@ -43,12 +43,13 @@ void MarkTold(const std::string& partner, v1::Job& record) {
 
 class Attempts {
  public:
-  Attempts(const Party& party, JobBoard& board, LiveJob& job, std::optional<LeaderInputs> inputs)
+  Attempts(const Party& party, JobBoard& board, LiveJob& job, Launch launch)
       : party_(party),
         board_(board),
         job_(job),
-        fresh_(inputs.has_value()),
-        inputs_(std::move(inputs)),
+        fresh_(launch.inputs.has_value()),
+        inputs_(std::move(launch.inputs)),
+        place_(std::move(launch.place)),
         patience_(party.config().retry) {}
 
   // A break if the daemon is stopping, and ABORTED to pause.
@@ -58,7 +59,8 @@ class Attempts {
       const int64_t checkpoints = job_.Snapshot().checkpoints().count();
       absl::Status outcome = Attempt();
       inputs_.reset();
-      place_.reset();
+      // A job that was at work keeps its place for one more try, so a short break costs it no turn.
+      if (!std::exchange(at_work_, false)) place_.reset();
       if (!IsBreak(outcome) || never_reached_) return outcome;
       if (job_.stop_token().stop_requested()) return Stopped();
       if (job_.Snapshot().checkpoints().count() > checkpoints)
@@ -67,7 +69,9 @@ class Attempts {
       job_.Hold(v1::JOB_STATE_WAITING, party, outcome.message());
       if (patience_.Pause(job_.stop_token())) continue;
       if (job_.stop_token().stop_requested()) return Stopped();
-      return Blame(party, absl::AbortedError(outcome.message()));
+      return Blame(party,
+                   Error(absl::StatusCode::kAborted, outcome.message(), " Retried for ",
+                         absl::FormatDuration(party_.config().retry), " (`retry` in party.yaml)."));
     }
   }
 
@@ -80,7 +84,7 @@ class Attempts {
         At(request_.file_name(), CheckSubmission(party_, request_.job(), request_.align_only()));
     if (!submission.ok()) return absl::AbortedError(submission.status().message());
     // A job that is waiting for a partner holds no place, and one that is queued no connection.
-    if (job_.Snapshot().untold().empty()) ABSL_RETURN_IF_ERROR(TakePlace());
+    if (place_ || job_.Snapshot().untold().empty()) ABSL_RETURN_IF_ERROR(TakePlace());
     const auto start = std::chrono::steady_clock::now();
     bool connected = false;
     std::vector<std::string> told;
@@ -105,10 +109,13 @@ class Attempts {
   }
 
   absl::Status TakePlace() {
-    const Places::Ticket& ticket = place_ ? *place_ : place_.emplace(board_.leading());
-    if (ticket.Await({})) return absl::OkStatus();
+    if (!place_)
+      place_ = std::make_unique<Places::Ticket>(board_.leading(), job_.Snapshot().created());
+    if (place_->Await({})) return absl::OkStatus();
+    // Whoever handed it in may have left, and a partner's outage is what often frees a place.
+    fresh_ = false;
     Delay(v1::JOB_STATE_QUEUED, party_.name(), board_.QueueReason("leads"));
-    while (!ticket.Await(std::chrono::milliseconds(200))) {
+    while (!place_->Await(std::chrono::milliseconds(200))) {
       if (job_.stop_token().stop_requested()) return Stopped();
     }
     job_.Release();
@@ -162,6 +169,7 @@ class Attempts {
     const auto& [data, start] = *inputs_;
     ABSL_RETURN_IF_ERROR(job_.Pin(start.Fingerprint(data)));
     job_.Describe(data);
+    at_work_ = true;
     const absl::Status outcome = LeadTraining(partners, job, data, job_.Context(start));
     // Each partner then closes first, once it has stored the end, and so needs no telling.
     for (Link* partner : outcome.ok() ? partners : Links()) partner->Receive().IgnoreError();
@@ -173,9 +181,10 @@ class Attempts {
   LiveJob& job_;
   bool fresh_;
   bool never_reached_ = false;
+  bool at_work_ = false;
   v1::TrainRequest request_;
   std::optional<LeaderInputs> inputs_;
-  std::optional<Places::Ticket> place_;
+  std::unique_ptr<Places::Ticket> place_;
   Patience patience_;
 };
 
@@ -189,11 +198,10 @@ absl::StatusOr<LeaderInputs> ReadInputsOf(const Party& party, const JobBoard& bo
   return At(request.file_name(), ReadInputs(party, job, std::move(start)));
 }
 
-void LeadJob(const Party& party, JobBoard& board, LiveJob& job,
-             std::optional<LeaderInputs> inputs) {
+void LeadJob(const Party& party, JobBoard& board, LiveJob& job, Launch launch) {
   bool never_reached = false;
   const absl::Status outcome = board.Work(job, [&] {
-    Attempts attempts(party, board, job, std::move(inputs));
+    Attempts attempts(party, board, job, std::move(launch));
     absl::Status status = attempts.Run();
     never_reached = attempts.never_reached();
     return status;

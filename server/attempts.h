@@ -2,6 +2,7 @@
 // it ends or pauses.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -12,9 +13,16 @@ namespace cleave {
 absl::StatusOr<LeaderInputs> ReadInputsOf(const Party& party, const JobBoard& board, const Job& job,
                                           const v1::TrainRequest& request);
 
-// Call it with the job's shift. A job that has just been handed in brings its `inputs`, and fails
-// if a partner cannot be reached at all.
-void LeadJob(const Party& party, JobBoard& board, LiveJob& job, std::optional<LeaderInputs> inputs);
+struct Launch {
+  // Taken before the job's thread starts, so that jobs keep their order.
+  std::unique_ptr<Places::Ticket> place;
+  // Of a job that has just been handed in. Unless it has to queue, such a job fails if a partner
+  // cannot be reached at all.
+  std::optional<LeaderInputs> inputs;
+};
+
+// Call it with the job's shift.
+void LeadJob(const Party& party, JobBoard& board, LiveJob& job, Launch launch);
 
 // Tells the partners that may have missed it how a job ended, for as long as this party retries.
 void TellPartners(const Party& party, JobBoard& board, const std::string& job_id);

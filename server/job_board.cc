@@ -128,7 +128,7 @@ absl::Status JobBoard::Decide(const std::string& id, const absl::Status& verdict
 absl::Status JobBoard::Delete(const std::string& id) {
   ABSL_ASSIGN_OR_RETURN(const v1::Job job, Get(id));
   if (!job.has_ended())
-    return Refused(id, " is still running. Stop it first: cleave -C DIR cancel ", id);
+    return Refused(id, " has not ended. Stop it first: cleave -C DIR cancel ", id);
   ABSL_RETURN_IF_ERROR(party_.jobs().DeletePart(id));
   ABSL_RETURN_IF_ERROR(Amend(id, [](v1::Job& record) { record.set_deleted(true); }));
   return party_.audit().RecordOwner("delete", "", id, "");

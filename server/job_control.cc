@@ -29,7 +29,7 @@ absl::StatusOr<std::optional<std::string>> EarlierJob(const Party& party,
     return id;
   }
   return Invalid("--request-id: ", Quoted(request.request_id()), " made ", *id,
-                 ", which is another job. Use a new one.");
+                 " from another job file, or with another --from. Use a new id.");
 }
 
 void LeadInBackground(const Party& party, JobBoard& board, const std::shared_ptr<LiveJob>& job,
@@ -37,9 +37,11 @@ void LeadInBackground(const Party& party, JobBoard& board, const std::shared_ptr
   LiveJob::Shift shift = job->TakeOver(absl::UnavailableError("the job was resumed."));
   if (job->Snapshot().has_ended()) return;
   job->Release();
-  const auto held = std::make_shared<std::optional<LeaderInputs>>(std::move(inputs));
-  board.Spawn([&party, &board, pair = std::pair(job, std::move(shift)), held]() mutable {
-    LeadJob(party, board, *pair.first, std::exchange(*held, std::nullopt));
+  const auto launch = std::make_shared<Launch>(
+      std::make_unique<Places::Ticket>(board.leading(), job->Snapshot().created()),
+      std::move(inputs));
+  board.Spawn([&party, &board, pair = std::pair(job, std::move(shift)), launch]() mutable {
+    LeadJob(party, board, *pair.first, std::exchange(*launch, {}));
     pair.second.reset();
     TellPartners(party, board, pair.first->id());
   });
@@ -53,7 +55,8 @@ absl::Status RecoverJob(const Party& party, JobBoard& board, const v1::Job& reco
   ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<LiveJob> job, board.Reopen(record.id()));
   ABSL_ASSIGN_OR_RETURN(const bool has_part, party.jobs().HasPart(record.id()));
   if (record.role() == v1::ROLE_PARTNER) {
-    job->Hold(v1::JOB_STATE_WAITING, record.leader(), "this party's daemon has restarted.");
+    job->Hold(v1::JOB_STATE_WAITING, record.leader(),
+              "this party's daemon has restarted, and the leader has not called since.");
   } else if (has_part) {
     board.End(*job, absl::OkStatus()).IgnoreError();
     TellInBackground(party, board, record.id());
@@ -120,7 +123,7 @@ absl::Status ResumeJob(const Party& party, JobBoard& board, const std::string& i
     return Refused("Only the leader of ", id, " can resume it. Run this at ", record.leader(), ".");
   }
   ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<LiveJob> job, board.Reopen(id, true));
-  if (!job) return Refused(id, " has ended: it is ", StateName(record.state()), ".");
+  if (!job) return Refused(id, " has ended, as ", StateName(record.state()), ".");
   if (job->Snapshot().state() != v1::JOB_STATE_PAUSED) return absl::OkStatus();
   LeadInBackground(party, board, job);
   return job->Store();
@@ -134,6 +137,13 @@ absl::Status CancelJob(const Party& party, JobBoard& board, const std::string& i
   absl::Status stored = board.End(*job, Stopped());
   TellInBackground(party, board, id);
   return stored;
+}
+
+absl::Status DeleteJobsPart(const Party& party, JobBoard& board, const std::string& id) {
+  ABSL_RETURN_IF_ERROR(board.Delete(id));
+  // Until now, a job that had failed on a full disk might have gone on.
+  TellInBackground(party, board, id);
+  return absl::OkStatus();
 }
 
 }  // namespace cleave

@@ -24,4 +24,7 @@ absl::Status ResumeJob(const Party& party, JobBoard& board, const std::string& i
 // Returns once the job has ended here.
 absl::Status CancelJob(const Party& party, JobBoard& board, const std::string& id);
 
+// FAILED_PRECONDITION: the job has not ended.
+absl::Status DeleteJobsPart(const Party& party, JobBoard& board, const std::string& id);
+
 }  // namespace cleave

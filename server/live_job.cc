@@ -26,6 +26,14 @@ void MarkEnded(const absl::Status& outcome, v1::Job& job) {
   job.mutable_failure()->set_party(BlamedParty(outcome).value_or(""));
 }
 
+// Trouble with the party's folder may pass, and failing the job would cost every party its
+// checkpoints. A full disk has a state of its own, which keeps them.
+absl::Status Pausing(const absl::Status& status, std::string_view advice = "") {
+  if (status.ok() || absl::IsResourceExhausted(status)) return status;
+  return WithPeerMessage(Error(absl::StatusCode::kAborted, status.message(), advice),
+                         "it cannot use its folder. Its owner can see why in its status.");
+}
+
 }  // namespace
 
 LiveJob::LiveJob(const Party& party, v1::Job record, CheckpointFiles files)
@@ -99,11 +107,11 @@ absl::Status LiveJob::Pin(const Digest& inputs) {
 }
 
 absl::Status LiveJob::Unreadable(const absl::Status& error) const {
-  if (Snapshot().inputs().empty() || !IsBadInput(error)) return error;
-  const std::string what =
-      absl::StrCat("the data of ", party_.name(), " has changed since the job began");
+  if (Snapshot().inputs().empty() || !(IsBadInput(error) || absl::IsInternal(error))) return error;
+  const std::string what = absl::StrCat("the data of ", party_.name(),
+                                        " has changed since the job began, or cannot be read");
   return WithPeerMessage(Error(absl::StatusCode::kAborted, what, ": ", error.message()),
-                         what + ".");
+                         what + ". Its owner can see why in its status.");
 }
 
 void LiveJob::Edit(const std::function<void(v1::Job&)>& edit) {
@@ -113,7 +121,7 @@ void LiveJob::Edit(const std::function<void(v1::Job&)>& edit) {
 
 absl::Status LiveJob::Store() const {
   const std::scoped_lock lock(storing_);
-  return party_.jobs().Update(Snapshot());
+  return Pausing(party_.jobs().Update(Snapshot()));
 }
 
 void LiveJob::Hold(v1::JobState state, const std::string& party, std::string_view reason,
@@ -218,7 +226,7 @@ void LiveJob::Timed(const v1::Timing& timing) {
 absl::Status LiveJob::EpochEnded(const v1::Epoch& epoch) {
   // So that a job that is not going on still shows its rows after a restart.
   if (epoch.epoch() == 1) ABSL_RETURN_IF_ERROR(Store());
-  return party_.jobs().AddEpoch(id_, epoch);
+  return Pausing(party_.jobs().AddEpoch(id_, epoch));
 }
 
 void LiveJob::Audited(const v1::Leakage& leakage) {
@@ -230,6 +238,16 @@ void LiveJob::Judged(const Metrics& validation, const v1::Findings& findings) {
   record_.clear_validation();
   AddMetrics(validation, *record_.mutable_validation());
   *record_.mutable_findings() = findings;
+}
+
+absl::Status LiveJob::Save(Mark mark, std::string_view blob) {
+  return Pausing(files_.Save(mark, blob));
+}
+
+absl::StatusOr<std::string> LiveJob::Load(Mark mark) {
+  absl::StatusOr<std::string> blob = files_.Load(mark);
+  if (blob.ok() || absl::IsNotFound(blob.status())) return blob;
+  return Pausing(blob.status(), " To go back to an older checkpoint, delete it and resume.");
 }
 
 absl::Status LiveJob::Record(Mark mark, double seconds) {
@@ -251,11 +269,11 @@ absl::Status LiveJob::SaveDepth(int64_t depth) {
 absl::Status LiveJob::SavePart(int64_t step, std::string_view blob) {
   // A leader that crashes with its part saved has only to mark the record as done.
   ABSL_RETURN_IF_ERROR(Store());
-  return party_.jobs().SavePart(id_, step, blob);
+  return Pausing(party_.jobs().SavePart(id_, step, blob));
 }
 
 absl::Status LiveJob::SaveSplit(const v1::SplitIds& ids) {
-  return party_.jobs().SaveSplit(id_, ids);
+  return Pausing(party_.jobs().SaveSplit(id_, ids));
 }
 
 bool FailedOnFullDisk(const v1::Job& job) {

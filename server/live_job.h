@@ -44,7 +44,8 @@ class LiveJob final : public Reporter, public Checkpoints {
   // For an error in reading that: ABORTED if the job has a fingerprint, and else `error`.
   absl::Status Unreadable(const absl::Status& error) const;
 
-  // Changes the record. Store makes that last.
+  // Changes the record. Store makes that last. ABORTED, from it and from the other calls that use
+  // the party's folder: that failed, and not for want of room.
   void Edit(const std::function<void(v1::Job&)>& edit);
   absl::Status Store() const;
 
@@ -78,9 +79,9 @@ class LiveJob final : public Reporter, public Checkpoints {
   absl::Status EpochEnded(const v1::Epoch& epoch) override;
   void Audited(const v1::Leakage& leakage) override;
   void Judged(const Metrics& validation, const v1::Findings& findings) override;
-  absl::Status Save(Mark mark, std::string_view blob) override { return files_.Save(mark, blob); }
+  absl::Status Save(Mark mark, std::string_view blob) override;
   std::vector<Mark> List() override { return files_.List(); }
-  absl::StatusOr<std::string> Load(Mark mark) override { return files_.Load(mark); }
+  absl::StatusOr<std::string> Load(Mark mark) override;
   void Drop(Mark mark) override { files_.Drop(mark); }
   absl::Status Record(Mark mark, double seconds) override;
   int64_t Depth() override { return Snapshot().pipeline(); }

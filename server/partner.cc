@@ -200,7 +200,7 @@ class Visit {
     std::optional<Places::Ticket> place;
     ABSL_RETURN_IF_ERROR(GivePlace(leader_, [&] {
       if (place) return place->Await(std::chrono::milliseconds(500));
-      if (place.emplace(board_.partnering()).Await({})) return true;
+      if (place.emplace(board_.partnering(), job.Snapshot().created()).Await({})) return true;
       job.Hold(v1::JOB_STATE_QUEUED, party_.name(), board_.QueueReason("is a partner in"));
       return false;
     }));
@@ -249,7 +249,9 @@ class Visit {
     ABSL_ASSIGN_OR_RETURN(const v1::Job record, board_.Get(entry_.job));
     if (record.state() == v1::JOB_STATE_CANCELLED) return Stopped();
     return Shareable(
-        Refused("the job has ended on this side. Its owner can see why in its status."));
+        Refused(record.has_failure()
+                    ? "the job has failed on this side. Its owner can see why in its status."
+                    : "the job has finished on this side, so it cannot go on."));
   }
 
   absl::StatusOr<std::shared_ptr<LiveJob>> OpenJob(const Proposal& proposal,

@@ -1,39 +1,48 @@
-// A bounded number of places for running jobs, given out in the order asked for. Safe from any
-// thread.
+// A bounded number of places for running jobs. Of the jobs that wait, the oldest gets the next one.
+// Safe from any thread.
 #pragma once
 
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <list>
+#include <map>
 #include <mutex>
+
+#include "google/protobuf/timestamp.pb.h"
 
 namespace cleave {
 
 class Places {
  public:
-  // A place in the queue, which is one of the places once it is far enough in front.
+  // A job's turn in the queue, and then its place.
   class Ticket {
    public:
-    explicit Ticket(Places& places);
+    Ticket(Places& places, const google::protobuf::Timestamp& created);
     Ticket(const Ticket&) = delete;
     Ticket& operator=(const Ticket&) = delete;
     ~Ticket();
 
-    // Whether it is one within `time`.
+    // Whether it is a place within `time`.
     bool Await(std::chrono::milliseconds time) const;
 
    private:
+    friend class Places;
+
     Places& places_;
+    bool placed_ = false;
   };
 
-  explicit Places(int64_t count) : count_(count) {}
+  explicit Places(int64_t count) : free_(count) {}
 
  private:
-  const int64_t count_;
+  // Call it with the lock.
+  void GiveOut();
+
   std::mutex mutex_;
-  std::condition_variable moved_;
-  std::list<const Ticket*> queue_;
+  std::condition_variable given_;
+  int64_t free_;
+  // By when their jobs were created.
+  std::multimap<int64_t, Ticket*> queue_;
 };
 
 }  // namespace cleave

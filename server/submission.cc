@@ -75,6 +75,10 @@ absl::StatusOr<Start> EarlierStart(const Party& party, const JobBoard& board,
 absl::StatusOr<Part> FinishedPart(const Party& party, const JobBoard& board,
                                   const std::string& job_id) {
   ABSL_ASSIGN_OR_RETURN(const v1::Job job, board.Get(job_id));
+  if (job.state() == v1::JOB_STATE_PAUSED) {
+    return Refused(job_id, " is paused. To go on, run at ", job.leader(), ": cleave -C DIR resume ",
+                   job_id);
+  }
   if (!job.has_ended()) {
     return Refused(job_id, " is still running. Wait for it with: cleave -C DIR wait ", job_id);
   }

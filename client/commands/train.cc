@@ -34,6 +34,8 @@ absl::Status RunTrain(const Globals& globals, const TrainOptions& options) {
     for (const std::string& caution : job.cautions()) PrintMessage("Caution: " + caution);
     return absl::OkStatus();
   }
+  if (job.has_failure() && !options.request_id.empty())
+    PrintMessage("This request id always gives this job. To start another, use a new id.");
   ABSL_RETURN_IF_ERROR(FailureOf(job));
   const std::string results = ResultsText(job);
   PrintMessage(results.empty() ? "Done." : "Done. " + results);

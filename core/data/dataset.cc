@@ -73,7 +73,8 @@ Dataset::Dataset(std::string name, Table ids, Table table)
 
 absl::StatusOr<Dataset> Dataset::Read(std::string name, const Path& path,
                                       const TableOptions& options, const MemoryBudget& budget) {
-  const std::string unreadable = absl::StrCat("dataset ", Quoted(name), " cannot be read.");
+  const std::string unreadable = absl::StrCat(
+      "dataset ", Quoted(name), " cannot be read. Its owner can see why in its status or log.");
   ABSL_ASSIGN_OR_RETURN(const IdRule rule, IdRule::Parse(options.id_rule, options.id));
   std::vector<std::string> notes;
   const absl::StatusOr<Table> table = ReadTable(path, options, budget, notes);

@@ -118,7 +118,9 @@ absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, in
   }
   return Invalid(definition.place, ": for a batch of ", Counted(rows, "row"),
                  ", a layer gives more than ", LimitText(&Limits::activations, "values"),
-                 ". Lower train.batch_size, or make the layers narrower.");
+                 rows > 1024
+                     ? ". Lower train.batch_size, or make the layers narrower."
+                     : ". Make the layers narrower, as a batch counts as at least 1,024 rows.");
 }
 
 }  // namespace cleave

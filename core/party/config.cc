@@ -14,30 +14,43 @@
 namespace cleave {
 namespace {
 
-std::optional<int64_t> ReadMemory(Fields& fields) {
+// Nothing unless it has a unit.
+std::optional<int64_t> ParseSize(std::string_view spelling) {
   constexpr std::pair<std::string_view, double> kUnits[] = {
-      {"mib", 0x1p20}, {"gib", 0x1p30}, {"mi", 0x1p20}, {"gi", 0x1p30},
-      {"mb", 1e6},     {"gb", 1e9},     {"m", 1e6},     {"g", 1e9}};
-  const std::string text = absl::AsciiStrToLower(fields.Text("memory", "auto"));
-  if (text == "auto") return std::nullopt;
+      {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"ki", 0x1p10},
+      {"mi", 0x1p20},  {"gi", 0x1p30},  {"kb", 1e3},     {"mb", 1e6},
+      {"gb", 1e9},     {"k", 1e3},      {"m", 1e6},      {"g", 1e9}};
+  const std::string text = absl::AsciiStrToLower(spelling);
   for (const auto& [unit, bytes] : kUnits) {
     std::string_view digits = text;
     if (!absl::ConsumeSuffix(&digits, unit)) continue;
     const double count = ParseNumber(absl::StripAsciiWhitespace(digits)).value_or(-1);
     if (count >= 0 && count <= 1e9) return std::llround(count * bytes);
   }
-  fields.Fail("memory", "expected auto, or a size with its unit, as in 500MB or 4GB.");
   return std::nullopt;
+}
+
+std::optional<int64_t> ReadMemory(Fields& fields) {
+  const std::string text = fields.Text("memory", "auto");
+  const std::optional<int64_t> bytes = ParseSize(text);
+  if (!bytes && absl::AsciiStrToLower(text) != "auto")
+    fields.Fail("memory", "expected auto, or a size with its unit, as in 500MB or 4GB.");
+  return bytes;
 }
 
 void ReadDuration(Fields& fields, std::string_view key, absl::Duration& duration) {
   if (!fields.Has(key)) return;
   if (absl::ParseDuration(fields.Text(key), &duration) && duration >= absl::ZeroDuration()) return;
-  fields.Fail(key, "expected a time with its unit, as in 30s, 10m or 2h, or inf.");
+  fields.Fail(key, "expected a time in s, m or h, as in 30s, 10m or 48h, or inf.");
 }
 
 Limits ReadLimits(Fields& fields) {
-  Fields own(fields.Optional("limits"), "limits");
+  Json given = fields.Optional("limits");
+  for (Json& value : given) {
+    if (!value.is_string()) continue;
+    if (const std::optional<int64_t> size = ParseSize(value.get<std::string>())) value = *size;
+  }
+  Fields own(given, "limits");
   Limits limits;
   for (const auto& [name, limit, most] : kLimits)
     limits.*limit = own.Int(name, {1, most}, limits.*limit);

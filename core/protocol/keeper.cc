@@ -48,6 +48,7 @@ absl::StatusOr<std::vector<int64_t>> Keeper::SoundSteps(int64_t most_steps) cons
   for (const auto [round, step] : context_.checkpoints.List()) {
     if (round != context_.round || step < 1 || step > most_steps) continue;
     const absl::Status sound = Load(step).status();
+    if (absl::IsAborted(sound)) return sound;
     const std::string which = absl::StrCat("checkpoint of step ", step);
     if (absl::IsFailedPrecondition(sound)) {
       return WithPeerMessage(
@@ -96,7 +97,9 @@ absl::Status Keeper::Resume(int64_t most_steps) {
     if (context_.round == 0) context_.reporter.Note(absl::StrCat("Resumed from step ", step, "."));
   }
   for (const Mark mark : context_.checkpoints.List()) {
-    if (mark.round == context_.round && mark.step > step) context_.checkpoints.Drop(mark);
+    if (mark.round != context_.round || mark.step <= step) continue;
+    if (step == 0) context_.reporter.Note("Began again, as no checkpoint is held by every party.");
+    context_.checkpoints.Drop(mark);
   }
   last_saved_ = began_ = Clock::now();
   return absl::OkStatus();

@@ -19,7 +19,7 @@ v1::Farewell FarewellFor(const absl::Status& outcome) {
     farewell.set_message(Printable(*message));
   } else if (IsBreak(outcome) && BlamedParty(outcome)) {
     farewell.set_message(
-        absl::StrCat("the job is waiting for ", BlamedParty(outcome).value(), "."));
+        absl::StrCat("it has lost touch with ", BlamedParty(outcome).value(), "."));
   } else if (const std::optional<std::string> party = BlamedParty(outcome)) {
     farewell.set_message(absl::StrCat("the job stopped because of ", *party, "."));
   } else if (absl::IsResourceExhausted(outcome)) {

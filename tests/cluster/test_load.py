@@ -57,6 +57,31 @@ def test_jobs_queue_and_say_why_and_one_that_fails_touches_no_other(mesh):
     c.run("wait", visiting)
 
 
+def test_a_queue_keeps_its_order_and_outlasts_a_partner(cluster, mesh):
+    a, b, _ = mesh.values()
+    first = a.start_job(led_by("a", "b", epochs=1_000_000))
+    queued = [a.start_job(led_by("a", "b")) for _ in range(3)]
+    for gone in (a, b, a):
+        a.await_state(first, "training")
+        assert [a.json("status", job_id)["state"] for job_id in queued] == ["queued"] * 3
+        gone.kill()
+        cluster.start(gone)
+    a.run("cancel", first)
+    for job_id in queued:
+        a.run("wait", job_id)
+    log = a.log.read_text()
+    assert sorted(queued, key=lambda job_id: log.index(f"{job_id}: done")) == queued
+
+    first = a.start_job(led_by("a", "b", epochs=1_000_000))
+    behind = a.start_job(led_by("a", "b"))
+    a.await_state(first, "training")
+    b.kill()
+    eventually(lambda: f"{behind}: waiting" in a.log.read_text())
+    a.run("cancel", first)
+    cluster.start(b)
+    a.run("wait", behind)
+
+
 def test_daemons_that_lead_each_others_jobs_never_deadlock(mesh):
     orders = [("a", "bc"), ("b", "ca"), ("c", "ab"), ("a", "cb"), ("b", "ac"), ("c", "ba")]
     jobs = [
@@ -132,7 +157,7 @@ def test_a_line_without_an_end_is_refused_before_it_is_read(capped, tmp_path):
         ("activations", 1000, 2),
         ("ids", 305, 2),
         ("line_bytes", 20, 2),
-        ("tensor_bytes", 1000, 1),
+        ("tensor_bytes", "1 kB", 1),
     ],
 )
 def test_a_partner_sets_its_own_limits(cluster, limit, value, code):
@@ -142,6 +167,13 @@ def test_a_partner_sets_its_own_limits(cluster, limit, value, code):
     cluster.start(bureau)
     bank.train(loan_job(), code=code)
     assert f"(limits.{limit} in party.yaml)" in bureau.log.read_text()
+
+
+def test_a_pipeline_is_refused_if_its_errors_would_not_fit_the_link(cluster):
+    tables = loan_tables(cluster.folder)
+    bank, _ = cluster.bank_and_bureau(tables, limits={"tensor_bytes": "1MiB"})
+    job = json.loads(with_bottom(linear(8192), epochs=1, batch_size=8, pipeline=5))
+    assert "(limits.tensor_bytes in party.yaml). Use at most 4" in bank.train(job, code=2).stderr
 
 
 def test_a_name_stays_a_name(cluster):

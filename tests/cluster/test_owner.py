@@ -214,7 +214,7 @@ def test_the_audit_has_the_rows_and_bytes_that_left_and_outlives_a_deleted_model
     assert "columns: Debt, Job" in bureau.run("audit").stdout
 
     running = bank.start_job(endless_job())
-    assert "still running" in bank.run("delete", running, code=1).stderr
+    assert "has not ended" in bank.run("delete", running, code=1).stderr
     bank.run("cancel", running)
     eventually(lambda: "ended" in bank.json("status", running))
 

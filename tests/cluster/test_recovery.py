@@ -93,6 +93,19 @@ def test_a_silent_partner_is_named_and_the_job_goes_on(pair, fault):
     assert_as_unbroken(pair, job_id)
 
 
+@pytest.mark.parametrize("sent", [0.25, 0.75], ids=["cut", "error"])
+def test_a_link_that_drops_within_a_large_frame_holds_up_neither_side(pair, sent):
+    bank, bureau = pair
+    job = loan_job(epochs=1, batch_size=-1, validation=0)
+    job["parties"][1]["bottom"] = [linear(40_000)]
+    rows = bank.json("wait", bank.start_job(loan_job(epochs=0)))["rows"]["matched"]
+    bureau.relay.drop_at = sent * 2 * rows * 40_000 * 4
+    job_id = bank.start_job(job)
+    for party in pair:
+        party.await_state(job_id, "done")
+    assert "bureau has been silent" in bank.log.read_text()
+
+
 def test_a_frame_that_takes_longer_than_the_silence_is_waited_for(pair):
     bank, bureau = pair
     bureau.relay.bits_per_second = 2e6
@@ -115,10 +128,13 @@ def test_a_job_pauses_after_its_retries_until_it_is_resumed(cluster, pair):
     cluster.start(bank, bureau)
     status = bank.json("status", job_id)
     assert (status["state"], status["waiting_for"]) == ("paused", "bureau")
+    assert "Retried for 1s" in bank.run("status", job_id).stdout
+    assert f"resume {job_id}" in bank.run("status", job_id).stdout
+    assert "is paused" in bank.run("export", job_id, "-o", "/dev/null", code=1).stderr
     assert "Run this at bank" in bureau.run("resume", job_id, code=1).stderr
     bank.run("resume", job_id)
     assert_as_unbroken(pair, job_id)
-    assert "it is done" in bank.run("resume", job_id, code=1).stderr
+    assert "has ended, as done" in bank.run("resume", job_id, code=1).stderr
 
 
 @pytest.mark.parametrize("who", [0, 1])
@@ -141,6 +157,26 @@ def test_changed_data_is_refused_and_a_damaged_checkpoint_passed_over(cluster, p
     newest.write_bytes(newest.read_bytes()[:-9])
     bank.run("resume", job_id)
     assert "is not used. The blob is damaged" in party.run("status", job_id).stdout
+    assert_as_unbroken(pair, job_id)
+
+
+@pytest.mark.parametrize("who", [0, 1])
+def test_a_folder_that_cannot_be_used_pauses_the_job_and_costs_no_checkpoint(cluster, pair, who):
+    bank, party = pair[0], pair[who]
+    job_id = started(bank)
+    folder, aside = party.folder / "checkpoints", cluster.folder / "aside"
+    folder.rename(aside)
+    assert "is paused" in bank.run("wait", job_id, code=1).stderr
+    assert str(folder) in party.run("status", job_id).stdout
+    aside.rename(folder)
+
+    unreadable = min(folder.glob("*.safetensors"))
+    unreadable.rename(aside)
+    unreadable.mkdir()
+    assert "is paused" in bank.run("resume", job_id, code=1).stderr
+    assert str(unreadable) in party.run("status", job_id).stdout
+    unreadable.rmdir()
+    bank.run("resume", job_id)
     assert_as_unbroken(pair, job_id)
 
 
