@@ -87,6 +87,7 @@ class Attempts {
     if (place_ || job_.Snapshot().untold().empty()) ABSL_RETURN_IF_ERROR(TakePlace());
     const auto start = std::chrono::steady_clock::now();
     bool connected = false;
+    admitted_ = false;
     std::vector<std::string> told;
     absl::Status outcome = WithPartners(
         party_, submission->partners, job_.stop_token(),
@@ -96,8 +97,11 @@ class Attempts {
         },
         [&](const std::string& partner) { told.push_back(partner); });
     if (!IsBreak(outcome) && !absl::IsAborted(outcome)) {
-      for (const std::string& partner : told)
+      for (const std::string& partner : told) {
+        // A farewell that comes before the invitation names no job, and ends none.
+        if (!fresh_ && !admitted_ && partner != BlamedParty(outcome)) continue;
         job_.Edit([&](v1::Job& record) { MarkTold(partner, record); });
+      }
     }
     if (connected || absl::IsCancelled(outcome)) return outcome;
     never_reached_ = fresh_;
@@ -142,6 +146,7 @@ class Attempts {
                         Delay(v1::JOB_STATE_WAITING, partner,
                               absl::StrCat("The owner of ", partner, " has to approve this job."));
                       }));
+    admitted_ = true;
     std::vector<std::string> own_bottoms;
     for (size_t i = 0; i < partners.size(); ++i) {
       const std::string& name = partners[i]->peer();
@@ -181,6 +186,8 @@ class Attempts {
   LiveJob& job_;
   bool fresh_;
   bool never_reached_ = false;
+  // How far the latest attempt got.
+  bool admitted_ = false;
   bool at_work_ = false;
   v1::TrainRequest request_;
   std::optional<LeaderInputs> inputs_;

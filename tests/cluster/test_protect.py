@@ -116,6 +116,19 @@ def test_masks_need_the_partners_own_cards_of_each_other(cluster):
     assert "alone" in bank.train(job).stderr
 
 
+def test_each_required_protection_is_refused_until_it_is_strong_enough(cluster):
+    required = {"gradient_noise": 2, "distance_correlation": 0.1, "cut_noise": 1, "cut_clip": 3}
+    bank, _ = cluster.bank_and_bureau(loan_tables(cluster.folder), protect=required)
+    job = loan_job(epochs=1)
+    for key, least in required.items():
+        of_cut = key.startswith("cut")
+        protect = job["parties"][of_cut].setdefault("protect", {})
+        protect[key] = least * 2 if key == "cut_clip" else least / 2
+        assert f"requires {key}: {least} or" in bank.train(job, code=1).stderr
+        protect[key] = least
+    bank.train(job)
+
+
 def test_a_party_can_require_protections_and_cap_what_all_jobs_spend(cluster):
     bank, bureau = cluster.bank_and_bureau(loan_tables(cluster.folder))
     bare = bank.train(loan_job(epochs=1)).stdout.strip()

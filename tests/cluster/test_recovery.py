@@ -233,33 +233,56 @@ def test_a_part_of_another_job_is_refused(cluster, pair):
     assert f"not of {first}" in bureau.run("export", first, "-o", scores, code=1).stderr
 
 
-def test_a_full_disk_fails_the_job_which_goes_on_once_there_is_room(cluster, pair):
-    bank, bureau = pair
+def move_to_a_small_disk(cluster, party):
     if subprocess.run(["unshare", "-rm", "true"]).returncode != 0:
         pytest.skip("a small disk needs a mount namespace")
+    # The daemon alone sees its folder on a disk of 8 MB, which is reached through /proc.
+    party.stop()
+    shutil.copytree(party.folder, cluster.folder / "copy")
+    mount = 'mount -t tmpfs -o size=8m none "$2" && cp -a "$0/." "$2" && exec "$@"'
+    party.launcher = ["unshare", "-rm", "sh", "-c", mount, cluster.folder / "copy"]
+    cluster.start(party)
+    party.folder = Path(f"/proc/{party.daemon.pid}/root{party.folder}")
+
+
+def fill_disk(party):
+    filler = party.folder / "filler"
+    subprocess.run(
+        ["dd", "if=/dev/zero", f"of={filler}", "bs=4k", "oflag=append", "conv=notrunc"],
+        capture_output=True,
+    )
+    return filler
+
+
+def test_a_full_disk_fails_the_job_which_goes_on_once_there_is_room(cluster, pair):
+    bank, bureau = pair
     earlier = bank.train(loan_job()).stdout.strip()
     before = weights(pair, earlier)
-    # The daemon alone sees its folder on a disk of 8 MB, which is reached through /proc.
-    bureau.stop()
-    shutil.copytree(bureau.folder, cluster.folder / "copy")
-    mount = 'mount -t tmpfs -o size=8m none "$2" && cp -a "$0/." "$2" && exec "$@"'
-    bureau.launcher = ["unshare", "-rm", "sh", "-c", mount, cluster.folder / "copy"]
-    cluster.start(bureau)
-    bureau.folder = type(bureau.folder)(f"/proc/{bureau.daemon.pid}/root{bureau.folder}")
-    filler = bureau.folder / "filler"
-
+    move_to_a_small_disk(cluster, bureau)
     job_id = started(bank)
     while bank.json("status", job_id)["state"] == "training":
-        subprocess.run(
-            ["dd", "if=/dev/zero", f"of={filler}", "bs=4k", "oflag=append", "conv=notrunc"],
-            capture_output=True,
-        )
+        filler = fill_disk(bureau)
     assert "bureau says: its disk or its memory is full" in bank.run("wait", job_id, code=1).stderr
     assert "Free some disk space" in json.dumps(bureau.json("status", job_id))
     filler.unlink()
     bank.run("resume", job_id)
     assert_as_unbroken(pair, job_id)
     assert weights(pair, earlier) == before
+
+
+def test_deleting_a_job_after_a_full_disk_ends_it_at_a_partner_that_missed_that(cluster, pair):
+    bank, bureau = pair
+    move_to_a_small_disk(cluster, bank)
+    job_id = started(bank)
+    bureau.kill()
+    bank.await_state(job_id, "waiting")
+    filler = fill_disk(bank)
+    cluster.start(bureau)
+    assert "Free some disk space" in bank.run("wait", job_id, code=1).stderr
+    assert bureau.json("status", job_id)["state"] == "waiting"
+    filler.unlink()
+    bank.run("delete", job_id)
+    bureau.await_state(job_id, "failed")
 
 
 def test_sigterm_ends_a_daemon_in_the_middle_of_a_long_step(cluster, pair):
