@@ -1,5 +1,5 @@
-set(talking align.cc batches.cc check.cc context.cc describe.cc frame_parser.cc frames.cc intersection.cc joining.cc
-            link.cc matching.cc opening.cc row_names.cc sides.cc split.cc)
+set(talking align.cc batches.cc check.cc context.cc describe.cc frame_parser.cc frames.cc
+            intersection.cc joining.cc link.cc matching.cc opening.cc row_names.cc sides.cc split.cc)
 set(serving live_table.cc lookups.cc score_batch.cc scored_rows.cc)
 set(learning absences.cc bottom.cc course.cc epochs.cc evaluation.cc keeper.cc pace.cc part.cc predict.cc
              round.cc schedule.cc scoring.cc selection.cc setup.cc start.cc step.cc supervision.cc

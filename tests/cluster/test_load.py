@@ -57,29 +57,42 @@ def test_jobs_queue_and_say_why_and_one_that_fails_touches_no_other(mesh):
     c.run("wait", visiting)
 
 
-def test_a_queue_keeps_its_order_and_outlasts_a_partner(cluster, mesh):
-    a, b, _ = mesh.values()
-    first = a.start_job(led_by("a", "b", epochs=1_000_000))
-    queued = [a.start_job(led_by("a", "b")) for _ in range(3)]
-    for gone in (a, b, a):
-        a.await_state(first, "training")
-        assert [a.json("status", job_id)["state"] for job_id in queued] == ["queued"] * 3
-        gone.kill()
-        cluster.start(gone)
-    a.run("cancel", first)
+@pytest.fixture
+def single(cluster):
+    """A bank and a bureau, and the endless job that has their one place."""
+    bank, bureau = cluster.bank_and_bureau(loan_tables(cluster.folder), relayed=True, jobs=1)
+    first = bank.start_job(endless_job())
+    bank.await_state(first, "training")
+    return bank, bureau, first
+
+
+def test_a_queue_keeps_its_order_through_restarts_and_a_cut(cluster, single):
+    bank, bureau, first = single
+    queued = [bank.start_job(loan_job()) for _ in range(3)]
+    for _ in range(3):
+        bank.kill()
+        cluster.start(bank)
+        bank.await_state(first, "training")
+    bureau.relay.cut()
+    eventually(lambda: f"{first}: waiting" in bank.log.read_text())
+    bank.await_state(first, "training")
+    assert [bank.json("status", job_id)["state"] for job_id in queued] == ["queued"] * 3
+    bank.run("cancel", first)
     for job_id in queued:
-        a.run("wait", job_id)
-    log = a.log.read_text()
+        bank.run("wait", job_id)
+    log = bank.log.read_text()
     assert sorted(queued, key=lambda job_id: log.index(f"{job_id}: done")) == queued
 
-    first = a.start_job(led_by("a", "b", epochs=1_000_000))
-    behind = a.start_job(led_by("a", "b"))
-    a.await_state(first, "training")
-    b.kill()
-    eventually(lambda: f"{behind}: waiting" in a.log.read_text())
-    a.run("cancel", first)
-    cluster.start(b)
-    a.run("wait", behind)
+
+def test_a_queued_job_outlasts_a_partner_that_is_away(cluster, single):
+    bank, bureau, first = single
+    behind = bank.start_job(loan_job())
+    bank.await_state(behind, "queued")
+    bureau.kill()
+    eventually(lambda: f"{behind}: waiting" in bank.log.read_text())
+    bank.run("cancel", first)
+    cluster.start(bureau)
+    bank.run("wait", behind)
 
 
 def test_daemons_that_lead_each_others_jobs_never_deadlock(mesh):

@@ -103,7 +103,7 @@ def test_a_link_that_drops_within_a_large_frame_holds_up_neither_side(pair, sent
     job_id = bank.start_job(job)
     for party in pair:
         party.await_state(job_id, "done")
-    assert "bureau has been silent" in bank.log.read_text()
+    assert f"{job_id}: waiting" in bank.log.read_text()
 
 
 def test_a_frame_that_takes_longer_than_the_silence_is_waited_for(pair):
@@ -169,6 +169,9 @@ def test_a_folder_that_cannot_be_used_pauses_the_job_and_costs_no_checkpoint(clu
     assert "is paused" in bank.run("wait", job_id, code=1).stderr
     assert str(folder) in party.run("status", job_id).stdout
     aside.rename(folder)
+    # A write that the move cut short, which only the daemon's next start would remove.
+    for partial in set(folder.iterdir()) - set(folder.glob("*.safetensors")):
+        partial.unlink()
 
     unreadable = min(folder.glob("*.safetensors"))
     unreadable.rename(aside)
@@ -272,9 +275,9 @@ def test_a_full_disk_fails_the_job_which_goes_on_once_there_is_room(cluster, pai
 
 def test_deleting_a_job_after_a_full_disk_ends_it_at_a_partner_that_missed_that(cluster, pair):
     bank, bureau = pair
-    move_to_a_small_disk(cluster, bank)
     job_id = started(bank)
     bureau.kill()
+    move_to_a_small_disk(cluster, bank)
     bank.await_state(job_id, "waiting")
     filler = fill_disk(bank)
     cluster.start(bureau)
