@@ -47,7 +47,7 @@ absl::StatusOr<std::vector<int64_t>> Keeper::SoundSteps(int64_t most_steps) cons
   std::vector<int64_t> steps;
   for (const auto [round, step] : context_.checkpoints.List()) {
     if (round != context_.round || step < 1 || step > most_steps) continue;
-    const absl::Status sound = Load(step).status();
+    absl::Status sound = Load(step).status();
     if (absl::IsAborted(sound)) return sound;
     const std::string which = absl::StrCat("checkpoint of step ", step);
     if (absl::IsFailedPrecondition(sound)) {

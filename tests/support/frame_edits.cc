@@ -27,21 +27,28 @@ class Spot {
     }
     switch (field_->cpp_type()) {
       case FieldDescriptor::CPPTYPE_MESSAGE:
-        return OfferWithin();
+        OfferWithin();
+        break;
       case FieldDescriptor::CPPTYPE_STRING:
-        return OfferBytes();
+        OfferBytes();
+        break;
       case FieldDescriptor::CPPTYPE_INT64:
-        return OfferNumbers(&Reflection::SetInt64, {-1, 0, 1, 3, INT64_MAX});
+        OfferNumbers(&Reflection::SetInt64, {-1, 0, 1, 3, INT64_MAX});
+        break;
       case FieldDescriptor::CPPTYPE_INT32:
-        return OfferNumbers(&Reflection::SetInt32, {-1, 0, INT32_MAX});
+        OfferNumbers(&Reflection::SetInt32, {-1, 0, INT32_MAX});
+        break;
       case FieldDescriptor::CPPTYPE_UINT32:
-        return OfferNumbers(&Reflection::SetUInt32, {0, UINT32_MAX});
+        OfferNumbers(&Reflection::SetUInt32, {0, UINT32_MAX});
+        break;
       case FieldDescriptor::CPPTYPE_ENUM:
-        return OfferNumbers(&Reflection::SetEnumValue, {1, 99});
+        OfferNumbers(&Reflection::SetEnumValue, {1, 99});
+        break;
       case FieldDescriptor::CPPTYPE_BOOL:
-        return OfferNumbers(&Reflection::SetBool, {false, true});
+        OfferNumbers(&Reflection::SetBool, {false, true});
+        break;
       default:
-        return OfferNumbers(&Reflection::SetDouble, {-1, 0, 1e308, NAN});
+        OfferNumbers(&Reflection::SetDouble, {-1, 0, 1e308, NAN});
     }
   }
 
@@ -58,8 +65,11 @@ class Spot {
     for (const T value : values) {
       Offer(absl::StrCat(+value), [*this, set, value] {
         const Reflection& fields = *message_->GetReflection();
-        if (!field_->is_repeated()) return (fields.*set)(message_, field_, value);
-        fields.GetMutableRepeatedFieldRef<T>(message_, field_).Set(Last(), value);
+        if (field_->is_repeated()) {
+          fields.GetMutableRepeatedFieldRef<T>(message_, field_).Set(Last(), value);
+        } else {
+          (fields.*set)(message_, field_, value);
+        }
       });
     }
   }
@@ -80,8 +90,11 @@ class Spot {
     }
     for (const auto& [edit, value] : values) {
       Offer(edit, [*this, &fields, value] {
-        if (!field_->is_repeated()) return fields.SetString(message_, field_, value);
-        fields.SetRepeatedString(message_, field_, Last(), value);
+        if (field_->is_repeated()) {
+          fields.SetRepeatedString(message_, field_, Last(), value);
+        } else {
+          fields.SetString(message_, field_, value);
+        }
       });
     }
   }

@@ -64,6 +64,7 @@ class Tampering : public testing::Test {
   std::set<std::string> EditsMade(const Leading& lead, const std::string& chosen = "") {
     after_ = parties_;
     std::vector<MemoryParty*> pointers;
+    pointers.reserve(after_.size());
     for (MemoryParty& party : after_) pointers.push_back(&party);
     std::mutex mutex;
     std::set<std::string> names;
