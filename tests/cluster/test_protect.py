@@ -26,7 +26,7 @@ MERGES = {
 def three_parties(cluster, acquainted=True):
     """The shop has the bureau's columns, but lacks the first of IDS."""
     tables = loan_tables(cluster.folder)
-    bank, bureau = cluster.bank_and_bureau(tables, checkpoint="0s")
+    bank, bureau = cluster.bank_and_bureau(tables, relayed=True, checkpoint="0s")
     shop = cluster.partner("shop")
     rows = [row for row in read_csv(tables["bureau"]) if row["id"] != IDS[0]]
     shop.run("dataset", "add", "histories", write_csv(cluster.folder / "shop.csv", rows))
@@ -73,9 +73,12 @@ def test_an_encrypted_model_survives_a_kill_predicts_scores_and_goes_on(cluster,
     cuts = [t for t in bank.json("status", whole)["leakage"]["tests"] if t["source"] == "cuts"]
     assert len(cuts) == (1 if mode == "masks" else 2)
 
+    # The long link keeps the job from ending before the kill.
+    bureau.relay.delay = 0.1
     broken = bank.start_job(job)
     bank.await_checkpoint(broken, 2)
     shop.kill()
+    bureau.relay.delay = 0
     cluster.start(shop)
     bank.run("wait", broken)
     assert "Resumed from step" in bank.run("status", broken).stdout

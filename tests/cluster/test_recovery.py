@@ -11,8 +11,9 @@ import pytest
 from tests.support.cluster import BIN, PATIENCE, cleave, eventually, write_job
 from tests.support.loans import endless_job, linear, loan_job, loan_tables
 
-# Each step is slowed by its checkpoint, so the job lasts some seconds.
 JOB = loan_job(epochs=30, batch_size=16)
+# Over a link this long, the job takes a minute, so it cannot end before a test has struck it.
+DELAY = 0.04
 
 
 @pytest.fixture
@@ -26,21 +27,26 @@ def weights(parties, job_id):
     return [party.export(job_id).read_bytes() for party in parties]
 
 
-def started(bank):
+def started(pair):
+    bank, bureau = pair
+    bureau.relay.delay = DELAY
     job_id = bank.start_job(JOB)
     bank.await_checkpoint(job_id, 5)
     return job_id
 
 
-def assert_as_unbroken(pair, job_id):
-    assert any(note.startswith("Resumed") for note in pair[0].json("wait", job_id)["notes"])
-    assert weights(pair, job_id) == weights(pair, pair[0].start_job(JOB))
+def assert_as_unbroken(pair, job_id, command="wait"):
+    bank, bureau = pair
+    bureau.relay.delay = 0
+    assert any(note.startswith("Resumed") for note in bank.json(command, job_id)["notes"])
+    assert weights(pair, job_id) == weights(pair, bank.start_job(JOB))
     for party in pair:
         assert list((party.folder / "checkpoints").iterdir()) == []
 
 
 def test_a_job_waits_for_whoever_goes_and_train_rides_through(cluster, pair):
     bank, bureau = pair
+    bureau.relay.delay = DELAY
     command = [BIN / "cleave", "-C", bank.folder, "train", write_job(cluster.folder, JOB)]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -63,6 +69,7 @@ def test_a_job_waits_for_whoever_goes_and_train_rides_through(cluster, pair):
                 )
                 gone.configure(threads=2)
                 cluster.start(gone)
+            bureau.relay.delay = 0
             shown = train.communicate(timeout=PATIENCE)[1]
             assert train.returncode == 0, shown
         finally:
@@ -81,7 +88,7 @@ def test_a_job_waits_for_whoever_goes_and_train_rides_through(cluster, pair):
 @pytest.mark.parametrize("fault", ["frozen", "dropped"])
 def test_a_silent_partner_is_named_and_the_job_goes_on(pair, fault):
     bank, bureau = pair
-    job_id = started(bank)
+    job_id = started(pair)
     if fault == "frozen":
         bureau.daemon.send_signal(signal.SIGSTOP)
     else:
@@ -118,7 +125,7 @@ def test_a_frame_that_takes_longer_than_the_silence_is_waited_for(pair):
 
 def test_a_job_pauses_after_its_retries_until_it_is_resumed(cluster, pair):
     bank, bureau = pair
-    job_id = started(bank)
+    job_id = started(pair)
     bureau.kill()
     bank.kill()
     bank.configure(retry="1s")
@@ -132,8 +139,7 @@ def test_a_job_pauses_after_its_retries_until_it_is_resumed(cluster, pair):
     assert f"resume {job_id}" in bank.run("status", job_id).stdout
     assert "is paused" in bank.run("export", job_id, "-o", "/dev/null", code=1).stderr
     assert "Run this at bank" in bureau.run("resume", job_id, code=1).stderr
-    bank.run("resume", job_id)
-    assert_as_unbroken(pair, job_id)
+    assert_as_unbroken(pair, job_id, "resume")
     assert "has ended, as done" in bank.run("resume", job_id, code=1).stderr
 
 
@@ -141,7 +147,7 @@ def test_a_job_pauses_after_its_retries_until_it_is_resumed(cluster, pair):
 def test_changed_data_is_refused_and_a_damaged_checkpoint_passed_over(cluster, pair, who):
     bank, party = pair[0], pair[who]
     name = party.folder.name
-    job_id = started(bank)
+    job_id = started(pair)
     party.kill()
     table = cluster.folder / f"{name}.csv"
     original = table.read_bytes()
@@ -155,15 +161,14 @@ def test_changed_data_is_refused_and_a_damaged_checkpoint_passed_over(cluster, p
     files = (party.folder / "checkpoints").iterdir()
     newest = max(files, key=lambda file: int(file.stem.split("-")[-1]))
     newest.write_bytes(newest.read_bytes()[:-9])
-    bank.run("resume", job_id)
+    assert_as_unbroken(pair, job_id, "resume")
     assert "is not used. The blob is damaged" in party.run("status", job_id).stdout
-    assert_as_unbroken(pair, job_id)
 
 
 @pytest.mark.parametrize("who", [0, 1])
 def test_a_folder_that_cannot_be_used_pauses_the_job_and_costs_no_checkpoint(cluster, pair, who):
     bank, party = pair[0], pair[who]
-    job_id = started(bank)
+    job_id = started(pair)
     folder, aside = party.folder / "checkpoints", cluster.folder / "aside"
     folder.rename(aside)
     assert "is paused" in bank.run("wait", job_id, code=1).stderr
@@ -179,8 +184,7 @@ def test_a_folder_that_cannot_be_used_pauses_the_job_and_costs_no_checkpoint(clu
     assert "is paused" in bank.run("resume", job_id, code=1).stderr
     assert str(unreadable) in party.run("status", job_id).stdout
     unreadable.rmdir()
-    bank.run("resume", job_id)
-    assert_as_unbroken(pair, job_id)
+    assert_as_unbroken(pair, job_id, "resume")
 
 
 def test_a_cancellation_reaches_a_party_that_was_away(cluster, pair):
@@ -199,16 +203,19 @@ def test_a_cancellation_reaches_a_party_that_was_away(cluster, pair):
 def test_a_job_is_approved_once_and_waits_through_a_restart(cluster, pair):
     bank, bureau = pair
     bureau.run("grant", "bank", "histories", "--approval")
+    bureau.relay.delay = DELAY
     job_id = bank.start_job(JOB)
     bureau.await_state(job_id, "waiting")
     bureau.kill()
     cluster.start(bureau)
     eventually(lambda: bureau.json("status", job_id).get("needs_approval"))
     bureau.run("approve", job_id)
-    bank.await_checkpoint(job_id)
+    bank.await_checkpoint(job_id, 5)
     bureau.kill()
+    bureau.relay.delay = 0
     cluster.start(bureau)
     bank.run("wait", job_id)
+    assert "Resumed from step" in bank.run("status", job_id).stdout
 
 
 def test_one_request_id_makes_one_job(cluster, pair):
@@ -262,20 +269,19 @@ def test_a_full_disk_fails_the_job_which_goes_on_once_there_is_room(cluster, pai
     earlier = bank.train(loan_job()).stdout.strip()
     before = weights(pair, earlier)
     move_to_a_small_disk(cluster, bureau)
-    job_id = started(bank)
+    job_id = started(pair)
     while bank.json("status", job_id)["state"] == "training":
         filler = fill_disk(bureau)
     assert "bureau says: its disk or its memory is full" in bank.run("wait", job_id, code=1).stderr
     assert "Free some disk space" in json.dumps(bureau.json("status", job_id))
     filler.unlink()
-    bank.run("resume", job_id)
-    assert_as_unbroken(pair, job_id)
+    assert_as_unbroken(pair, job_id, "resume")
     assert weights(pair, earlier) == before
 
 
 def test_deleting_a_job_after_a_full_disk_ends_it_at_a_partner_that_missed_that(cluster, pair):
     bank, bureau = pair
-    job_id = started(bank)
+    job_id = started(pair)
     bureau.kill()
     move_to_a_small_disk(cluster, bank)
     bank.await_state(job_id, "waiting")

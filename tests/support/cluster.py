@@ -44,11 +44,11 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
-def eventually(condition):
+def eventually(condition, explain=lambda: "it never happened"):
     """The first true result of `condition`."""
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
+        assert time.monotonic() < deadline, explain()
         time.sleep(0.02)
     return result
 
@@ -89,7 +89,8 @@ class Party:
 
     def await_state(self, job_id, state):
         eventually(
-            lambda: any((j["job"], j["state"]) == (job_id, state) for j in self.json("jobs"))
+            lambda: any((j["job"], j["state"]) == (job_id, state) for j in self.json("jobs")),
+            lambda: f"{job_id} was never {state} at {self.folder.name}:\n{self.log.read_text()}",
         )
 
     def await_checkpoint(self, job_id, count=1):
