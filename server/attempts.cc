@@ -93,7 +93,7 @@ class Attempts {
         party_, submission->partners, job_.stop_token(),
         [&](Links links) {
           connected = true;
-          return job_.Explain(Converse(links, submission->job));
+          return job_.Try([&] { return job_.Explain(Converse(links, submission->job)); });
         },
         [&](const std::string& partner) { told.push_back(partner); });
     if (!IsBreak(outcome) && !absl::IsAborted(outcome)) {

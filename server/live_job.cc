@@ -6,6 +6,7 @@
 #include "google/protobuf/util/time_util.h"
 #include "spdlog/spdlog.h"
 
+#include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/unicode.h"
 #include "server/monitor.h"
@@ -76,6 +77,17 @@ absl::Status LiveJob::Explain(const absl::Status& outcome) const {
   const std::scoped_lock lock(mutex_);
   const bool stopped = absl::IsCancelled(outcome) && !BlamedParty(outcome) && !stop_reason_.ok();
   return stopped ? stop_reason_ : outcome;
+}
+
+absl::Status LiveJob::Try(const std::function<absl::Status()>& work) {
+  const bool resumes = !List().empty();
+  absl::Status outcome = work();
+  if (!resumes || IsBreak(outcome) || absl::IsAborted(outcome) || !NamesLimit(outcome.message()))
+    return outcome;
+  return WithPeerMessage(
+      Error(absl::StatusCode::kAborted, outcome.message(),
+            " To keep this job, raise the limit, restart the daemon and resume."),
+      "the job is now past one of its limits. Its owner can see which in its status.");
 }
 
 TrainContext LiveJob::Context(const Start& start) {

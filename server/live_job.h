@@ -33,6 +33,10 @@ class LiveJob final : public Reporter, public Checkpoints {
   // `outcome`, unless it is the cancellation that a stop caused, which is then its reason.
   absl::Status Explain(const absl::Status& outcome) const;
 
+  // Runs one try of the job. ABORTED if it had a checkpoint to go on from and is past a limit: the
+  // limit has been lowered since, and can be raised again.
+  absl::Status Try(const std::function<absl::Status()>& work);
+
   // For the protocol. It refers to this object and to `start`.
   TrainContext Context(const Start& start);
 

@@ -284,11 +284,13 @@ class Visit {
     const LiveJob::Shift shift = job->TakeOver(Superseded());
     if (job->Snapshot().has_ended()) return Ended();
     has_job_ = true;
-    absl::Status outcome = board_.Work(*job, [&]() -> absl::Status {
-      ABSL_RETURN_IF_ERROR(proposal.status());
-      const std::stop_callback on_stop(job->stop_token(), [&] { leader_.Cancel(); });
-      GrantWatch watch(party_, proposal->requests, leader_);
-      return watch.Explain(board_.Explain(RunJob(*proposal, invitation.from_job_id(), *job)));
+    absl::Status outcome = board_.Work(*job, [&] {
+      return job->Try([&]() -> absl::Status {
+        ABSL_RETURN_IF_ERROR(proposal.status());
+        const std::stop_callback on_stop(job->stop_token(), [&] { leader_.Cancel(); });
+        GrantWatch watch(party_, proposal->requests, leader_);
+        return watch.Explain(board_.Explain(RunJob(*proposal, invitation.from_job_id(), *job)));
+      });
     });
     if (IsBreak(outcome) || absl::IsAborted(outcome)) {
       job->Hold(IsBreak(outcome) ? v1::JOB_STATE_WAITING : v1::JOB_STATE_PAUSED, leader_.peer(),

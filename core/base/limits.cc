@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
 #include "core/base/text.h"
@@ -10,6 +11,10 @@ namespace cleave {
 namespace {
 
 Limits current_limits;
+
+std::string Setting(std::string_view name) {
+  return absl::StrCat("(limits.", name, " in party.yaml)");
+}
 
 }  // namespace
 
@@ -20,8 +25,13 @@ void SetLimits(const Limits& limits) { current_limits = limits; }
 std::string LimitText(Limit limit, std::string_view unit, const Limits& limits) {
   const auto* const entry =
       std::ranges::find_if(kLimits, [&](const auto& known) { return known.limit == limit; });
-  return absl::StrCat("the limit of ", WithCommas(limits.*limit), " ", unit, " (limits.",
-                      entry->name, " in party.yaml)");
+  return absl::StrCat("the limit of ", WithCommas(limits.*limit), " ", unit, " ",
+                      Setting(entry->name));
+}
+
+bool NamesLimit(std::string_view message) {
+  return std::ranges::any_of(
+      kLimits, [&](const auto& known) { return absl::StrContains(message, Setting(known.name)); });
 }
 
 }  // namespace cleave

@@ -54,5 +54,7 @@ void SetLimits(const Limits& limits);
 
 // "the limit of 1,000 bytes (limits.job_bytes in party.yaml)".
 std::string LimitText(Limit limit, std::string_view unit, const Limits& limits = CurrentLimits());
+// Whether an error's message holds such a text.
+bool NamesLimit(std::string_view message);
 
 }  // namespace cleave

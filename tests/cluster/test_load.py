@@ -182,21 +182,6 @@ def test_a_partner_sets_its_own_limits(cluster, limit, value, code):
     assert f"(limits.{limit} in party.yaml)" in bureau.log.read_text()
 
 
-@pytest.mark.parametrize(
-    ("limit", "value", "state"), [("parameters", 30, "paused"), ("activations", 1000, "failed")]
-)
-def test_a_lowered_limit_stops_a_job_that_a_restart_would_take_up(cluster, limit, value, state):
-    bank, _ = cluster.bank_and_bureau(loan_tables(cluster.folder), checkpoint="0s")
-    job_id = bank.start_job(endless_job())
-    bank.await_checkpoint(job_id)
-    bank.kill()
-    bank.configure(limits={limit: value})
-    cluster.start(bank)
-    bank.await_state(job_id, state)
-    assert f"limits.{limit}" in bank.run("status", job_id).stdout
-    assert any((bank.folder / "checkpoints").iterdir()) == (state == "paused")
-
-
 def test_a_pipeline_is_refused_if_its_errors_would_not_fit_the_link(cluster):
     tables = loan_tables(cluster.folder)
     bank, _ = cluster.bank_and_bureau(tables, limits={"tensor_bytes": "1MiB"})

@@ -187,6 +187,30 @@ def test_a_folder_that_cannot_be_used_pauses_the_job_and_costs_no_checkpoint(clu
     assert_as_unbroken(pair, job_id, "resume")
 
 
+@pytest.mark.parametrize("who", [0, 1])
+def test_a_lowered_limit_pauses_the_job_and_costs_no_checkpoint(cluster, pair, who):
+    bank, party = pair[0], pair[who]
+    job_id = started(pair)
+    command = "wait"
+    for limit, value in [
+        ("activations", 1000),
+        ("parameters", 30),
+        ("ids", 100),
+        ("line_bytes", 5),
+        ("tensor_bytes", 200),
+    ]:
+        party.kill()
+        party.configure(limits={limit: value})
+        cluster.start(party)
+        assert "is paused" in bank.run(command, job_id, code=1).stderr
+        assert f"(limits.{limit} in party.yaml)" in party.log.read_text()
+        command = "resume"
+    party.kill()
+    party.configure(limits={})
+    cluster.start(party)
+    assert_as_unbroken(pair, job_id, "resume")
+
+
 def test_a_cancellation_reaches_a_party_that_was_away(cluster, pair):
     bank, bureau = pair
     for here, away in (pair, pair[::-1]):
