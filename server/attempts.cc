@@ -65,11 +65,10 @@ class Attempts {
       if (job_.stop_token().stop_requested()) return Stopped();
       if (job_.Snapshot().checkpoints().count() > checkpoints)
         patience_ = Patience(party_.config().retry);
-      const std::string party = BlamedParty(outcome).value_or("");
-      job_.Hold(v1::JOB_STATE_WAITING, party, outcome.message());
+      job_.HoldFor(outcome);
       if (patience_.Pause(job_.stop_token())) continue;
       if (job_.stop_token().stop_requested()) return Stopped();
-      return Blame(party,
+      return Blame(BlamedParty(outcome).value_or(""),
                    Error(absl::StatusCode::kAborted, outcome.message(), " Retried for ",
                          absl::FormatDuration(party_.config().retry), " (`retry` in party.yaml)."));
     }
@@ -95,7 +94,8 @@ class Attempts {
           connected = true;
           return job_.Try([&] { return job_.Explain(Converse(links, submission->job)); });
         },
-        [&](const std::string& partner) { told.push_back(partner); });
+        [&](const std::string& partner) { told.push_back(partner); },
+        [&](const absl::Status& why) { job_.HoldFor(why); });
     if (!IsBreak(outcome) && !absl::IsAborted(outcome)) {
       for (const std::string& partner : told) {
         // A farewell that comes before the invitation names no job, and ends none.

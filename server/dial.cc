@@ -5,12 +5,10 @@
 #include <chrono>
 #include <future>
 #include <memory>
-#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "grpcpp/create_channel.h"
-#include "spdlog/spdlog.h"
 
 #include "cleave/v1/peer.grpc.pb.h"
 #include "core/base/status.h"
@@ -162,8 +160,8 @@ absl::StatusOr<std::unique_ptr<GrpcLink>> DialPartner(const Party& party, const 
 
 absl::Status WithPartners(const Party& party, std::span<const Card> partners,
                           const std::stop_token& stop,
-                          const std::function<absl::Status(Links)>& protocol,
-                          const Closed& closed) {
+                          const std::function<absl::Status(Links)>& protocol, const Closed& closed,
+                          const Silence::Listener& silent) {
   const auto deadline = std::chrono::steady_clock::now() + kDialTime;
   std::vector<Attempt> attempts;
   for (const Card& card : partners) {
@@ -178,27 +176,19 @@ absl::Status WithPartners(const Party& party, std::span<const Card> partners,
   });
   for (std::future<absl::Status>& connection : connections) ABSL_RETURN_IF_ERROR(connection.get());
 
-  // The protocol may be waiting on another partner, or on its own long step.
-  std::stop_source silent;
-  absl::Status silence;
-  std::once_flag once;
-  const auto on_silence = [&](const absl::Status& status) {
-    spdlog::warn("{}", status.message());
-    std::call_once(once, [&] { silence = status; });
-    silent.request_stop();
-  };
+  Silence silence;
   std::vector<std::unique_ptr<Link>> owned;
   std::vector<GrpcLink*> bare;
   std::vector<Link*> links;
   for (const Attempt& attempt : attempts) {
-    auto link = std::make_unique<GrpcLink>(attempt.card.name,
-                                           std::make_unique<CallerStream>(attempt.channel),
-                                           LinkTiming(), on_silence);
+    auto link = std::make_unique<GrpcLink>(
+        attempt.card.name, std::make_unique<CallerStream>(attempt.channel), LinkTiming(), &silence);
     bare.push_back(link.get());
     links.push_back(owned.emplace_back(Metered(std::move(link))).get());
   }
-  const std::stop_callback when_silent(silent.get_token(), [&] {
-    for (GrpcLink* link : bare) link->Fail(silence);
+  const auto on_silence = silence.Listen([&](const absl::Status& why) {
+    if (silent) silent(why);
+    for (GrpcLink* link : bare) link->Fail(why);
   });
   const std::stop_callback on_stop(stop, [&] {
     for (Link* link : links) link->Cancel();

@@ -23,13 +23,14 @@ absl::StatusOr<std::unique_ptr<GrpcLink>> DialPartner(const Party& party, const 
 using Closed = std::function<void(const std::string& partner)>;
 
 // Dials all `partners` at once, runs `protocol` over the links, and closes them with its result.
-// A stop cancels the links, and one that falls silent fails them all.
+// A stop cancels the links. One that falls silent fails them all, and `silent` hears of it at once.
 // Within seconds, an error names a partner that is unreachable
 // (UNAVAILABLE), whose certificate is not trusted here (UNAUTHENTICATED), or that does not trust
 // this party's (PERMISSION_DENIED).
 absl::Status WithPartners(const Party& party, std::span<const Card> partners,
                           const std::stop_token& stop,
                           const std::function<absl::Status(Links)>& protocol,
-                          const Closed& closed = nullptr);
+                          const Closed& closed = nullptr,
+                          const Silence::Listener& silent = nullptr);
 
 }  // namespace cleave

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <utility>
 
+#include "spdlog/spdlog.h"
+
 #include "core/base/limits.h"
 #include "core/base/status.h"
 #include "core/base/stopwatch.h"
@@ -53,11 +55,11 @@ std::string GrpcLink::Queue::Pop() {
 bool GrpcLink::Queue::Full() const { return bytes >= kQueueBytes || frames.size() >= kQueueFrames; }
 
 GrpcLink::GrpcLink(std::string peer, std::unique_ptr<ChunkStream> stream, LinkTiming timing,
-                   std::function<void(const absl::Status&)> on_silence)
+                   Silence* silence)
     : peer_(std::move(peer)),
       stream_(std::move(stream)),
       timing_(timing),
-      on_silence_(std::move(on_silence)),
+      silence_(silence),
       tender_(&GrpcLink::Tend, this) {}
 
 GrpcLink::~GrpcLink() { Stop(); }
@@ -227,7 +229,8 @@ void GrpcLink::Listen(Lock& lock) {
                          " seconds. Its daemon is frozen, or the network is down."));
   failed_.Update(silent);
   lock.unlock();
-  if (on_silence_) on_silence_(silent);
+  spdlog::warn("{}", silent.message());
+  if (silence_ != nullptr) silence_->Report(silent);
   lock.lock();
 }
 

@@ -8,7 +8,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -17,6 +16,7 @@
 
 #include "core/protocol/link.h"
 #include "server/chunk_stream.h"
+#include "server/silence.h"
 
 namespace cleave {
 
@@ -29,9 +29,9 @@ struct LinkTiming {
 
 class GrpcLink final : public Link {
  public:
-  // `on_silence` hears, on any thread, that the link has failed so.
+  // If the peer falls silent, that is logged, and reported to `silence`, which outlives the link.
   GrpcLink(std::string peer, std::unique_ptr<ChunkStream> stream, LinkTiming timing = {},
-           std::function<void(const absl::Status&)> on_silence = nullptr);
+           Silence* silence = nullptr);
   ~GrpcLink() override;
 
   absl::Status Send(const Frame& frame) override;
@@ -84,7 +84,7 @@ class GrpcLink final : public Link {
   const std::string peer_;
   const std::unique_ptr<ChunkStream> stream_;
   const LinkTiming timing_;
-  const std::function<void(const absl::Status&)> on_silence_;
+  Silence* const silence_;
   Traffic traffic_;
   // Whether the latest wait for a frame was short.
   bool prompt_ = false;

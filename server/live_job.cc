@@ -150,6 +150,10 @@ void LiveJob::Hold(v1::JobState state, const std::string& party, std::string_vie
   record_.mutable_hold()->set_approval(approval);
 }
 
+void LiveJob::HoldFor(const absl::Status& broken) {
+  Hold(v1::JOB_STATE_WAITING, BlamedParty(broken).value_or(""), broken.message());
+}
+
 void LiveJob::Release() {
   const std::scoped_lock lock(mutex_);
   record_.set_state(v1::JOB_STATE_STARTING);
@@ -213,6 +217,7 @@ void LiveJob::Note(const std::string& note) {
 void LiveJob::Advance(v1::JobState state, const v1::Progress& progress) {
   const auto now = std::chrono::steady_clock::now();
   const std::scoped_lock lock(mutex_);
+  if (record_.has_hold()) return;
   if (record_.state() != state || progress.trial() != record_.progress().trial() ||
       progress.done() < record_.progress().done()) {
     state_began_ = now;

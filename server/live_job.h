@@ -56,7 +56,9 @@ class LiveJob final : public Reporter, public Checkpoints {
   // Shows, and logs, why the job is not going on. `state` is waiting, queued or paused.
   void Hold(v1::JobState state, const std::string& party, std::string_view reason,
             bool approval = false);
-  // Ends that.
+  // As waiting, for the party that a break blames.
+  void HoldFor(const absl::Status& broken);
+  // Ends a hold. Progress does not, as a step may outlast its link.
   void Release();
 
   // Takes the owner's verdict. False if this is not a partner's job that is waiting for one.

@@ -39,11 +39,13 @@ void DescribeColumns(const Dataset& dataset, v1::GrantedDataset& granted) {
 // One call from a leader, and its entry in the audit log, which is written before any data leaves.
 class Visit {
  public:
-  Visit(const Party& party, JobBoard& board, Allowances& allowances, Link& leader)
+  Visit(const Party& party, JobBoard& board, Allowances& allowances, Link& leader,
+        const Silence& silence)
       : party_(party),
         board_(board),
         allowances_(allowances),
         leader_(leader),
+        silence_(silence),
         entry_{.who = leader.peer()} {}
 
   absl::Status Serve() {
@@ -288,6 +290,8 @@ class Visit {
       return job->Try([&]() -> absl::Status {
         ABSL_RETURN_IF_ERROR(proposal.status());
         const std::stop_callback on_stop(job->stop_token(), [&] { leader_.Cancel(); });
+        const auto on_silence =
+            silence_.Listen([&](const absl::Status& why) { job->HoldFor(why); });
         GrantWatch watch(party_, proposal->requests, leader_);
         return watch.Explain(board_.Explain(RunJob(*proposal, invitation.from_job_id(), *job)));
       });
@@ -352,6 +356,7 @@ class Visit {
   JobBoard& board_;
   Allowances& allowances_;
   Link& leader_;
+  const Silence& silence_;
   AuditEntry entry_;
   // If so, the board logs how it ends.
   bool has_job_ = false;
@@ -359,9 +364,10 @@ class Visit {
 
 }  // namespace
 
-void ServeLeader(const Party& party, JobBoard& board, Allowances& allowances, Link& leader) {
+void ServeLeader(const Party& party, JobBoard& board, Allowances& allowances, Link& leader,
+                 const Silence& silence) {
   const std::stop_callback on_shutdown(board.shutdown_token(), [&] { leader.Cancel(); });
-  Visit visit(party, board, allowances, leader);
+  Visit visit(party, board, allowances, leader, silence);
   const absl::Status outcome = board.Explain(Guard([&] { return visit.Serve(); }));
   visit.Finish(outcome);
   leader.Close(FarewellFor(outcome));

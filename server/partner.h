@@ -4,10 +4,12 @@
 #include "core/protocol/link.h"
 #include "server/job_board.h"
 #include "server/lookup_service.h"
+#include "server/silence.h"
 
 namespace cleave {
 
 // Serves one conversation with a trusted peer, closes the link, and logs what went wrong.
-void ServeLeader(const Party& party, JobBoard& board, Allowances& allowances, Link& leader);
+void ServeLeader(const Party& party, JobBoard& board, Allowances& allowances, Link& leader,
+                 const Silence& silence);
 
 }  // namespace cleave

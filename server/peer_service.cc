@@ -128,9 +128,11 @@ absl::Status PeerService::Exchange(std::unique_ptr<Call> call) {
     call->SayFarewell(busy);
     return call->Refuse(busy);
   }
+  Silence silence;
   // The link ends the call, by cancelling it once both sides have said farewell.
   ServeLeader(party_, board_, allowances_,
-              *Metered(std::make_unique<GrpcLink>(*peer, std::move(call))));
+              *Metered(std::make_unique<GrpcLink>(*peer, std::move(call), LinkTiming(), &silence)),
+              silence);
   return absl::OkStatus();
 }
 

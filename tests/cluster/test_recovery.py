@@ -1,6 +1,8 @@
 """Jobs whose daemons, links, data or disks fail."""
 
+import contextlib
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -97,6 +99,30 @@ def test_a_silent_partner_is_named_and_the_job_goes_on(pair, fault):
         eventually(lambda: "bureau has been silent for 20 seconds" in bank.log.read_text())
     finally:
         bureau.daemon.send_signal(signal.SIGCONT)
+    assert_as_unbroken(pair, job_id)
+
+
+@pytest.mark.parametrize("who", [0, 1])
+def test_a_party_shows_who_fell_silent_while_its_own_work_goes_on(cluster, pair, who):
+    busy, other = pair[who], pair[1 - who]
+    job_id = started(pair)
+    other.kill()
+    busy.await_state(job_id, "waiting")
+    # A pipe in place of a checkpoint makes resuming last for as long as the test likes.
+    slow = busy.folder / "checkpoints" / "1-0-1.safetensors"
+    os.mkfifo(slow)
+    cluster.start(other)
+
+    def opened():
+        with contextlib.suppress(OSError):
+            return os.fdopen(os.open(slow, os.O_WRONLY | os.O_NONBLOCK), "wb")
+
+    with eventually(opened):
+        slow.unlink()
+        pair[1].relay.drop()
+        busy.await_state(job_id, "waiting")
+        assert f"{other.folder.name} has been silent" in busy.run("status", job_id).stdout
+        assert busy.json("status", job_id)["waiting_for"] == other.folder.name
     assert_as_unbroken(pair, job_id)
 
 

@@ -132,8 +132,10 @@ TEST_F(GrpcLinkTest, NamesAPeerThatFallsSilent) {
 
 TEST_F(GrpcLinkTest, NoticesSilenceWhileNothingWaitsOnIt) {
   std::promise<absl::Status> heard;
+  Silence silence;
+  const auto listening = silence.Listen([&](const absl::Status& why) { heard.set_value(why); });
   const GrpcLink leader("bureau", std::make_unique<PipeEnd>(pipe, 0), {.silence = milliseconds(50)},
-                        [&](const absl::Status& status) { heard.set_value(status); });
+                        &silence);
   EXPECT_EQ(BlamedParty(heard.get_future().get()), "bureau");
 }
 
