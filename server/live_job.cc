@@ -222,8 +222,9 @@ void LiveJob::Advance(v1::JobState state, const v1::Progress& progress) {
       progress.done() < record_.progress().done()) {
     state_began_ = now;
     done_earlier_ = progress.done();
+  } else if (state == v1::JOB_STATE_TRAINING && progress.done() > record_.progress().done()) {
+    CountStep(record_);
   }
-  if (state == v1::JOB_STATE_TRAINING) CountStep(record_);
   record_.set_state(state);
   *record_.mutable_progress() = progress;
   record_.mutable_progress()->set_earlier(done_earlier_);

@@ -26,7 +26,8 @@ class Reporter {
   virtual ~Reporter() = default;
 
   virtual void Note(const std::string& note) = 0;
-  // Called for every chunk of ids and every step, so it must be quick. `seconds` is not set.
+  // Called for every chunk of ids, as an epoch begins or resumes, and after every step, so it must
+  // be quick. `seconds` is not set.
   virtual void Advance(v1::JobState state, const v1::Progress& progress) = 0;
   virtual void Aligned(const v1::Rows& rows) = 0;
   // A few times a second, and after each epoch.

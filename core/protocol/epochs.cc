@@ -36,6 +36,7 @@ class EpochRunner {
   absl::Status Run() {
     const Schedule& schedule = own_.schedule;
     const int64_t epoch = own_.part.step / schedule.steps_per_epoch() + 1;
+    context_.reporter.Advance(v1::JOB_STATE_TRAINING, ProgressIn(epoch));
     const at::Tensor order = schedule.Order(epoch);
     const Key key = own_.key.Fold("steps").Fold(epoch);
     const int64_t count = schedule.steps_per_epoch();
@@ -60,6 +61,15 @@ class EpochRunner {
   }
 
  private:
+  v1::Progress ProgressIn(int64_t epoch) const {
+    v1::Progress progress;
+    progress.set_done(own_.part.step);
+    progress.set_total(own_.schedule.steps());
+    progress.set_epoch(epoch);
+    progress.set_epochs(own_.schedule.epochs());
+    return progress;
+  }
+
   // Returns whether a checkpoint is to follow.
   absl::StatusOr<bool> RunStep(int64_t epoch, const Step& step) {
     const Stopwatch watch;
@@ -67,11 +77,8 @@ class EpochRunner {
     Course& course = keeper_.course();
     const absl::StatusOr<StepResult> result = role_.step(step, course);
     if (!result.ok()) return Diverged(result.status(), "at", step.number + 1, own_.schedule);
-    v1::Progress progress;
-    progress.set_done(++own_.part.step);
-    progress.set_total(own_.schedule.steps());
-    progress.set_epoch(epoch);
-    progress.set_epochs(own_.schedule.epochs());
+    ++own_.part.step;
+    v1::Progress progress = ProgressIn(epoch);
     course.skipped += result->skipped ? 1 : 0;
     Course::Sums& sums = course.sums;
     if (const std::optional<double> loss = result->loss) {

@@ -44,8 +44,10 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   MemoryParty(std::string own_name, int64_t seed) : name(std::move(own_name)), secret(seed) {}
 
   void Note(const std::string& note) override { notes.push_back(note); }
-  void Advance(v1::JobState state, const v1::Progress&) override {
-    steps += state == v1::JOB_STATE_TRAINING ? 1 : 0;
+  void Advance(v1::JobState state, const v1::Progress& progress) override {
+    if (state != v1::JOB_STATE_TRAINING) return;
+    steps += !shown.empty() && progress.done() > shown.back().second ? 1 : 0;
+    shown.emplace_back(progress.epoch(), progress.done());
   }
   void Timed(const v1::Timing&) override {}
   void Aligned(const v1::Rows&) override {}
@@ -174,6 +176,8 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
 
   std::vector<std::string> notes;
   int64_t steps = 0;
+  // The epoch, and the steps done, of each report on training.
+  std::vector<std::pair<int64_t, int64_t>> shown;
   std::vector<v1::Epoch> epochs;
   Metrics validation;
   v1::Findings findings;

@@ -287,6 +287,16 @@ TEST(Checkpoints, ThatAreDamagedOrMisplacedGiveWayToOlderOnes) {
   }
 }
 
+TEST(Checkpoints, AJobShowsAsTrainingBeforeItsFirstStepAndAgainOnResuming) {
+  ThreeParties run("{epochs: 2}");
+  run.Run();
+  run.parties[1].checkpoints.erase({0, 4});
+  run.Run();
+  const decltype(MemoryParty::shown) expected = {{1, 0}, {1, 1}, {1, 2}, {2, 2},
+                                                 {2, 3}, {2, 4}, {2, 3}, {2, 4}};
+  for (const MemoryParty& party : run.parties) EXPECT_EQ(party.shown, expected);
+}
+
 TEST(Checkpoints, OfANewerReleasePauseTheJobAndStay) {
   ThreeParties run("{epochs: 1}");
   run.Run();
