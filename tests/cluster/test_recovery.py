@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
@@ -91,14 +90,10 @@ def test_a_job_waits_for_whoever_goes_and_train_rides_through(cluster, pair):
 def test_a_silent_partner_is_named_and_the_job_goes_on(pair, fault):
     bank, bureau = pair
     job_id = started(pair)
-    if fault == "frozen":
-        bureau.daemon.send_signal(signal.SIGSTOP)
-    else:
+    if fault == "dropped":
         bureau.relay.drop()
-    try:
+    with bureau.frozen() if fault == "frozen" else contextlib.nullcontext():
         eventually(lambda: "bureau has been silent for 20 seconds" in bank.log.read_text())
-    finally:
-        bureau.daemon.send_signal(signal.SIGCONT)
     assert_as_unbroken(pair, job_id)
 
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import signal
 import subprocess
 import threading
 import time
@@ -180,14 +179,11 @@ def test_a_frozen_partner_is_named_within_the_deadline_or_done_without(served):
     served.recover()
     alone = served.score("00001", partial=True)
     assert (alone["status"][0], alone["parties"][0]) == ("partial", ["bureau"])
-    served.bureau.daemon.send_signal(signal.SIGSTOP)
-    try:
+    with served.bureau.frozen():
         assert served.score(IDS[0], timeout=2)["reason"][0] == "bureau did not answer in time."
         partial = served.score(["00001", IDS[1]], partial=True, timeout=2)
         assert list(partial["status"]) == ["partial", "partial"]
         assert partial["score"][0] == pytest.approx(alone["score"][0], abs=1e-6)
-    finally:
-        served.bureau.daemon.send_signal(signal.SIGCONT)
     served.recover()
     # The answer that came late is nobody's.
     served.assert_right(served.score(IDS[5:7]))

@@ -3,7 +3,6 @@
 import collections
 import os
 import random
-import signal
 import time
 
 from tests.support.cluster import eventually
@@ -26,9 +25,8 @@ def strike(cluster, draw, kind):
         getattr(relay, kind)()
         time.sleep(21 * (kind == "drop"))
     elif kind.endswith("freeze"):
-        party.daemon.send_signal(signal.SIGSTOP)
-        time.sleep(22 if kind == "long freeze" else draw.uniform(0, 1))
-        party.daemon.send_signal(signal.SIGCONT)
+        with party.frozen():
+            time.sleep(22 if kind == "long freeze" else draw.uniform(0, 1))
     else:
         gone = [party, other] if kind == "kill two" else [party]
         for each in gone:

@@ -1,7 +1,9 @@
 """Real cleave and cleaved processes, on loopback."""
 
+import contextlib
 import csv
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -130,6 +132,16 @@ class Party:
             assert daemon.wait(PATIENCE) == 0, self.log.read_text()
         finally:
             daemon.kill()
+
+    @contextlib.contextmanager
+    def frozen(self):
+        self.daemon.send_signal(signal.SIGSTOP)
+        try:
+            # The other threads go on, and may answer, until one has taken the signal.
+            os.waitid(os.P_PID, self.daemon.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            yield
+        finally:
+            self.daemon.send_signal(signal.SIGCONT)
 
     def kill(self):
         if daemon := self.daemon:
