@@ -18,9 +18,9 @@ BIN = ROOT / "build" / "bin"
 PATIENCE = 120
 
 
-def cleave(*args, code=0, **options):
-    """Runs the CLI, and checks its exit code."""
-    command = [BIN / "cleave", *map(str, args)]
+def cleave(*args, code=0, programs=BIN, **options):
+    """Runs the CLI that is in the folder `programs`, and checks its exit code."""
+    command = [programs / "cleave", *map(str, args)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
     assert result.returncode == code, f"{args} exited {result.returncode}:\n{result.stderr}"
     return result
@@ -69,8 +69,10 @@ def daemons_in(folder):
 
 
 class Party:
-    def __init__(self, folder):
+    def __init__(self, folder, programs=BIN):
         self.folder = folder
+        # The folder of its cleave and cleaved.
+        self.programs = programs
         self.card = folder / "card.yaml"
         self.log = folder.with_name(folder.name + ".log")
         self.daemon = None
@@ -78,7 +80,7 @@ class Party:
         self.launcher = []
 
     def run(self, *args, **options):
-        return cleave("-C", self.folder, *args, **options)
+        return cleave("-C", self.folder, *args, programs=self.programs, **options)
 
     def json(self, *args, **options):
         return json.loads(self.run("--json", *args, **options).stdout)
@@ -116,7 +118,7 @@ class Party:
 
     def start(self):
         with self.log.open("w") as log:
-            command = [*self.launcher, BIN / "cleaved", self.folder]
+            command = [*self.launcher, self.programs / "cleaved", self.folder]
             self.daemon = subprocess.Popen(command, stderr=log)
 
     def await_ready(self):
@@ -151,8 +153,9 @@ class Party:
 
 
 class Cluster:
-    def __init__(self, folder):
+    def __init__(self, folder, programs=BIN):
         self.folder = folder
+        self.programs = programs
         self.parties = []
         self.sockets = []
 
@@ -179,14 +182,14 @@ class Cluster:
         return f"127.0.0.1:{held.getsockname()[1]}"
 
     def adopt(self, folder):
-        self.parties.append(Party(folder))
+        self.parties.append(Party(folder, self.programs))
         return self.parties[-1]
 
     def init(self, name, address=None, folder=None, advertise=None):
         party = self.adopt(self.folder / (folder or name))
         party.address = address
         options = ["--listen", address, "--advertise", advertise or address] if address else []
-        cleave("init", party.folder, "--name", name, *options)
+        cleave("init", party.folder, "--name", name, *options, programs=self.programs)
         return party
 
     def relay(self, address):

@@ -1,0 +1,75 @@
+"""Parties that run different releases work together, as if none had upgraded."""
+
+import pytest
+
+from tests.support.cluster import write_job
+from tests.support.loans import endless_job
+from tests.upgrade import jobs
+from tests.upgrade.federation import ALL_OLD, UPGRADES, running_copy
+from tests.upgrade.results import kept, results
+
+JOBS = {
+    "early stopping": jobs.early_stopping(),
+    "embeddings and a pipeline": jobs.pipeline(),
+    "masks": jobs.masks(),
+    "paillier": jobs.paillier(),
+    "protections": jobs.protections(),
+    "folds and a comparison": jobs.judging(),
+    "half precision": jobs.half_precision(),
+}
+
+
+def train(parties, job):
+    return results(parties, parties[0].train(job).stdout.strip())
+
+
+def align(parties):
+    bank = parties[0]
+    overlap = bank.json("align", write_job(bank.folder.parent, jobs.masks()))["overlap"]
+    # That depends on which tests have run.
+    del overlap["reused"]
+    return overlap
+
+
+def diagnose(parties):
+    return {(step["peer"], step["step"], step["finding"]) for step in parties[0].json("doctor")}
+
+
+@pytest.fixture(scope="module")
+def expected(original, tmp_path_factory):
+    with running_copy(original, tmp_path_factory.mktemp("old"), ALL_OLD) as parties:
+        found = {"overlap": align(parties), "diagnosis": diagnose(parties)}
+        found |= {name: train(parties, job) for name, job in JOBS.items()}
+    assert len(found["early stopping"]["losses"]) < JOBS["early stopping"]["train"]["epochs"]
+    assert b'"input.' in found["embeddings and a pipeline"]["weights of bureau"]
+    return found
+
+
+# It asks for `expected` so that those daemons have ended before these take their ports.
+@pytest.fixture(scope="module", params=UPGRADES)
+def parties(request, original, expected, tmp_path_factory):
+    with running_copy(original, tmp_path_factory.mktemp("mixed"), UPGRADES[request.param]) as made:
+        yield made
+
+
+def test_they_find_the_same_overlap(parties, expected):
+    assert kept(expected["overlap"], align(parties)) == expected["overlap"]
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_they_train_predict_and_score_the_same(parties, expected, name):
+    assert kept(expected[name], train(parties, JOBS[name])) == expected[name]
+
+
+def test_doctor_passes_every_step_that_it_passed(parties, expected):
+    assert expected["diagnosis"] - diagnose(parties) == set()
+
+
+@pytest.mark.parametrize("who", [0, 1], ids=["leader", "partner"])
+def test_either_side_cancels_the_job_for_both(parties, who):
+    bank, bureau, _ = parties
+    job_id = bank.start_job(endless_job())
+    bureau.await_state(job_id, "training")
+    parties[who].run("cancel", job_id)
+    for party in (bank, bureau):
+        party.await_state(job_id, "cancelled")
