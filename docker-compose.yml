@@ -1,4 +1,4 @@
-# A bank and a credit bureau, in a container each. See docs/deploy.md.
+# A bank and a credit bureau, each in its own container. See docs/guides/deploy.md.
 name: cleave
 
 x-party: &party
@@ -38,7 +38,7 @@ services:
 volumes:
   bank:
   bureau:
-  # Stands in for the mail between the two. Cards hold nothing secret.
+  # Where the two exchange their cards, as they would by email. Cards contain nothing secret.
   cards:
 
 networks:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The leader: trains the credit job unless it has done so before, scores with it, and goes on serving.
+# The leader: trains the credit job unless it has done so before, scores with it, and keeps serving.
 set -euo pipefail
 
 await_bureau() {

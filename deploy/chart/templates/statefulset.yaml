@@ -36,7 +36,7 @@ spec:
         runAsUser: 10001
         runAsGroup: 10001
         fsGroup: 10001
-        # Otherwise every start would open the key to the group.
+        # Otherwise every start would make the private key readable by the group.
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       initContainers:
@@ -65,7 +65,7 @@ spec:
           readinessProbe:
             {{- include "cleave.probe" . | nindent 12 }}
             periodSeconds: 15
-          # A restart fails the running jobs, so this one is patient.
+          # A restart interrupts running jobs, so this probe tolerates several failures.
           livenessProbe:
             {{- include "cleave.probe" . | nindent 12 }}
             periodSeconds: 30
