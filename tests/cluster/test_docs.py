@@ -1,4 +1,4 @@
-"""The manual's examples, run as they are written."""
+"""The manual's examples, run as they are written, and its links."""
 
 import json
 import os
@@ -6,11 +6,15 @@ import re
 import shutil
 import signal
 import subprocess
+from collections import Counter
 from textwrap import indent
 
 from tests.support.cluster import BIN, PATIENCE, ROOT, cleave, read_csv
 
 CREDIT = ROOT / "examples" / "credit"
+README = ROOT / "README.md"
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [README, *MANUAL, *sorted(ROOT.glob("examples/**/*.md"))]
 
 
 def blocks(page, language):
@@ -20,7 +24,7 @@ def blocks(page, language):
 def test_the_tutorial_ends_with_scores_and_weights_that_pytorch_loads(cluster, monkeypatch):
     shutil.copytree(CREDIT, cluster.folder, dirs_exist_ok=True)
     monkeypatch.chdir(cluster.folder)
-    script = "".join(blocks("docs/tutorial.md", "sh")) + "wait"
+    script = "".join(blocks("docs/getting-started/tutorial.md", "sh")) + "wait"
     script = script.replace("127.0.0.1:7443", cluster.reserve_address())
     path = {"PATH": f"{BIN}:{os.defpath}"}
     with subprocess.Popen(["bash", "-ec", script], env=path, start_new_session=True) as shell:
@@ -30,14 +34,14 @@ def test_the_tutorial_ends_with_scores_and_weights_that_pytorch_loads(cluster, m
             if shell.returncode != 0:
                 os.killpg(shell.pid, signal.SIGKILL)
     assert sum(row["status"] == "ok" for row in read_csv(cluster.folder / "scores.csv")) == 3800
-    [example] = blocks("docs/formats.md", "python")
+    [example] = blocks("docs/internals/formats.md", "python")
     names = {}
     exec(example, names)
     assert names["model"]["top"][2].weight.equal(names["weights"]["top.2.weight"])
 
 
 def test_the_reference_job_trains(tmp_path):
-    [job] = blocks("docs/jobs.md", "yaml")
+    [job] = blocks("docs/reference/jobs.md", "yaml")
     (tmp_path / "job.yaml").write_text(job)
     data = [f"--data={party}={CREDIT / party}.csv" for party in ("bank", "bureau")]
     result = cleave("--json", "simulate", "job.yaml", *data, "--out", "out", cwd=tmp_path)
@@ -45,7 +49,8 @@ def test_the_reference_job_trains(tmp_path):
 
 
 def test_the_example_of_judging_trains(tmp_path):
-    [job], [train] = blocks("docs/jobs.md", "yaml"), blocks("docs/judging.md", "yaml")
+    [job] = blocks("docs/reference/jobs.md", "yaml")
+    [train] = blocks("docs/guides/judging.md", "yaml")
     train = indent(train.replace("Customer", "Age"), "  ")
     (tmp_path / "job.yaml").write_text(re.sub("(?m)^train:.*", f"train:\n{train}", job))
     data = [f"--data={party}={CREDIT / party}.csv" for party in ("bank", "bureau")]
@@ -56,7 +61,7 @@ def test_the_example_of_judging_trains(tmp_path):
 
 
 def test_the_examples_of_networks_train(tmp_path):
-    branches, sequences, optimizer = blocks("docs/networks.md", "yaml")
+    branches, sequences, optimizer = blocks("docs/reference/networks.md", "yaml")
     job = f"""
 task: binary
 parties:
@@ -78,12 +83,38 @@ optimizer:
     assert json.loads(result.stdout)["validation"]["auc"] > 0.6
 
 
-def test_every_link_leads_to_a_file():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md")]
-    links = [
-        (page, link)
-        for page in pages
-        for link in re.findall(r"\]\(([^):#]+)[#)]", page.read_text())
+def prose(page):
+    """A page without its code blocks, in which `#` starts a comment and not a heading."""
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+
+
+def links(page, text):
+    """The file and the anchor of each link in `text` that stays within the repository."""
+    for target in re.findall(r"\]\(([^):]+)\)", text):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    """The anchors that GitHub gives a page's headings. A repeated one gets a number."""
+    seen = Counter()
+    for heading in re.findall(r"(?m)^#+ (.+)", prose(page)):
+        anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        yield f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor
+        seen[anchor] += 1
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    found = [(page, *link) for page in PAGES for link in links(page, prose(page))]
+    assert any(anchor for _, _, anchor in found)
+    broken = [
+        f"{page.relative_to(ROOT)}: {os.path.relpath(file, page.parent)}#{anchor}"
+        for page, file, anchor in found
+        if not file.exists() or (anchor and anchor not in anchors(file))
     ]
-    assert links
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    _, contents = prose(README).split("\n## Manual\n")
+    assert sorted(file for file, _ in links(README, contents)) == MANUAL

@@ -1,4 +1,4 @@
-"""The commands of docs/deploy.md."""
+"""The commands of docs/guides/deploy.md."""
 
 import re
 
@@ -7,7 +7,7 @@ from tests.support.cluster import ROOT
 
 def commands(heading):
     """The shell blocks of one section, as a script."""
-    page = (ROOT / "docs" / "deploy.md").read_text()
+    page = (ROOT / "docs" / "guides" / "deploy.md").read_text()
     [section] = [part for part in page.split("\n## ") if part.startswith(heading + "\n")]
     blocks = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
     assert blocks
