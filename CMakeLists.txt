@@ -67,9 +67,9 @@ function(cleave_library name)
   cleave_export(${name})
 endfunction()
 
-# A program that is the folder's main.cc and a library.
-function(cleave_program name library)
-  add_executable(${name} main.cc)
+# A program that is one file and a library.
+function(cleave_program name main library)
+  add_executable(${name} ${main})
   target_link_libraries(${name} PRIVATE ${library})
   cleave_warnings(${name})
   install(TARGETS ${name} DESTINATION bin)
@@ -93,6 +93,7 @@ add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(server)
 add_subdirectory(client)
+add_subdirectory(compat)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(cleave-config-version.cmake COMPATIBILITY AnyNewerVersion)

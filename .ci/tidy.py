@@ -17,7 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCE_FOLDERS = [
-    ROOT / name for name in ("core", "server", "client", "tests", "bench", "examples")
+    ROOT / name for name in ("core", "server", "client", "compat", "tests", "bench", "examples")
 ]
 
 

@@ -11,10 +11,11 @@
 
 #include "cleave/v1/admin.grpc.pb.h"
 #include "client/console.h"
+#include "core/base/key.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
-#include "core/party/party.h"
+#include "core/party/layout.h"
 
 namespace cleave {
 
@@ -58,7 +59,7 @@ struct Admin::Connection {
     for (;;) {
       auto result = call();
       if (!absl::IsUnavailable(result.status())) return result;
-      const absl::Duration retry = Party::ConfigIn(folder).value_or(Config()).retry;
+      const absl::Duration retry = ReadFolderConfig(folder).value_or(Config()).retry;
       if (retry == absl::ZeroDuration()) return result;
       PrintMessage(absl::StrCat("The daemon went away. Waiting for it to start again: cleaved ",
                                 ShellWord(folder.string())));
@@ -135,10 +136,12 @@ absl::StatusOr<v1::Job> Admin::GetJob(const std::string& id) const {
   return response.job();
 }
 
-absl::StatusOr<std::vector<v1::Job>> Admin::ListJobs() const {
-  ABSL_ASSIGN_OR_RETURN(const auto response,
-                        connection_->Call(&Connection::Stub::ListJobs, v1::ListJobsRequest()));
-  return std::vector<v1::Job>(response.jobs().begin(), response.jobs().end());
+absl::StatusOr<v1::ListJobsResponse> Admin::ListJobs(const std::string& after,
+                                                     int page_size) const {
+  v1::ListJobsRequest request;
+  request.set_page_token(Printable(after));
+  request.set_page_size(page_size);
+  return connection_->Call(&Connection::Stub::ListJobs, request);
 }
 
 absl::Status Admin::DecideJob(const std::string& id, bool approve,
@@ -249,16 +252,6 @@ absl::StatusOr<v1::DeployResponse> Admin::Deploy(const v1::DeployRequest& reques
 
 absl::StatusOr<v1::ListDeploymentsResponse> Admin::ListDeployments() const {
   return connection_->Call(&Connection::Stub::ListDeployments, v1::ListDeploymentsRequest());
-}
-
-absl::Status FailureOf(const v1::Job& job) {
-  if (job.state() == v1::JOB_STATE_PAUSED) {
-    return Error(absl::StatusCode::kAborted, job.id(), " is paused: ", job.hold().reason(),
-                 "\nTo go on, run at ", job.leader(), ": cleave -C DIR resume ",
-                 ShellWord(job.id()));
-  }
-  if (!job.has_failure()) return absl::OkStatus();
-  return {CodeFromNumber(job.failure().code()), job.failure().message()};
 }
 
 }  // namespace cleave

@@ -30,7 +30,8 @@ class Admin {
                                                 const std::string& file_name) const;
   absl::StatusOr<v1::Job> GetJob(const std::string& id) const;
   absl::StatusOr<v1::GetJobResponse> GetJobAndFile(const std::string& id) const;
-  absl::StatusOr<std::vector<v1::Job>> ListJobs() const;
+  // One page, of the jobs that came after the one with the id `after`, which may be empty.
+  absl::StatusOr<v1::ListJobsResponse> ListJobs(const std::string& after, int page_size) const;
   absl::StatusOr<v1::Job> CancelJob(const std::string& id) const;
   absl::Status ResumeJob(const std::string& id) const;
   absl::Status DecideJob(const std::string& id, bool approve, const std::string& reason) const;
@@ -62,8 +63,5 @@ class Admin {
 
   std::shared_ptr<Connection> connection_;
 };
-
-// OK if the job is done or going on; else what it failed with, or why it is paused.
-absl::Status FailureOf(const v1::Job& job);
 
 }  // namespace cleave

@@ -9,8 +9,8 @@
 #include "absl/strings/str_format.h"
 
 #include "client/console.h"
-#include "client/findings_view.h"
-#include "client/job_view.h"
+#include "core/views/findings.h"
+#include "core/views/job.h"
 
 namespace cleave {
 namespace {

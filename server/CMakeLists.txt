@@ -1,14 +1,25 @@
-set(scoring lookup_service.cc partner_line.cc scorer.cc scoring_desk.cc)
-set(training admin_service.cc attempts.cc daemon.cc dial.cc doctor.cc grant_watch.cc grpc_link.cc
-             job_board.cc job_control.cc leader.cc live_job.cc log.cc monitor.cc partner.cc
-             peer_service.cc places.cc prediction_rows.cc program.cc proposal.cc safeguards.cc
-             submission.cc tls.cc)
+# Each folder may use only those before it.
+set(runtime runtime/clock.cc runtime/job_slots.cc runtime/log.cc runtime/metrics.cc)
+set(transport transport/dial.cc transport/grpc_link.cc transport/tls.cc transport/trust_watch.cc)
+set(jobs jobs/active_job.cc jobs/crash_count.cc jobs/job_attempt.cc jobs/job_lease.cc
+         jobs/job_manager.cc jobs/job_reporter.cc jobs/job_storage.cc)
+set(leader leader/end_notice.cc leader/job_control.cc leader/leader_job_runner.cc
+           leader/partner_calls.cc leader/prediction_rows.cc leader/submission.cc)
+set(partner partner/call_audit.cc partner/partner_job_runner.cc partner/peer_call.cc
+            partner/peer_call_handler.cc partner/peer_service.cc partner/proposal.cc
+            partner/requests.cc partner/safeguards.cc)
+set(scoring scoring/batch_scheduler.cc scoring/lookup_service.cc scoring/model_server.cc
+            scoring/partner_connection.cc scoring/rate_limiter.cc)
+set(admin admin/admin_service.cc admin/doctor.cc)
+set(plumbing ${runtime} ${transport})
+set(training ${jobs} ${leader} ${partner})
+set(serving ${scoring} ${admin} daemon.cc listeners.cc program.cc)
+
 cleave_library(server
-  SOURCES ${training} ${scoring}
-  PUBLIC cleave_party cleave_services
+  SOURCES ${plumbing} ${training} ${serving}
+  PUBLIC cleave_owner cleave_services cleave_serving
   PRIVATE CLI11::CLI11 absl::log_globals absl::log_initialize gRPC::grpc++_reflection
           prometheus-cpp::pull spdlog::spdlog)
 target_compile_definitions(cleave_server PRIVATE CLEAVE_VERSION="${PROJECT_VERSION}")
-cleave_unity_groups(cleave_server training scoring)
-cleave_program(cleaved cleave_server)
-install(FILES program.h DESTINATION ${cleave_headers}/server)
+cleave_unity_groups(cleave_server plumbing training serving)
+cleave_program(cleaved main.cc cleave_server)

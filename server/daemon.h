@@ -1,6 +1,7 @@
 // The daemon of one party's folder.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 #include "absl/status/status.h"
@@ -9,9 +10,11 @@
 
 namespace cleave {
 
-// Serves peers and the owner until `wait_for_stop` returns, then stops every job and returns.
-// Those jobs go on when it is run again.
+enum class DaemonRequest : uint8_t { kReload, kStop };
+
+// Serves peers and the owner until `next_request`, which blocks, gives kStop. It then stops every
+// job and returns. Those jobs resume when it is run again.
 // UNAVAILABLE: another daemon has the folder or the port.
-absl::Status RunDaemon(const Path& folder, const std::function<void()>& wait_for_stop);
+absl::Status RunDaemon(const Path& folder, const std::function<DaemonRequest()>& next_request);
 
 }  // namespace cleave

@@ -15,9 +15,10 @@
 
 #include "core/base/status.h"
 #include "core/base/unicode.h"
+#include "core/tensor/allocator.h"
 #include "core/tensor/tensor.h"
 #include "server/daemon.h"
-#include "server/log.h"
+#include "server/runtime/log.h"
 
 namespace cleave {
 namespace {
@@ -38,26 +39,32 @@ absl::Status Serve(const std::string& folder) {
     setenv(name, value, /*replace=*/0);  // NOLINT(concurrency-mt-unsafe)
   }
   FlushDenormals();
+  ThrowBadAllocForTensors();
   // Blocked before any thread starts, so that only sigwait sees them.
-  sigset_t stops;
-  sigemptyset(&stops);
-  sigaddset(&stops, SIGINT);
-  sigaddset(&stops, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGHUP);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return RunDaemon(folder, [&] {
     int received = 0;
-    sigwait(&stops, &received);
+    sigwait(&signals, &received);
+    if (received == SIGHUP) return DaemonRequest::kReload;
     // A long step cannot be interrupted, and a job survives an exit at any moment.
     std::thread([] {
       std::this_thread::sleep_for(std::chrono::seconds(8));
       _exit(0);
     }).detach();
+    return DaemonRequest::kStop;
   });
 }
 
 absl::StatusOr<int> ParseAndRun(int argc, char** argv) {
-  CLI::App app("The Cleave daemon: trains and scores for one party, until SIGTERM or Ctrl-C.",
-               "cleaved");
+  CLI::App app(
+      "The Cleave daemon: trains and scores for one party, until SIGTERM or Ctrl-C. SIGHUP reloads "
+      "its settings.",
+      "cleaved");
   std::string folder;
   app.add_option("DIR", folder, "The party's folder, made by `cleave init`")->required();
   app.footer("Example:\n  cleaved bank 2>bank.log &");

@@ -24,27 +24,28 @@ function(cleave_test name shards)
 endfunction()
 
 cleave_test(library_test 1
-  SOURCES core/tensor/convert_test.cc core/tensor/device_test.cc core/tensor/ops_test.cc
-          core/tensor/safetensors_test.cc core/random/distributions_test.cc core/random/key_test.cc
-          core/nn/blob_test.cc core/nn/converter_test.cc core/nn/loss_test.cc core/nn/model_test.cc
+  SOURCES core/graph/network_graph_test.cc core/nn/blob_test.cc core/nn/converter_test.cc
+          core/nn/dense_chain_test.cc core/nn/loss_test.cc core/nn/model_test.cc
           core/nn/network_test.cc core/nn/sequence_test.cc core/nn/wrapped_module_test.cc
-          core/nn/dense_chain_test.cc core/tensor/product_test.cc core/graph/network_graph_test.cc
+          core/random/distributions_test.cc core/tensor/convert_test.cc core/tensor/device_test.cc
+          core/tensor/ops_test.cc core/tensor/product_test.cc core/tensor/safetensors_test.cc
   LIBRARIES cleave_graph)
 
 set(fuzzed fuzz/binary_tables.cc fuzz/targets.cc support/memory_link.cc)
-set(fuzzed_libraries cleave_party Arrow::arrow_shared Parquet::parquet_shared)
+set(fuzzed_libraries cleave_owner cleave_serving Arrow::arrow_shared Parquet::parquet_shared)
 set_source_files_properties(fuzz/binary_tables.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 cleave_test(core_test 3
-  SOURCES core/base/quotas_test.cc core/base/document_test.cc core/base/files_test.cc
-          core/base/text_test.cc core/data/csv_test.cc core/data/ids_test.cc core/data/labels_test.cc
-          core/data/preprocessing_test.cc core/metrics/quality_test.cc core/job/job_test.cc
-          core/protocol/align_test.cc core/protocol/recovery_test.cc core/protocol/split_test.cc
-          core/protocol/train_test.cc core/party/party_test.cc core/party/policy_test.cc
-          core/protocol/lookups_test.cc core/protocol/pace_test.cc core/protocol/wire_test.cc
-          core/protocol/crossing_test.cc core/privacy/privacy_test.cc
-          core/protocol/frame_parser_test.cc core/protocol/tampering_test.cc
-          fuzz/property_test.cc support/frame_edits.cc ${fuzzed}
+  SOURCES core/align/align_test.cc core/base/document_test.cc core/base/files_test.cc
+          core/base/key_test.cc core/base/quotas_test.cc core/base/text_test.cc
+          core/channel/cut_channel_test.cc core/checkpoint/recovery_test.cc core/data/csv_test.cc
+          core/data/ids_test.cc core/data/labels_test.cc core/data/preprocessing_test.cc
+          core/job/job_test.cc core/link/frame_parser_test.cc core/link/quantize_test.cc
+          core/link/tampering_test.cc core/metrics/quality_test.cc core/party/folder_test.cc
+          core/party/grant_test.cc core/privacy/privacy_test.cc core/serving/lookups_test.cc
+          core/session/failure_test.cc core/session/handshake_test.cc core/train/pipeline_test.cc
+          core/train/split_test.cc core/train/train_test.cc fuzz/property_test.cc
+          support/frame_edits.cc ${fuzzed}
   LIBRARIES ${fuzzed_libraries})
 
 # Every build compiles the entry points, so that they are linted.
@@ -60,5 +61,8 @@ cleave_test_program(oracle_runner SOURCES oracle/runner.cc LIBRARIES cleave_nn)
 cleave_test_program(paillier_runner SOURCES oracle/paillier_runner.cc LIBRARIES cleave_crypto)
 
 cleave_test(server_test 1
-  SOURCES server/grpc_link_test.cc
+  SOURCES compat/released_names_test.cc server/jobs/job_manager_test.cc
+          server/runtime/job_slots_test.cc server/runtime/retry_backoff_test.cc
+          server/scoring/rate_limiter_test.cc server/transport/grpc_link_test.cc
   LIBRARIES cleave_server)
+target_include_directories(server_test PRIVATE ${PROJECT_BINARY_DIR}/compat/forwarding)

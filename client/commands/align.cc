@@ -1,9 +1,9 @@
 #include <memory>
 
 #include "client/commands/command.h"
-#include "client/job_view.h"
-#include "client/rows_view.h"
 #include "core/base/status.h"
+#include "core/views/job.h"
+#include "core/views/rows.h"
 
 namespace cleave {
 namespace {

@@ -4,7 +4,7 @@
 #include "client/console.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/party/party.h"
+#include "core/owner/trust.h"
 
 namespace cleave {
 namespace {
@@ -20,7 +20,7 @@ Json ApplicationJson(const Application& application) {
   return {{"name", application.name}, {"fingerprint", application.fingerprint}};
 }
 
-absl::Status ListApplications(const Globals& globals, const Party& party) {
+absl::Status ListApplications(const Globals& globals, const PartyFolder& party) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<Application> all, party.applications().List());
   std::vector<std::vector<std::string>> lines = {{"APPLICATION", "FINGERPRINT"}};
   Json list = Json::array();
@@ -32,41 +32,24 @@ absl::Status ListApplications(const Globals& globals, const Party& party) {
   return absl::OkStatus();
 }
 
-absl::Status WriteCredentials(const Path& folder, const Identity& identity, const Party& party) {
-  ABSL_RETURN_IF_ERROR(MakeFolder(folder, Readers::kOwner));
-  ABSL_RETURN_IF_ERROR(WriteFile(folder / "key.pem", identity.private_key, Readers::kOwner));
-  ABSL_RETURN_IF_ERROR(
-      WriteFile(folder / "certificate.pem", identity.certificate, Readers::kAnyone));
-  return WriteFile(folder / "server.pem", party.identity().certificate, Readers::kAnyone);
-}
-
-absl::StatusOr<Application> AddApplication(const Party& party, const ApplicationOptions& options) {
+absl::StatusOr<Application> AddApplication(const PartyFolder& party,
+                                           const ApplicationOptions& options) {
   if (!options.certificate.empty()) {
     ABSL_ASSIGN_OR_RETURN(const std::string certificate, ReadFile(options.certificate, 1 << 20));
-    return At(options.certificate, party.applications().Add(options.name, certificate));
+    return At(options.certificate, TrustApplication(party, options.name, certificate));
   }
   if (options.out.empty()) return Invalid("give --out, --certificate or --remove with NAME.");
-  if (std::error_code error; exists(Path(options.out) / "key.pem", error)) {
-    return Invalid(options.out, ": it has a key.pem, which would be lost. Choose another folder.");
-  }
-  ABSL_RETURN_IF_ERROR(CheckName("application's name", options.name));
-  ABSL_ASSIGN_OR_RETURN(const Identity identity, MakeIdentity(options.name));
-  ABSL_ASSIGN_OR_RETURN(Application added,
-                        party.applications().Add(options.name, identity.certificate));
-  absl::Status written = WriteCredentials(options.out, identity, party);
-  if (written.ok()) return added;
-  party.applications().Remove(options.name).IgnoreError();
-  return written;
+  return IssueApplication(party, options.name, options.out);
 }
 
 absl::Status RunApplication(const Globals& globals, const ApplicationOptions& options) {
-  ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(globals.folder));
+  ABSL_ASSIGN_OR_RETURN(const PartyFolder party, PartyFolder::Open(globals.folder));
   if (options.name.empty()) return ListApplications(globals, party);
   if (options.remove) {
-    ABSL_RETURN_IF_ERROR(party.applications().Remove(options.name));
+    ABSL_RETURN_IF_ERROR(UntrustApplication(party, options.name));
     globals.Print(options.name + " may no longer score.",
                   {{"name", options.name}, {"removed", true}});
-    return party.audit().RecordOwner("application", "", "", options.name + " removed");
+    return absl::OkStatus();
   }
   ABSL_ASSIGN_OR_RETURN(const Application added, AddApplication(party, options));
   globals.Print(absl::StrCat(added.name, " may score.\nFingerprint: ", added.fingerprint),
@@ -75,8 +58,7 @@ absl::Status RunApplication(const Globals& globals, const ApplicationOptions& op
     PrintMessage(
         "Note: add `scoring: HOST:PORT` to party.yaml and restart the daemon, to open the port.");
   }
-  return party.audit().RecordOwner("application", "", "",
-                                   absl::StrCat(added.name, " ", added.fingerprint));
+  return absl::OkStatus();
 }
 
 }  // namespace

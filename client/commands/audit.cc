@@ -1,46 +1,41 @@
-#include "absl/strings/str_replace.h"
+#include "core/views/audit.h"
+
+#include <memory>
 
 #include "client/commands/command.h"
-#include "core/base/status.h"
-#include "core/base/text.h"
-#include "core/party/party.h"
+#include "core/party/folder.h"
 
 namespace cleave {
 namespace {
 
-absl::Status RunAudit(const Globals& globals) {
-  ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(globals.folder));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<AuditEntry> entries, party.audit().List());
-  std::vector<std::vector<std::string>> lines = {
-      {"TIME", "WHO", "ACTION", "DATASET", "JOB", "DECISION", "ROWS", "BYTES", "DETAIL"}};
-  Json list = Json::array();
-  for (const AuditEntry& entry : entries) {
-    const bool owner = entry.who.empty();
-    lines.push_back({entry.time, owner ? "(owner)" : entry.who, entry.action, entry.dataset,
-                     entry.job, entry.decision, owner ? "" : WithCommas(entry.rows),
-                     owner ? "" : WithCommas(entry.bytes),
-                     // A peer's words must not pass for another entry.
-                     absl::StrReplaceAll(entry.detail, {{"\n", " "}})});
-    list.push_back({{"time", entry.time},
-                    {"peer", owner ? Json() : Json(entry.who)},
-                    {"action", entry.action},
-                    {"dataset", entry.dataset},
-                    {"job", entry.job},
-                    {"decision", entry.decision},
-                    {"rows", entry.rows},
-                    {"bytes", entry.bytes},
-                    {"detail", entry.detail}});
-  }
-  globals.Print(Aligned(lines), list);
+struct AuditOptions {
+  int64_t after = 0;
+  std::optional<int> limit;
+};
+
+absl::Status RunAudit(const Globals& globals, const AuditOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(const PartyFolder party, PartyFolder::Open(globals.folder));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<AuditEntry> entries,
+                        party.audit().List(options.after, options.limit.value_or(-1)));
+  globals.Print(AuditText(entries), AuditJson(entries));
+  if (entries.empty()) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const std::vector<AuditEntry> next,
+                        party.audit().List(entries.back().number, 1));
+  if (!next.empty()) PrintNextPage(absl::StrCat(entries.back().number));
   return absl::OkStatus();
 }
 
 }  // namespace
 
 Command AuditCommand(CLI::App& parent, const Globals& globals) {
-  return {parent.add_subcommand(
-              "audit", "List who asked for what, the decision, and the rows and bytes that left"),
-          [&globals] { return RunAudit(globals); }};
+  const auto options = std::make_shared<AuditOptions>();
+  CLI::App* app = parent.add_subcommand(
+      "audit", "List who asked for what, the decision, and the rows and bytes that left");
+  app->add_option("--after", options->after, "Start after the entry with this number")
+      ->type_name("NUMBER")
+      ->check(CLI::NonNegativeNumber.description(""));
+  AddLimitOption(*app, options->limit);
+  return {app, [&globals, options] { return RunAudit(globals, *options); }};
 }
 
 }  // namespace cleave

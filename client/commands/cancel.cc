@@ -1,6 +1,6 @@
 #include "client/commands/command.h"
-#include "client/job_view.h"
 #include "core/base/status.h"
+#include "core/views/job.h"
 
 namespace cleave {
 

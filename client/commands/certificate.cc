@@ -2,20 +2,21 @@
 
 #include "client/commands/command.h"
 #include "core/base/status.h"
-#include "core/party/party.h"
+#include "core/owner/identity.h"
 
 namespace cleave {
 namespace {
 
 absl::Status RunCertificate(const Globals& globals, const IdentityOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const std::optional<Identity> identity, options.Read());
-  ABSL_ASSIGN_OR_RETURN(const Party party, Party::ReplaceIdentity(globals.folder, identity));
+  ABSL_ASSIGN_OR_RETURN(const PartyFolder party, ReplaceIdentity(globals.folder, identity));
   ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(party.identity().certificate));
-  ABSL_RETURN_IF_ERROR(party.audit().RecordOwner("certificate", "", "", fingerprint));
+
   const std::string card = party.card_file();
-  globals.Print(absl::StrCat("Fingerprint: ", fingerprint, "\nRestart cleaved, and hand ", card,
-                             " to your peers, who run: cleave -C DIR trust --replace CARD"),
-                {{"fingerprint", fingerprint}, {"card", card}});
+  globals.Print(
+      absl::StrCat("Fingerprint: ", fingerprint, "\nSend cleaved SIGHUP, or restart it, and hand ",
+                   card, " to your peers, who run: cleave -C DIR trust --replace CARD"),
+      {{"fingerprint", fingerprint}, {"card", card}});
   return absl::OkStatus();
 }
 

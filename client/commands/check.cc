@@ -1,55 +1,16 @@
 #include <memory>
 
-#include "client/commands/inspection.h"
-#include "client/job_view.h"
-#include "core/base/status.h"
-#include "core/base/text.h"
-#include "core/graph/job_table.h"
-#include "core/job/cautions.h"
-#include "core/nn/summary.h"
+#include "client/commands/tensor_commands.h"
 
 namespace cleave {
-namespace {
-
-std::string ProtectionsText(const Assignment& assignment) {
-  std::string text;
-  for (const auto& [name, json] : {std::pair("Protections", assignment.block.protect.ToJson()),
-                                   {"Merge", assignment.encryption.ToJson()}}) {
-    if (!json.is_null()) absl::StrAppend(&text, "\n", name, ": ", json.dump());
-  }
-  return text;
-}
-
-absl::Status PrintShare(const Globals& globals, const OwnShare& share) {
-  ABSL_ASSIGN_OR_RETURN(const Network bottom, share.bottom.Plan());
-  const Assignment& assignment = share.assignment;
-  globals.Print(
-      absl::StrCat(share.job.leader(), " trains on ", assignment.block.dataset, " for ",
-                   Counted(assignment.train.epochs, "epoch"), ".\n", InputsText(share.job),
-                   "\nOptimizer: ", assignment.block.optimizer.dict.dump(),
-                   ProtectionsText(assignment), "\n\n", Summary(bottom)),
-      Json::parse(share.job.assignment()));
-  return absl::OkStatus();
-}
-
-}  // namespace
 
 Command CheckCommand(CLI::App& parent, const Globals& globals) {
-  const auto inspection = std::make_shared<Inspection>();
+  const auto options = std::make_shared<InspectionOptions>();
   CLI::App* app = parent.add_subcommand(
       "check",
       "Check a job, and list its layers and what crosses. With -C, against the real peers");
-  inspection->AddTo(*app);
-  return {app, [&globals, inspection]() -> absl::Status {
-            ABSL_ASSIGN_OR_RETURN(const std::optional<OwnShare> share,
-                                  inspection->FindOwnShare(globals));
-            if (share) return PrintShare(globals, *share);
-            ABSL_ASSIGN_OR_RETURN(const InspectedJob found, inspection->Run(globals));
-            for (const std::string& caution : Cautions(found.job))
-              PrintMessage("Caution: " + caution);
-            globals.Print(JobTable(found.job, found.plan), JobTableJson(found.job, found.plan));
-            return absl::OkStatus();
-          }};
+  options->AddTo(*app);
+  return TensorCommand(app, globals, &TensorCommands::check, options);
 }
 
 }  // namespace cleave

@@ -8,10 +8,10 @@
 
 #include "client/console.h"
 #include "client/follow.h"
-#include "client/job_view.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
+#include "core/views/job.h"
 
 namespace cleave {
 namespace {
@@ -43,9 +43,23 @@ void Globals::PrintWritten(std::string_view text, const Json& value) const {
 
 void Globals::PrintJob(const v1::Job& job) const { Print(JobText(job), JobJson(job)); }
 
+void AddLimitOption(CLI::App& app, std::optional<int>& limit) {
+  app.add_option("--limit", limit, "List at most this many (default: all)")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber.description(""));
+}
+
+void PrintNextPage(std::string_view after) {
+  PrintMessage(absl::StrCat("There are more. Add: --after ", after));
+}
+
 void AddSpreadsheetFlag(CLI::App& app, bool& flag) {
   app.add_flag("--for-spreadsheet", flag,
                "Put ' before ids and classes that a spreadsheet would run as formulas");
+}
+
+void AddJobIdArgument(CLI::App& app, std::string& job_id) {
+  app.add_option("JOB_ID", job_id, "As `train` printed it, or `jobs` lists it")->required();
 }
 
 Command JobCommand(CLI::App& parent, const Globals& globals, const std::string& name,
@@ -53,17 +67,16 @@ Command JobCommand(CLI::App& parent, const Globals& globals, const std::string& 
                    std::function<absl::Status(const Admin&, const std::string&)> run) {
   const auto job_id = std::make_shared<std::string>();
   CLI::App* app = parent.add_subcommand(name, description);
-  app->add_option("JOB_ID", *job_id, "As `train` printed it, or `jobs` lists it")->required();
+  AddJobIdArgument(*app, *job_id);
   return {app, [&globals, job_id, run = std::move(run)]() -> absl::Status {
             ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
             return run(admin, *job_id);
           }};
 }
 
-absl::StatusOr<std::map<std::string, std::string>> ByParty(std::string_view option,
-                                                           std::string_view form,
-                                                           const std::vector<std::string>& values) {
-  std::map<std::string, std::string> by_party;
+absl::StatusOr<ByPartyName> ByParty(std::string_view option, std::string_view form,
+                                    const std::vector<std::string>& values) {
+  ByPartyName by_party;
   for (const std::string& value : values) {
     const size_t equals = value.find('=');
     if (equals == 0 || equals == std::string::npos || equals + 1 == value.size()) {

@@ -17,13 +17,21 @@
 #include "core/base/status.h"
 #include "core/base/unicode.h"
 #include "core/party/certificate.h"
+#include "core/views/job.h"
 
 namespace cleave {
+
+struct TensorCommands;
+
+using ByPartyName = std::map<std::string, std::string>;
 
 struct Globals {
   std::string folder = ".";
   bool folder_given = false;
   bool json = false;
+  // The commands that need LibTorch. It may start the program afresh, so call it before reading any
+  // input or printing.
+  std::function<absl::StatusOr<const TensorCommands*>()> load_tensor_commands;
 
   // Prints a command's result in the form that was asked for.
   void Print(std::string_view text, const Json& value) const;
@@ -80,8 +88,14 @@ Command UntrustCommand(CLI::App& parent, const Globals& globals);
 Command WaitCommand(CLI::App& parent, const Globals& globals);
 Command WeightsCommand(CLI::App& parent, const Globals& globals);
 
+// --limit, for a listing, and the line that says where its next page starts.
+void AddLimitOption(CLI::App& app, std::optional<int>& limit);
+void PrintNextPage(std::string_view after);
+
 // --for-spreadsheet.
 void AddSpreadsheetFlag(CLI::App& app, bool& flag);
+
+void AddJobIdArgument(CLI::App& app, std::string& job_id);
 
 // A command that takes a JOB_ID and calls the party's daemon.
 Command JobCommand(CLI::App& parent, const Globals& globals, const std::string& name,
@@ -89,9 +103,8 @@ Command JobCommand(CLI::App& parent, const Globals& globals, const std::string& 
                    std::function<absl::Status(const Admin&, const std::string& job_id)> run);
 
 // Splits the values of an option such as `--data bank=bank.csv`. `form` is "PARTY=FILE".
-absl::StatusOr<std::map<std::string, std::string>> ByParty(std::string_view option,
-                                                           std::string_view form,
-                                                           const std::vector<std::string>& values);
+absl::StatusOr<ByPartyName> ByParty(std::string_view option, std::string_view form,
+                                    const std::vector<std::string>& values);
 
 // --dataset and --threshold, for the commands that score a table.
 struct ScoringFlags {

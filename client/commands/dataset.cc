@@ -7,8 +7,7 @@
 #include "client/console.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/base/unicode.h"
-#include "core/party/party.h"
+#include "core/owner/sharing.h"
 
 namespace cleave {
 namespace {
@@ -21,13 +20,11 @@ struct DatasetOptions {
 };
 
 absl::Status RunDatasetAdd(const Globals& globals, const DatasetOptions& options) {
-  ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(globals.folder));
+  ABSL_ASSIGN_OR_RETURN(const PartyFolder party, PartyFolder::Open(globals.folder));
   ABSL_ASSIGN_OR_RETURN(const TableOptions reading, options.reading.Over({}));
-  ABSL_ASSIGN_OR_RETURN(const Dataset dataset, party.registry().AddDataset(
-                                                   options.name, options.file, reading,
-                                                   options.replace ? Replace::kYes : Replace::kNo));
-  ABSL_RETURN_IF_ERROR(
-      party.audit().RecordOwner("dataset add", options.name, "", Printable(options.file)));
+  ABSL_ASSIGN_OR_RETURN(const Dataset dataset,
+                        AddDataset(party, options.name, {options.file, reading},
+                                   options.replace ? Replace::kYes : Replace::kNo));
   for (const std::string& note : dataset.notes()) PrintMessage("Note: " + note);
   const Table& table = dataset.table();
   globals.Print(absl::StrCat("Added ", options.name, ": ", Counted(table.rows(), "row"), ", with ",

@@ -1,4 +1,3 @@
-#include <map>
 #include <memory>
 
 #include "absl/strings/str_join.h"
@@ -6,6 +5,7 @@
 #include "client/commands/command.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/views/deployment.h"
 
 namespace cleave {
 namespace {
@@ -17,26 +17,6 @@ struct DeployOptions {
   bool back = false;
   bool remove = false;
 };
-
-std::map<std::string, std::string> DatasetsOf(const v1::Deployment& deployment) {
-  return {deployment.datasets().begin(), deployment.datasets().end()};
-}
-
-std::string DeploymentText(const v1::Deployment& deployment) {
-  return absl::StrCat(
-      deployment.alias(), " is ", deployment.job_id(), ", on ",
-      absl::StrJoin(DatasetsOf(deployment), ", ", absl::PairFormatter("=")),
-      deployment.has_threshold() ? absl::StrCat(", with threshold ", deployment.threshold()) : "",
-      ".");
-}
-
-Json DeploymentJson(const v1::Deployment& deployment) {
-  Json json = {{"alias", deployment.alias()},
-               {"job", deployment.job_id()},
-               {"datasets", DatasetsOf(deployment)}};
-  if (deployment.has_threshold()) json["threshold"] = deployment.threshold();
-  return json;
-}
 
 absl::Status ListAliases(const Globals& globals, const Admin& admin) {
   ABSL_ASSIGN_OR_RETURN(const v1::ListDeploymentsResponse all, admin.ListDeployments());

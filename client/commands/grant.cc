@@ -1,14 +1,15 @@
+#include "core/views/grant.h"
+
 #include <algorithm>
 #include <memory>
 
 #include "absl/time/clock.h"
 
 #include "client/commands/command.h"
-#include "client/grant_view.h"
+#include "client/commands/tensor_commands.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/nn/optimizer.h"
-#include "core/party/party.h"
+#include "core/owner/sharing.h"
 
 namespace cleave {
 namespace {
@@ -23,7 +24,7 @@ struct GrantOptions {
   const CLI::App* app = nullptr;
 };
 
-absl::Status ReadTerms(const GrantOptions& options, Grant& grant) {
+absl::Status ReadTerms(const Globals& globals, const GrantOptions& options, Grant& grant) {
   if (options.app->count("--expires") > 0) {
     grant.expires = ParseTime(options.expires);
     if (!grant.expires || grant.ExpiredAt(absl::Now())) {
@@ -34,15 +35,12 @@ absl::Status ReadTerms(const GrantOptions& options, Grant& grant) {
     }
   }
   if (options.app->count("--bottom") > 0) {
-    ABSL_ASSIGN_OR_RETURN(grant.bottom, ReadDocument(options.bottom_file));
-    if (!grant.bottom.is_structured())
-      return Invalid(options.bottom_file, ": expected a list of layers.");
-    // The input is a job's to give, so only the names can be checked here.
-    ABSL_RETURN_IF_ERROR(PlanLayer(grant.bottom, {}, options.bottom_file).status());
+    ABSL_ASSIGN_OR_RETURN(const TensorCommands* const commands, globals.load_tensor_commands());
+    ABSL_ASSIGN_OR_RETURN(grant.bottom, commands->read_bottom(options.bottom_file));
   }
   if (options.app->count("--optimizer") > 0) {
-    ABSL_ASSIGN_OR_RETURN(grant.optimizer, ReadDocument(options.optimizer_file));
-    ABSL_RETURN_IF_ERROR(At(options.optimizer_file, ParseOptimizer(grant.optimizer, "").status()));
+    ABSL_ASSIGN_OR_RETURN(const TensorCommands* const commands, globals.load_tensor_commands());
+    ABSL_ASSIGN_OR_RETURN(grant.optimizer, commands->read_optimizer(options.optimizer_file));
   }
   return absl::OkStatus();
 }
@@ -60,17 +58,17 @@ Grant Amended(const Grant& earlier, const Grant& asked, const CLI::App& app) {
 }
 
 absl::Status RunGrant(const Globals& globals, const GrantOptions& options) {
-  ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(globals.folder));
+  ABSL_ASSIGN_OR_RETURN(const PartyFolder party, PartyFolder::Open(globals.folder));
   Grant grant = options.asked;
-  ABSL_RETURN_IF_ERROR(ReadTerms(options, grant));
+  ABSL_RETURN_IF_ERROR(ReadTerms(globals, options, grant));
   if (options.amend) {
     ABSL_ASSIGN_OR_RETURN(const std::optional<Grant> earlier,
-                          party.registry().FindGrant(grant.peer, grant.dataset));
+                          party.grants().Find(grant.peer, grant.dataset));
     if (!earlier) return Invalid("--amend: there is no such grant. Leave --amend out to make one.");
     grant = Amended(*earlier, grant, *options.app);
   }
-  ABSL_ASSIGN_OR_RETURN(grant, party.registry().AddGrant(grant));
-  ABSL_RETURN_IF_ERROR(party.audit().RecordOwner("grant", grant.dataset, "", GrantText(grant)));
+  ABSL_ASSIGN_OR_RETURN(grant, AddGrant(party, grant));
+
   globals.Print(GrantText(grant), GrantJson(grant));
   return absl::OkStatus();
 }

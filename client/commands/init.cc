@@ -6,7 +6,7 @@
 #include "client/commands/command.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/party/party.h"
+#include "core/owner/identity.h"
 
 namespace cleave {
 namespace {
@@ -37,8 +37,8 @@ absl::Status RunInit(const Globals& globals, const InitOptions& options) {
   if (!config.metrics.empty()) ABSL_RETURN_IF_ERROR(At("--metrics", CheckAddress(config.metrics)));
   if (options.log == "json") config.log = LogFormat::kJson;
   ABSL_ASSIGN_OR_RETURN(const std::optional<Identity> identity, options.identity.Read());
-  ABSL_ASSIGN_OR_RETURN(const Party party,
-                        Party::Create(options.folder, config, Key::Fresh(), identity));
+  ABSL_ASSIGN_OR_RETURN(const PartyFolder party,
+                        CreateParty(options.folder, config, Key::Fresh(), identity));
   ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(party.identity().certificate));
   const std::string card = party.card_file();
   globals.Print(absl::StrCat("Made the party ", config.name, " in ", options.folder, ". ",

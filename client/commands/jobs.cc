@@ -1,34 +1,40 @@
+#include <memory>
+
 #include "client/commands/command.h"
-#include "client/findings_view.h"
-#include "client/job_view.h"
-#include "core/base/status.h"
-#include "core/base/text.h"
+#include "core/views/job.h"
 
 namespace cleave {
 namespace {
 
-absl::Status RunJobs(const Globals& globals) {
+struct JobsOptions {
+  std::string after;
+  std::optional<int> limit;
+};
+
+absl::Status RunJobs(const Globals& globals, const JobsOptions& options) {
+  constexpr int kPageSize = 200;
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Job> jobs, admin.ListJobs());
-  std::vector<std::vector<std::string>> lines = {
-      {"JOB", "STATE", "STARTED", "LEADER", "VALIDATION", "NAME"}};
-  Json list = Json::array();
-  for (const v1::Job& job : jobs) {
-    Json& json = list.emplace_back(JobJson(job));
-    json.erase("epochs");
-    const v1::Metric* metric = HeadlineMetric(job.validation());
-    lines.push_back({job.id(), StateName(job.state()), json["started"], job.leader(),
-                     metric == nullptr ? "-" : MetricText(*metric), job.name()});
-  }
-  globals.Print(Aligned(lines), list);
+  std::vector<v1::Job> jobs;
+  std::string after = options.after;
+  do {
+    ABSL_ASSIGN_OR_RETURN(const v1::ListJobsResponse page,
+                          admin.ListJobs(after, options.limit.value_or(kPageSize)));
+    jobs.insert(jobs.end(), page.jobs().begin(), page.jobs().end());
+    after = page.next_page_token();
+  } while (!after.empty() && !options.limit);
+  globals.Print(JobListText(jobs), JobListJson(jobs));
+  if (!after.empty()) PrintNextPage(after);
   return absl::OkStatus();
 }
 
 }  // namespace
 
 Command JobsCommand(CLI::App& parent, const Globals& globals) {
-  return {parent.add_subcommand("jobs", "List this party's jobs, oldest first"),
-          [&globals] { return RunJobs(globals); }};
+  const auto options = std::make_shared<JobsOptions>();
+  CLI::App* app = parent.add_subcommand("jobs", "List this party's jobs, oldest first");
+  app->add_option("--after", options->after, "Start after this job")->type_name("JOB_ID");
+  AddLimitOption(*app, options->limit);
+  return {app, [&globals, options] { return RunJobs(globals, *options); }};
 }
 
 }  // namespace cleave

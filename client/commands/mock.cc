@@ -4,11 +4,11 @@
 #include "absl/time/civil_time.h"
 
 #include "client/commands/command.h"
+#include "core/base/key.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/data/csv.h"
-#include "core/party/party.h"
-#include "core/random/key.h"
+#include "core/data/formats/csv.h"
+#include "core/party/folder.h"
 
 namespace cleave {
 namespace {
@@ -58,8 +58,8 @@ absl::StatusOr<std::string> MockCsv(const Dataset& own, const Rows& rows,
 }
 
 absl::Status RunMock(const Globals& globals, const MockOptions& options) {
-  ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(globals.folder));
-  ABSL_ASSIGN_OR_RETURN(const Dataset own, At("--ids", party.registry().ReadDataset(options.ids)));
+  ABSL_ASSIGN_OR_RETURN(const PartyFolder party, PartyFolder::Open(globals.folder));
+  ABSL_ASSIGN_OR_RETURN(const Dataset own, At("--ids", party.datasets().Read(options.ids)));
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
   ABSL_ASSIGN_OR_RETURN(const v1::Offer offer, admin.DescribePeer(options.peer));
   const auto granted =

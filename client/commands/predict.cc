@@ -3,9 +3,9 @@
 
 #include "client/commands/command.h"
 #include "client/console.h"
-#include "client/predictions_csv.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/views/predictions_csv.h"
 
 namespace cleave {
 namespace {

@@ -1,19 +1,11 @@
-#include "core/nn/reference.h"
-
-#include "absl/strings/ascii.h"
-
-#include "client/commands/command.h"
+#include "client/commands/tensor_commands.h"
 
 namespace cleave {
 
 Command ReferenceCommand(CLI::App& parent, const Globals& globals) {
-  return {parent.add_subcommand("reference",
-                                "List every layer, loss and optimizer, with its arguments"),
-          [&globals] {
-            const std::string page = ReferencePage();
-            globals.Print(absl::StripTrailingAsciiWhitespace(page), {{"markdown", page}});
-            return absl::OkStatus();
-          }};
+  CLI::App* app = parent.add_subcommand("reference",
+                                        "List every layer, loss and optimizer, with its arguments");
+  return TensorCommand(app, globals, &TensorCommands::reference);
 }
 
 }  // namespace cleave

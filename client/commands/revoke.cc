@@ -2,7 +2,7 @@
 
 #include "client/commands/command.h"
 #include "core/base/status.h"
-#include "core/party/party.h"
+#include "core/owner/sharing.h"
 
 namespace cleave {
 
@@ -13,10 +13,8 @@ Command RevokeCommand(CLI::App& parent, const Globals& globals) {
   app->add_option("PEER", grant->peer, "The name on its card")->required();
   app->add_option("DATASET", grant->dataset, "A name from `dataset add`")->required();
   return {app, [&globals, grant]() -> absl::Status {
-            ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(globals.folder));
-            ABSL_RETURN_IF_ERROR(party.registry().Revoke(grant->peer, grant->dataset));
-            ABSL_RETURN_IF_ERROR(
-                party.audit().RecordOwner("revoke", grant->dataset, "", "from " + grant->peer));
+            ABSL_ASSIGN_OR_RETURN(const PartyFolder party, PartyFolder::Open(globals.folder));
+            ABSL_RETURN_IF_ERROR(RevokeGrant(party, grant->peer, grant->dataset));
             globals.Print(absl::StrCat(grant->peer, " may no longer use ", grant->dataset,
                                        ". Its running jobs stop now."),
                           {{"peer", grant->peer}, {"dataset", grant->dataset}});

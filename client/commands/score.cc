@@ -7,10 +7,10 @@
 
 #include "client/commands/command.h"
 #include "client/console.h"
-#include "client/predictions_csv.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/protocol/scored_rows.h"
+#include "core/views/predictions_csv.h"
+#include "core/views/scores.h"
 
 namespace cleave {
 namespace {
@@ -42,25 +42,6 @@ absl::Status AddApplicant(const ScoreOptions& options, v1::ScoreRequest& request
     }
   }
   return absl::OkStatus();
-}
-
-Json ScoresJson(const v1::ScoreResponse& response) {
-  Json json = {{"job", response.job_id()}, {"tables", Json::array()}};
-  for (const v1::TableVersion& table : response.tables()) {
-    json["tables"].push_back(
-        {{"party", table.party()}, {"dataset", table.dataset()}, {"version", table.version()}});
-  }
-  for (const v1::Prediction& row : response.rows()) {
-    Json& out =
-        json["rows"].emplace_back(Json{{"id", row.id()}, {"status", StatusName(row.status())}});
-    if (row.has_label()) out["prediction"] = row.label();
-    if (row.has_value()) out["prediction"] = row.value();
-    for (int i = 0; i < row.scores_size(); ++i) out[response.score_names(i)] = row.scores(i);
-    if (row.parties().empty()) continue;
-    out["parties"] = std::vector(row.parties().begin(), row.parties().end());
-    out["reason"] = row.reason();
-  }
-  return json;
 }
 
 // What the columns of `predict` have no room for.

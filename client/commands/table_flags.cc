@@ -91,17 +91,4 @@ void TableFlags::AddTo(CLI::App& app, const std::string& data_help) {
   reading.AddTo(app, true);
 }
 
-absl::StatusOr<PartyTables> TableFlags::Parse() const {
-  PartyTables tables;
-  ABSL_ASSIGN_OR_RETURN(tables.files, ByParty("--data", "PARTY=FILE", data));
-  ABSL_ASSIGN_OR_RETURN(tables.validation_files,
-                        ByParty("--validation-data", "PARTY=FILE", validation_data));
-  ABSL_ASSIGN_OR_RETURN(tables.usual_options, reading.Over({}));
-  for (const auto& [party, flag] : reading.NamedParties()) {
-    ABSL_ASSIGN_OR_RETURN(TableOptions options, reading.Over({}, party));
-    tables.own_options[party] = {flag, std::move(options)};
-  }
-  return tables;
-}
-
 }  // namespace cleave

@@ -8,7 +8,8 @@
 
 #include "CLI/CLI.hpp"
 
-#include "client/party_tables.h"
+#include "client/commands/command.h"
+#include "core/data/options.h"
 
 namespace cleave {
 
@@ -35,7 +36,6 @@ class ReadingFlags {
 // --data, and how those tables are read.
 struct TableFlags {
   void AddTo(CLI::App& app, const std::string& data_help);
-  absl::StatusOr<PartyTables> Parse() const;
 
   std::vector<std::string> data;
   std::vector<std::string> validation_data;

@@ -2,10 +2,10 @@
 
 #include "client/commands/command.h"
 #include "client/console.h"
-#include "client/findings_view.h"
-#include "client/job_view.h"
-#include "client/leakage_view.h"
 #include "core/base/status.h"
+#include "core/views/findings.h"
+#include "core/views/job.h"
+#include "core/views/leakage.h"
 
 namespace cleave {
 namespace {

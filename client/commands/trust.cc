@@ -1,10 +1,11 @@
+#include "core/owner/trust.h"
+
 #include <memory>
 
 #include "absl/strings/strip.h"
 
 #include "client/commands/command.h"
 #include "core/base/status.h"
-#include "core/party/party.h"
 
 namespace cleave {
 namespace {
@@ -16,23 +17,19 @@ struct TrustOptions {
 };
 
 absl::Status RunTrust(const Globals& globals, const TrustOptions& options) {
-  ABSL_ASSIGN_OR_RETURN(const Party party, Party::Open(globals.folder));
+  ABSL_ASSIGN_OR_RETURN(const PartyFolder party, PartyFolder::Open(globals.folder));
   ABSL_ASSIGN_OR_RETURN(Card card, ReadCard(options.card));
-  if (card.name == party.name()) {
-    return Invalid(options.card, ": this card is for ", card.name, ", which is this party's own ",
-                   "name. Trust the card that the other party sent you.");
+  std::optional<std::string> proxy;
+  if (options.proxy == "none") {
+    proxy = "";
+  } else if (!options.proxy.empty()) {
+    proxy = absl::StripSuffix(absl::StripPrefix(options.proxy, "http://"), "/");
+    ABSL_RETURN_IF_ERROR(At("--proxy", CheckAddress(*proxy)));
   }
-  if (options.proxy.empty()) {
-    card.proxy = party.registry().Peer(card.name).value_or(Card()).proxy;
-  } else if (options.proxy != "none") {
-    card.proxy = absl::StripSuffix(absl::StripPrefix(options.proxy, "http://"), "/");
-    ABSL_RETURN_IF_ERROR(At("--proxy", CheckAddress(card.proxy)));
-  }
-  ABSL_RETURN_IF_ERROR(At(
-      options.card, party.registry().Trust(card, options.replace ? Replace::kYes : Replace::kNo)));
+  ABSL_ASSIGN_OR_RETURN(
+      card, At(options.card,
+               TrustPeer(party, card, proxy, options.replace ? Replace::kYes : Replace::kNo)));
   ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(card.certificate));
-  ABSL_RETURN_IF_ERROR(
-      party.audit().RecordOwner("trust", "", "", absl::StrCat(card.name, " ", fingerprint)));
   globals.Print(absl::StrCat(party.name(), " trusts ", card.name,
                              card.address.empty() ? "" : " at " + card.address,
                              card.proxy.empty() ? "" : ", through the proxy " + card.proxy,

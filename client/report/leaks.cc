@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_format.h"
 
-#include "client/leakage_view.h"
+#include "core/views/leakage.h"
 
 namespace cleave {
 

@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_format.h"
 
-#include "client/findings_view.h"
 #include "client/report/chart.h"
 #include "core/base/text.h"
+#include "core/views/findings.h"
 
 namespace cleave {
 namespace {

@@ -4,15 +4,15 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 
-#include "client/findings_view.h"
 #include "client/report/leaks.h"
 #include "client/report/quality.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/graph/job_graph.h"
 #include "core/graph/render.h"
-#include "core/party/job_store.h"
-#include "core/protocol/check.h"
+#include "core/party/job_records.h"
+#include "core/train/check.h"
+#include "core/views/findings.h"
 
 namespace cleave {
 namespace {

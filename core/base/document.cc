@@ -20,12 +20,12 @@ namespace cleave {
 namespace {
 
 absl::Status TooDeep(const Limits& limits) {
-  return Invalid("it is nested more than ", LimitText(&Limits::job_depth, "levels deep", limits),
-                 ". Flatten it.");
+  return OverLimit("it is nested more than ", LimitText(&Limits::job_depth, "levels deep", limits),
+                   ". Flatten it.");
 }
 
 absl::Status TooLarge(const Limits& limits) {
-  return Invalid("it is larger than ", LimitText(&Limits::job_bytes, "bytes", limits), ".");
+  return OverLimit("it is larger than ", LimitText(&Limits::job_bytes, "bytes", limits), ".");
 }
 
 absl::Status RepeatedKey(std::string_view key) {
@@ -53,9 +53,9 @@ class YamlConverter {
     if (depth > limits_.job_depth) return At(LineOf(node.Mark()), TooDeep(limits_));
     if (node.IsScalar()) bytes_ += std::ssize(node.Scalar());
     if (++values_ > limits_.job_values || bytes_ > 4 * limits_.job_bytes) {
-      return Invalid("it is too large once its aliases are expanded: above ",
-                     LimitText(&Limits::job_values, "values", limits_),
-                     ", or four times that of bytes. Use fewer.");
+      return OverLimit("it is too large once its aliases are expanded: above ",
+                       LimitText(&Limits::job_values, "values", limits_),
+                       ", or four times that of bytes. Use fewer.");
     }
     if (node.IsScalar()) return ConvertScalar(node);
     if (node.IsMap()) return ConvertMap(node, depth);

@@ -22,7 +22,7 @@ absl::Status FileError(const Path& path, int error) {
   const std::string reason = std::generic_category().message(error);
   switch (error) {
     case ENOENT:
-      return Error(absl::StatusCode::kNotFound, path.string(), ": ", reason, ". Check the path.");
+      return NotFound(path.string(), ": ", reason, ". Check the path.");
     case EISDIR:
       return Invalid(path.string(), ": this is a folder. Name a file.");
     case EACCES:
@@ -33,8 +33,7 @@ absl::Status FileError(const Path& path, int error) {
       return Invalid(path.string(), ": ", reason, ". Check the path and its permissions.");
     case ENOSPC:
     case EDQUOT:
-      return Error(absl::StatusCode::kResourceExhausted, path.string(), ": ", reason,
-                   ". Free some disk space.");
+      return Error(Cause::kDiskFull, path.string(), ": ", reason, ". Free some disk space.");
     default:
       return Error(absl::StatusCode::kInternal, path.string(), ": ", reason, ".");
   }

@@ -5,12 +5,16 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 
+#include "core/base/reloadable.h"
 #include "core/base/text.h"
 
 namespace cleave {
 namespace {
 
-Limits current_limits;
+Reloadable<Limits>& ProcessLimits() {
+  static Reloadable<Limits> limits({});
+  return limits;
+}
 
 std::string Setting(std::string_view name) {
   return absl::StrCat("(limits.", name, " in party.yaml)");
@@ -18,9 +22,9 @@ std::string Setting(std::string_view name) {
 
 }  // namespace
 
-const Limits& CurrentLimits() { return current_limits; }
+const Limits& CurrentLimits() { return ProcessLimits().Get(); }
 
-void SetLimits(const Limits& limits) { current_limits = limits; }
+void SetLimits(const Limits& limits) { ProcessLimits().Set(limits); }
 
 std::string LimitText(Limit limit, std::string_view unit, const Limits& limits) {
   const auto* const entry =

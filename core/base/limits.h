@@ -48,7 +48,7 @@ inline constexpr struct {
     {"streams", &Limits::streams, 10'000},
 };
 
-// This process's. Set them before any other thread reads them.
+// This process's limits. Both calls are safe from any thread, and the reference stays valid.
 const Limits& CurrentLimits();
 void SetLimits(const Limits& limits);
 

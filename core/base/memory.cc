@@ -19,7 +19,7 @@ namespace cleave {
 namespace {
 
 absl::Status NoRoom(std::string_view where, size_t size, int error) {
-  return Error(absl::StatusCode::kResourceExhausted, where, ": no room for ",
+  return Error(error == ENOMEM ? Cause::kOutOfMemory : Cause::kDiskFull, where, ": no room for ",
                Counted(static_cast<int64_t>(size), "byte"), " of a table (",
                std::generic_category().message(error),
                "). Free some, or change `memory` in party.yaml.");

@@ -28,12 +28,16 @@ absl::StatusCode CodeFromNumber(int number) {
   return known ? static_cast<absl::StatusCode>(number) : absl::StatusCode::kUnknown;
 }
 
+absl::Status Restated(const absl::Status& status, absl::StatusCode code, std::string_view message) {
+  absl::Status restated(code, message);
+  status.ForEachPayload(
+      [&](std::string_view key, const absl::Cord& payload) { restated.SetPayload(key, payload); });
+  return restated;
+}
+
 absl::Status At(std::string_view place, const absl::Status& status) {
   if (status.ok() || place.empty()) return status;
-  absl::Status placed = Error(status.code(), place, ": ", status.message());
-  status.ForEachPayload(
-      [&](std::string_view key, const absl::Cord& payload) { placed.SetPayload(key, payload); });
-  return placed;
+  return Restated(status, status.code(), absl::StrCat(place, ": ", status.message()));
 }
 
 absl::Status WithPeerMessage(absl::Status status, std::string_view message) {
@@ -60,7 +64,9 @@ std::optional<std::string> BlamedParty(const absl::Status& status) {
 
 absl::Status FromException(const std::exception& exception) {
   if (dynamic_cast<const std::bad_alloc*>(&exception) != nullptr) {
-    return absl::ResourceExhaustedError("Out of memory.");
+    return Error(Cause::kOutOfMemory,
+                 "out of memory. Free some, raise the memory limit of this process, or lower "
+                 "train.batch_size.");
   }
   // LibTorch puts a stack trace after the first line.
   const std::string_view what = exception.what();

@@ -12,6 +12,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 
+#include "core/base/cause.h"
+
 namespace cleave {
 
 // An error whose message is `parts`, joined.
@@ -20,16 +22,33 @@ absl::Status Error(absl::StatusCode code, const Parts&... parts) {
   return absl::Status(code, absl::StrCat(parts...));
 }
 
+// The same, for a failure whose cause is known.
+template <typename... Parts>
+absl::Status Error(Cause cause, const Parts&... parts) {
+  return WithCause(cause, Error(UsualCode(cause), parts...));
+}
+
 // The caller's mistake. Say where, what was found, what was needed and what to do.
 template <typename... Parts>
 absl::Status Invalid(const Parts&... parts) {
-  return Error(absl::StatusCode::kInvalidArgument, parts...);
+  return Error(Cause::kBadInput, parts...);
+}
+
+// The caller named something that is not there, or a name that is taken.
+template <typename... Parts>
+absl::Status NotFound(const Parts&... parts) {
+  return WithCause(Cause::kBadInput, Error(absl::StatusCode::kNotFound, parts...));
+}
+
+template <typename... Parts>
+absl::Status AlreadyExists(const Parts&... parts) {
+  return WithCause(Cause::kBadInput, Error(absl::StatusCode::kAlreadyExists, parts...));
 }
 
 // The input is fine, but things are not in a state that allows it.
 template <typename... Parts>
 absl::Status Refused(const Parts&... parts) {
-  return Error(absl::StatusCode::kFailedPrecondition, parts...);
+  return WithCause(Cause::kBadInput, Error(absl::StatusCode::kFailedPrecondition, parts...));
 }
 
 // Whether `status` blames the user's input, which the programs report with exit code 2.
@@ -37,6 +56,9 @@ bool IsBadInput(const absl::Status& status);
 
 // The code with this number, or UNKNOWN if there is none.
 absl::StatusCode CodeFromNumber(int number);
+
+// `status` with another code and message. Its cause, blame and message for peers stay.
+absl::Status Restated(const absl::Status& status, absl::StatusCode code, std::string_view message);
 
 // `status` with "`place`: " before its message. OK stays OK.
 absl::Status At(std::string_view place, const absl::Status& status);
@@ -60,6 +82,12 @@ absl::StatusOr<T> Shareable(absl::StatusOr<T> result) {
 }
 
 std::optional<std::string> PeerMessage(const absl::Status& status);
+
+// For input that is past a limit. A peer may hear it, so `parts` hold no path and no value.
+template <typename... Parts>
+absl::Status OverLimit(const Parts&... parts) {
+  return Shareable(Error(Cause::kOverLimit, parts...));
+}
 
 // Records that `party`, a peer, is at fault.
 absl::Status Blame(std::string_view party, absl::Status status);

@@ -1,13 +1,10 @@
-# These need Arrow's headers, and the others LibTorch's.
-set(reading arrow_cells.cc cells.cc chunk_builder.cc columnar.cc csv.cc csv_block.cc csv_header.cc
-            names.cc options.cc reader.cc record.cc table.cc table_builder.cc text_stream.cc)
-set(preparing column_type.cc dataset.cc dates.cc encoder.cc feature.cc ids.cc labels.cc
-              preprocessing.cc profile.cc scaling.cc)
-
-cleave_library(data
-  SOURCES ${reading} ${preparing}
-  PUBLIC cleave_nn
+# Reading tables needs no LibTorch. preprocess/, which does, is a target of its own.
+cleave_library(tables
+  SOURCES cells.cc column_type.cc dataset.cc dates.cc ids.cc names.cc options.cc profile.cc
+          record.cc table.cc formats/arrow_cells.cc formats/chunk_builder.cc formats/columnar.cc
+          formats/csv.cc formats/csv_block.cc formats/csv_header.cc formats/table_builder.cc
+          formats/text_stream.cc sources/reader.cc
+  PUBLIC cleave_base
   PRIVATE Arrow::arrow_shared Parquet::parquet_shared absl::flat_hash_map absl::flat_hash_set)
 # At -O2, GCC does not vectorise the loops over cells.
-target_compile_options(cleave_data PRIVATE $<$<CONFIG:Release>:-O3>)
-cleave_unity_groups(cleave_data reading preparing)
+target_compile_options(cleave_tables PRIVATE $<$<CONFIG:Release>:-O3>)

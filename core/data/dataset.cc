@@ -14,9 +14,9 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
-#include "core/data/csv.h"
+#include "core/data/formats/csv.h"
 #include "core/data/names.h"
-#include "core/data/reader.h"
+#include "core/data/sources/reader.h"
 
 namespace cleave {
 namespace {
@@ -78,6 +78,10 @@ absl::StatusOr<Dataset> Dataset::Read(std::string name, const Path& path,
   ABSL_ASSIGN_OR_RETURN(const IdRule rule, IdRule::Parse(options.id_rule, options.id));
   std::vector<std::string> notes;
   const absl::StatusOr<Table> table = ReadTable(path, options, budget, notes);
+  if (CauseOf(table.status()) == Cause::kOverLimit) {
+    return WithPeerMessage(table.status(), absl::StrCat("dataset ", Quoted(name), ": ",
+                                                        PeerMessage(table.status()).value_or("")));
+  }
   if (!table.ok()) return WithPeerMessage(table.status(), unreadable);
   const absl::StatusOr<std::vector<size_t>> ids = FindIdColumns(*table, options);
   if (!ids.ok()) return WithPeerMessage(ids.status(), unreadable);

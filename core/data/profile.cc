@@ -5,6 +5,7 @@
 #include "absl/time/time.h"
 
 #include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace cleave {
 namespace {
@@ -60,6 +61,14 @@ ColumnProfile Profile(const Column& column) {
     profile.problem = reader.status().message();
   }
   return profile;
+}
+
+std::string InfinitiesNote(const Column& column) {
+  if (column.facts().infinite == 0) return "";
+  const auto first = column.Find([](int64_t, const Cell& cell) { return std::isinf(cell.number); });
+  return absl::StrCat(
+      "Column ", Quoted(column.name()), " has ", Counted(column.facts().infinite, "infinite value"),
+      first ? ", from " + column.Where(*first) + " on" : "", ". Each counts as a gap.");
 }
 
 }  // namespace cleave

@@ -25,4 +25,7 @@ struct ColumnProfile {
 
 ColumnProfile Profile(const Column& column);
 
+// A note of the infinite values of a column; empty if it has none.
+std::string InfinitiesNote(const Column& column);
+
 }  // namespace cleave

@@ -1,7 +1,7 @@
 #include "core/data/record.h"
 
 #include "core/base/status.h"
-#include "core/data/table_builder.h"
+#include "core/data/formats/table_builder.h"
 
 namespace cleave {
 namespace {

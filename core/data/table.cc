@@ -71,4 +71,9 @@ Table Table::Select(std::span<const size_t> positions) const {
   return selected;
 }
 
+int64_t CountDistinct(Rows rows) {
+  std::ranges::sort(rows);
+  return std::ranges::unique(rows).begin() - rows.begin();
+}
+
 }  // namespace cleave

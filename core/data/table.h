@@ -23,6 +23,9 @@ namespace cleave {
 // Row numbers of a table, from 0.
 using Rows = std::vector<int64_t>;
 
+// The number of different rows among `rows`.
+int64_t CountDistinct(Rows rows);
+
 // A row of a table, and its position in some list of rows.
 struct PlacedRow {
   int64_t row;

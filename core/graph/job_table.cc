@@ -49,12 +49,12 @@ std::vector<Crossing> CrossingsOf(const Job& job, const JobPlan& plan) {
 std::string CrossesName(Crosses what) { return what == Crosses::kCut ? "cut" : "error"; }
 
 int64_t CrossingBytes(const Job& job, Crosses what, WireFormat wire, int64_t rows, int64_t width) {
-  const Cipher cipher = job.encryption.cipher;
+  const CipherTraits& cipher = job.encryption.traits();
   if (!IsKnown(rows) || !IsKnown(width) || KnownElements({rows, width}) >= 0x1p59 ||
-      cipher == Cipher::kPaillier) {
+      cipher.shares_weights) {
     return kUnknown;
   }
-  const bool masked = cipher == Cipher::kMasks && what == Crosses::kCut;
+  const bool masked = cipher.sums_partners && what == Crosses::kCut;
   return static_cast<int64_t>(masked ? kMaskedValueBytes * rows * width
                                      : WireBytes(wire.kind, rows, width));
 }
@@ -64,7 +64,7 @@ Json SizeJson(int64_t size) { return IsKnown(size) ? Json(size) : Json(); }
 }  // namespace
 
 std::string CrossingBytesText(const Job& job, Crosses what, int64_t width, Mode mode) {
-  if (job.encryption.cipher == Cipher::kPaillier) return "Paillier ciphertexts";
+  if (job.encryption.traits().shares_weights) return "Paillier ciphertexts";
   const int64_t rows = job.train.batch_size;
   const WireFormat wire = mode == Mode::kEval ? kExactWire : job.train.exchange.wire;
   if (mode == Mode::kEval || rows == TrainSettings::kAllRows) {
@@ -80,8 +80,7 @@ std::string JobTable(const Job& job, const JobPlan& plan) {
     absl::StrAppend(&text, owner.name, ": ", name, "\n", Summary(network), "\n\n");
   }
   absl::StrAppend(&text, "Merge: ", MergeName(job.merge));
-  if (job.encryption.cipher != Cipher::kNone)
-    absl::StrAppend(&text, ", under ", job.encryption.name());
+  if (job.encryption.traits().encrypts) absl::StrAppend(&text, ", under ", job.encryption.name());
   absl::StrAppend(&text, "\nLoss: ", job.loss.name);
   for (const PartyBlock& block : job.parties) {
     const Json protect = block.protect.ToJson();

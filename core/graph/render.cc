@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
-#include <mutex>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/synchronization/mutex.h"
 #include "graphviz/gvc.h"
 
 #include "core/base/status.h"
@@ -20,8 +20,8 @@ absl::StatusOr<std::string> Render(const std::string& dot, std::string_view form
   if (format == "dot") return dot;
 
   // Graphviz keeps its state in globals.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
+  static constinit absl::Mutex mutex(absl::kConstInit);
+  const absl::MutexLock lock(mutex);
   static GVC_t* const kContext = gvContext();
   agseterr(AGMAX);
   const auto failure = [] {

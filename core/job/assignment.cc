@@ -32,7 +32,7 @@ Json PartnersBlockJson(const PartyBlock& block) {
 }  // namespace
 
 Assignment AssignmentOf(const Job& job, size_t party) {
-  const int64_t others = job.encryption.cipher == Cipher::kMasks ? 0 : std::ssize(job.parties) - 2;
+  const int64_t others = job.encryption.traits().sums_partners ? 0 : std::ssize(job.parties) - 2;
   return {.job_name = job.name,
           .seed = job.seed,
           .train = job.train,
@@ -63,7 +63,7 @@ std::string EncodeAssignment(const Assignment& assignment) {
       {"party", PartnersBlockJson(assignment.block)},
   };
   train.exchange.Write(document["train"]);
-  if (assignment.encryption.cipher != Cipher::kNone) {
+  if (assignment.encryption.traits().encrypts) {
     document["merge"] = assignment.encryption.ToJson();
   }
   return document.dump();

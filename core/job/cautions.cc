@@ -5,11 +5,8 @@
 namespace cleave {
 
 std::vector<std::string> Cautions(const Encryption& encryption) {
-  if (encryption.cipher == Cipher::kNone) return {};
-  if (encryption.cipher == Cipher::kMasks) {
-    return {"Masks still show the leader the sum of the partners' cuts, and do not hide labels."};
-  }
-  return {"Paillier still shows the leader a linear image of each cut, and does not hide labels."};
+  if (!encryption.traits().encrypts) return {};
+  return {std::string(encryption.traits().caution)};
 }
 
 std::vector<std::string> Cautions(const Job& job) {

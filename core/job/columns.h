@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/data/dataset.h"
-#include "core/data/labels.h"
+#include "core/data/preprocess/labels.h"
 #include "core/job/job.h"
 
 namespace cleave {

@@ -9,12 +9,6 @@
 namespace cleave {
 namespace {
 
-constexpr struct {
-  std::string_view name;
-  Cipher cipher;
-} kCiphers[] = {
-    {"none", Cipher::kNone}, {"paillier", Cipher::kPaillier}, {"masks", Cipher::kMasks}};
-
 constexpr size_t kMostMaskedPartners = 1024;
 
 absl::Status CheckMasks(const std::vector<std::string>& partners, const WireFormat& wire) {
@@ -40,7 +34,7 @@ Encryption Encryption::Read(Fields& merge) {
   if (encryption.key_bits % 256 != 0) {
     merge.Fail("key_bits", "expected a multiple of 256, such as 2048 or 3072.");
   }
-  if (encryption.cipher == Cipher::kPaillier) {
+  if (encryption.traits().shares_weights) {
     encryption.out_dim = merge.Int("out_dim", {1, kMaxElements});
   } else if (merge.Has("key_bits")) {
     merge.Fail("key_bits", "it goes with encryption: paillier. Add that, or remove this.");
@@ -49,8 +43,8 @@ Encryption Encryption::Read(Fields& merge) {
 }
 
 Json Encryption::ToJson() const {
-  if (cipher == Cipher::kNone) return nullptr;
-  if (cipher == Cipher::kMasks) return {{"encryption", name()}, {"partners", partners}};
+  if (!traits().encrypts) return nullptr;
+  if (traits().sums_partners) return {{"encryption", name()}, {"partners", partners}};
   return {{"encryption", name()}, {"key_bits", key_bits}, {"out_dim", out_dim}};
 }
 
@@ -66,8 +60,8 @@ absl::StatusOr<Encryption> Encryption::FromJson(const Json& json) {
 }
 
 absl::Status Encryption::Check(const ExchangeSettings& exchange, const Precision& precision) const {
-  if (cipher == Cipher::kNone) return absl::OkStatus();
-  if (cipher == Cipher::kMasks) return CheckMasks(partners, exchange.wire);
+  if (traits().sums_partners) return CheckMasks(partners, exchange.wire);
+  if (!traits().shares_weights) return absl::OkStatus();
   if (exchange.pipeline != 1) {
     return Invalid("train.pipeline: under Paillier each step needs the one before. Remove it.");
   }
@@ -78,7 +72,5 @@ absl::Status Encryption::Check(const ExchangeSettings& exchange, const Precision
   return Invalid("train.precision: Paillier cannot skip a step that overflows float16. Use ",
                  "bfloat16 or float32.");
 }
-
-std::string_view Encryption::name() const { return kCiphers[static_cast<size_t>(cipher)].name; }
 
 }  // namespace cleave

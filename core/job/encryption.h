@@ -9,12 +9,9 @@
 #include "core/base/fields.h"
 #include "core/job/exchange.h"
 #include "core/nn/precision.h"
+#include "core/settings/cipher.h"
 
 namespace cleave {
-
-enum class Cipher : uint8_t { kNone, kPaillier, kMasks };
-
-inline constexpr size_t kMaskedValueBytes = 8;
 
 struct Encryption {
   // Reads the keys that a job's `merge` has for it.
@@ -26,7 +23,8 @@ struct Encryption {
   // INVALID_ARGUMENT: it does not work with these settings of `train`.
   absl::Status Check(const ExchangeSettings& exchange, const Precision& precision) const;
 
-  std::string_view name() const;
+  const CipherTraits& traits() const { return TraitsOf(cipher); }
+  std::string_view name() const { return traits().name; }
 
   Cipher cipher = Cipher::kNone;
   // Paillier's: of the key, and of the interactive layer.

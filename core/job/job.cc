@@ -54,16 +54,13 @@ absl::Status ParseParties(const Json& dicts, const Optimizer& optimizer, Job& jo
 absl::Status ParseMerge(const Json& dict, Job& job) {
   Fields fields(dict, "merge");
   job.merge = fields.Choice("kind", kMerges, "concat").kind;
-  const Json& cipher = fields.Optional("encryption");
-  if (cipher == "paillier" && job.merge != MergeKind::kInteractive) {
-    return Invalid("merge.encryption: paillier needs kind: interactive, and an out_dim.");
-  }
-  if (cipher == "masks" && job.merge != MergeKind::kSum) {
-    return Invalid("merge.encryption: masks need kind: sum.");
-  }
   job.encryption = Encryption::Read(fields);
+  const CipherTraits& cipher = job.encryption.traits();
+  if (cipher.encrypts && cipher.merge_kind != MergeName(job.merge)) {
+    return Invalid("merge.encryption: ", cipher.wrong_merge);
+  }
   for (const PartyBlock& block : job.parties) {
-    if (cipher == "masks" && !block.label) job.encryption.partners.push_back(block.name);
+    if (cipher.sums_partners && !block.label) job.encryption.partners.push_back(block.name);
   }
   if (job.merge != MergeKind::kInteractive) return fields.Finish();
   job.merge_layer = {{"layer", "InteractiveLayer"}};
@@ -125,7 +122,7 @@ absl::Status ParseTrain(const Json& dict, Job& job) {
   if (judging.compare && job.parties.size() == 1) {
     train.Fail("compare", "the job has no partner to do without. Remove it.");
   }
-  if (job.party_dropout > 0 && job.encryption.cipher == Cipher::kMasks) {
+  if (job.party_dropout > 0 && job.encryption.traits().sums_partners) {
     train.Fail("party_dropout", "masks cancel only in the sum of all partners' cuts. Remove it.");
   }
   ABSL_RETURN_IF_ERROR(train.Finish());

@@ -10,11 +10,12 @@
 #include "absl/status/statusor.h"
 
 #include "core/base/document.h"
+#include "core/job/encryption.h"
 #include "core/job/exchange.h"
 #include "core/job/judging.h"
 #include "core/job/party_block.h"
 #include "core/nn/merge.h"
-#include "core/nn/optimizer.h"
+#include "core/nn/optimizers/optimizer.h"
 #include "core/nn/task.h"
 
 namespace cleave {

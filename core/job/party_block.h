@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/data/preprocessing.h"
-#include "core/job/protection.h"
-#include "core/nn/optimizer.h"
+#include "core/data/preprocess/preprocessing.h"
+#include "core/nn/optimizers/optimizer.h"
+#include "core/settings/protection.h"
 
 namespace cleave {
 

@@ -30,6 +30,17 @@ absl::StatusOr<int64_t> MergedWidth(const Job& job, std::span<const int64_t> cut
   return first ? cut_widths[*first] : kUnknown;
 }
 
+absl::Status CheckWidestRow(std::string_view place, double widest, int64_t rows) {
+  if (widest * static_cast<double>(rows) <= static_cast<double>(CurrentLimits().activations)) {
+    return absl::OkStatus();
+  }
+  return OverLimit(place, ": for a batch of ", Counted(rows, "row"), ", a layer gives more than ",
+                   LimitText(&Limits::activations, "values"),
+                   rows > kScoringBatchRows
+                       ? ". Lower train.batch_size, or make the layers narrower."
+                       : ". Make the layers narrower, as a batch counts as at least 1,024 rows.");
+}
+
 }  // namespace
 
 ModelDefinition BottomDefinition(const PartyBlock& block, const TrainSettings& settings,
@@ -113,14 +124,24 @@ absl::StatusOr<double> WidestRow(ModelDefinition definition, int64_t steps) {
 
 absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, int64_t rows) {
   ABSL_ASSIGN_OR_RETURN(const double widest, WidestRow(definition, steps));
-  if (widest * static_cast<double>(rows) <= static_cast<double>(CurrentLimits().activations)) {
-    return absl::OkStatus();
+  return CheckWidestRow(definition.place, widest, rows);
+}
+
+int64_t LargestKnownBatch(const TrainSettings& settings, int64_t rows) {
+  return std::max(kScoringBatchRows, std::min(settings.batch_size, rows));
+}
+
+absl::Status CheckBatchSizes(const Job& job, const JobPlan& plan, int64_t rows) {
+  for (size_t i = 0; i < plan.bottoms.size(); ++i) {
+    if (const std::optional<Network>& bottom = plan.bottoms[i]) {
+      ABSL_RETURN_IF_ERROR(
+          CheckWidestRow(job.parties[i].place + ".bottom", bottom->WidestRow(), rows));
+    }
   }
-  return Invalid(definition.place, ": for a batch of ", Counted(rows, "row"),
-                 ", a layer gives more than ", LimitText(&Limits::activations, "values"),
-                 rows > 1024
-                     ? ". Lower train.batch_size, or make the layers narrower."
-                     : ". Make the layers narrower, as a batch counts as at least 1,024 rows.");
+  if (const std::optional<Network>& merge = plan.leader.interactive) {
+    ABSL_RETURN_IF_ERROR(CheckWidestRow("merge", merge->WidestRow(), rows));
+  }
+  return CheckWidestRow("top", plan.leader.top.WidestRow(), rows);
 }
 
 }  // namespace cleave

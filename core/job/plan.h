@@ -45,4 +45,13 @@ absl::StatusOr<double> WidestRow(ModelDefinition definition, int64_t steps);
 // Checks that no layer holds more values than the limit for `rows` rows of `steps` steps.
 absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, int64_t rows);
 
+// Validation and prediction take batches of this many rows, so every model has to fit them.
+inline constexpr int64_t kScoringBatchRows = 1024;
+
+// The rows of a job's largest batch, as far as that is known before alignment. A table has `rows`.
+int64_t LargestKnownBatch(const TrainSettings& settings, int64_t rows);
+
+// CheckBatchSize for each network of `plan`. Sizes that are not known yet count as 1.
+absl::Status CheckBatchSizes(const Job& job, const JobPlan& plan, int64_t rows);
+
 }  // namespace cleave

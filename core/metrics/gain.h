@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "core/base/key.h"
 #include "core/metrics/quality.h"
 
 namespace cleave {

@@ -6,8 +6,8 @@
 #include "ATen/ops/cat.h"
 #include "ATen/ops/linalg_solve.h"
 
+#include "core/base/key.h"
 #include "core/metrics/ranking.h"
-#include "core/random/key.h"
 
 namespace cleave {
 namespace {

@@ -6,7 +6,8 @@
 
 #include <optional>
 
-#include "core/nn/task.h"
+#include "core/settings/task.h"
+#include "core/tensor/tensor.h"
 
 namespace cleave {
 

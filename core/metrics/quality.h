@@ -8,7 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/nn/task.h"
+#include "core/settings/task.h"
+#include "core/tensor/classes.h"
+#include "core/tensor/tensor.h"
 
 namespace cleave {
 

@@ -118,8 +118,12 @@ absl::StatusOr<Model> RebuildModel(const std::string& name, const Json& dicts,
   ABSL_RETURN_IF_ERROR(fields.status());
   ABSL_ASSIGN_OR_RETURN(definition.input, SpecOf(dicts.at("input")));
   absl::StatusOr<Model> model = Model::Create(std::move(definition), Key(0));
-  if (!model.ok())
-    return Refused("This program cannot build the blob's ", model.status().message());
+  if (CauseOf(model.status()) == Cause::kOutOfMemory) return model;
+  if (!model.ok()) {
+    const bool limited = CauseOf(model.status()) == Cause::kOverLimit;
+    return WithCause(limited ? Cause::kOverLimit : Cause::kIncompatible,
+                     Refused("This program cannot build the blob's ", model.status().message()));
+  }
 
   ModelState state = {WeightsOf(name, tensors), WeightsOf(StateName(name), tensors)};
   for (const auto& [layer, bytes] : WeightsOf(ExtraName(name), tensors)) {
@@ -137,8 +141,8 @@ absl::StatusOr<Blob> RebuildBlob(std::string_view bytes) {
   int64_t format = 0;
   if (!absl::SimpleAtoi(file.metadata[kFormatKey], &format)) return Invalid("it has no version.");
   if (format > kBlobFormat) {
-    return Refused("The blob has format ", format, ", but this release reads up to format ",
-                   kBlobFormat, ". Upgrade Cleave.");
+    return Error(Cause::kIncompatible, "The blob has format ", format,
+                 ", but this release reads up to format ", kBlobFormat, ". Upgrade Cleave.");
   }
   if (!ChecksumHolds(file)) return Invalid("its checksum is wrong.");
 
@@ -170,7 +174,9 @@ std::string EncodeBlob(const NamedModels& models, const Json& facts, const Named
 
 absl::StatusOr<Blob> DecodeBlob(std::string_view bytes) {
   absl::StatusOr<Blob> blob = Guard([&] { return RebuildBlob(bytes); });
-  if (blob.ok() || absl::IsFailedPrecondition(blob.status())) return blob;
+  const bool may_be_whole =
+      absl::IsFailedPrecondition(blob.status()) || CauseOf(blob.status()) == Cause::kOutOfMemory;
+  if (blob.ok() || may_be_whole) return blob;
   return Error(absl::StatusCode::kDataLoss, "The blob is damaged: ", blob.status().message());
 }
 

@@ -14,7 +14,7 @@
 #include "absl/status/statusor.h"
 
 #include "core/base/document.h"
-#include "core/random/key.h"
+#include "core/base/key.h"
 #include "core/tensor/value.h"
 
 namespace cleave {

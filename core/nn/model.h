@@ -18,11 +18,11 @@
 #include <vector>
 
 #include "core/nn/dense_chain.h"
-#include "core/nn/loss.h"
+#include "core/nn/losses/loss.h"
 #include "core/nn/network.h"
+#include "core/nn/optimizers/updater.h"
 #include "core/nn/pass.h"
 #include "core/nn/precision.h"
-#include "core/nn/updater.h"
 #include "core/tensor/device.h"
 #include "core/tensor/variable.h"
 

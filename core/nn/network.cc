@@ -89,10 +89,10 @@ absl::Status CheckSize(const Layer& layer) {
   if (!heavy && RowElements(layer.output) <= static_cast<double>(CurrentLimits().activations)) {
     return absl::OkStatus();
   }
-  return Invalid(layer.place, ": it has more than ",
-                 heavy ? LimitText(&Limits::parameters, "weights")
-                       : LimitText(&Limits::activations, "values a row"),
-                 ". Make it narrower.");
+  return OverLimit(layer.place, ": it has more than ",
+                   heavy ? LimitText(&Limits::parameters, "weights")
+                         : LimitText(&Limits::activations, "values a row"),
+                   ". Make it narrower.");
 }
 
 absl::Status CheckInput(const Spec& input) {

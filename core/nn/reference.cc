@@ -7,8 +7,8 @@
 #include "absl/strings/str_join.h"
 
 #include "core/nn/initializers.h"
-#include "core/nn/loss.h"
-#include "core/nn/optimizer.h"
+#include "core/nn/losses/loss.h"
+#include "core/nn/optimizers/optimizer.h"
 #include "core/nn/registry.h"
 
 namespace cleave {

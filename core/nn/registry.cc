@@ -1,8 +1,9 @@
 #include "core/nn/registry.h"
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
+
+#include "absl/synchronization/mutex.h"
 
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -17,7 +18,7 @@ struct KindRegistry {
     return registry;
   }
 
-  std::optional<LayerKind> Find(std::string_view name) const {
+  std::optional<LayerKind> Find(std::string_view name) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) {
     for (const LayerFamily& family : families) {
       const auto found = std::ranges::find(family.kinds, name, &LayerKind::name);
       if (found != family.kinds.end()) return *found;
@@ -25,8 +26,8 @@ struct KindRegistry {
     return std::nullopt;
   }
 
-  std::mutex mutex;
-  std::vector<LayerFamily> families = {
+  absl::Mutex mutex;
+  std::vector<LayerFamily> families ABSL_GUARDED_BY(mutex) = {
       {"Linear", LinearKinds()},
       {"Activations", ActivationKinds()},
       {"Dropout", DropoutKinds()},
@@ -47,22 +48,24 @@ struct KindRegistry {
 }  // namespace
 
 std::vector<LayerFamily> LayerFamilies() {
-  const std::scoped_lock lock(KindRegistry::Get().mutex);
-  return KindRegistry::Get().families;
+  KindRegistry& registry = KindRegistry::Get();
+  const absl::MutexLock lock(registry.mutex);
+  return registry.families;
 }
 
 std::optional<LayerKind> FindLayerKind(std::string_view name) {
-  const std::scoped_lock lock(KindRegistry::Get().mutex);
-  return KindRegistry::Get().Find(name);
+  KindRegistry& registry = KindRegistry::Get();
+  const absl::MutexLock lock(registry.mutex);
+  return registry.Find(name);
 }
 
 absl::Status RegisterLayer(LayerKind kind) {
   ABSL_RETURN_IF_ERROR(CheckName("layer's name", kind.name));
   KindRegistry& registry = KindRegistry::Get();
-  const std::scoped_lock lock(registry.mutex);
+  const absl::MutexLock lock(registry.mutex);
   if (registry.Find(kind.name)) {
-    return Error(absl::StatusCode::kAlreadyExists, "There is a layer ", kind.name,
-                 " already. Register yours under another name.");
+    return AlreadyExists("There is a layer ", kind.name,
+                         " already. Register yours under another name.");
   }
   registry.families.back().kinds.push_back(std::move(kind));
   return absl::OkStatus();

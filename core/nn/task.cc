@@ -134,8 +134,4 @@ at::Tensor Scores(Task task, const Model& top, const at::Tensor& output) {
   return values.to(at::kFloat);
 }
 
-at::Tensor PredictedClasses(const at::Tensor& scores, double threshold) {
-  return scores.size(1) == 1 ? scores.select(1, 0).ge(threshold).to(at::kLong) : scores.argmax(1);
-}
-
 }  // namespace cleave

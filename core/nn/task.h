@@ -1,5 +1,4 @@
-// What a model is trained for, which top models and losses suit that, and how outputs become
-// scores.
+// Which top models and losses suit a task, and how outputs become scores.
 #pragma once
 
 #include <cstdint>
@@ -8,22 +7,10 @@
 #include "absl/status/status.h"
 
 #include "core/nn/model.h"
+#include "core/settings/task.h"
+#include "core/tensor/classes.h"
 
 namespace cleave {
-
-enum class Task : uint8_t { kBinary, kMulticlass, kRegression };
-
-struct NamedTask {
-  std::string_view name;
-  Task task;
-};
-inline constexpr NamedTask kTasks[] = {
-    {"binary", Task::kBinary},
-    {"multiclass", Task::kMulticlass},
-    {"regression", Task::kRegression},
-};
-
-inline std::string_view TaskName(Task task) { return kTasks[static_cast<size_t>(task)].name; }
 
 // The dict of the usual loss for `task`, given how `top` ends.
 Json DefaultLoss(Task task, const Network& top);
@@ -39,10 +26,5 @@ absl::StatusOr<int64_t> OutputWidth(const Network& network);
 // Turns the output of `top`, which has a loss, into [N, 1] probabilities of the positive class
 // (binary), [N, K] probabilities (multiclass) or [N, 1] values (regression): float32, on the CPU.
 at::Tensor Scores(Task task, const Model& top, const at::Tensor& output);
-
-// The [N] class indices that those scores predict. A binary score of `threshold` or more is
-// positive.
-inline constexpr double kUsualThreshold = 0.5;
-at::Tensor PredictedClasses(const at::Tensor& scores, double threshold = kUsualThreshold);
 
 }  // namespace cleave

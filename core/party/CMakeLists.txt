@@ -1,6 +1,6 @@
-cleave_library(party
-  SOURCES alignment_store.cc applications.cc audit.cc card.cc certificate.cc checkpoint_files.cc
-          config.cc database.cc deployments.cc job_store.cc party.cc policy.cc registry.cc
-          served_table.cc
-  PUBLIC cleave_protocol
-  PRIVATE OpenSSL::Crypto PkgConfig::sqlite)
+cleave_library(party_folder
+  SOURCES applications.cc audit.cc card.cc certificate.cc checkpoint_files.cc config.cc
+          database.cc dataset_store.cc deployments.cc folder.cc grant.cc grant_store.cc
+          job_records.cc layout.cc named.cc peer_store.cc warnings.cc weight_store.cc
+  PUBLIC cleave_messages cleave_settings cleave_tables
+  PRIVATE OpenSSL::SSL PkgConfig::sqlite)

@@ -11,13 +11,14 @@ absl::StatusOr<Application> Applications::Add(const std::string& name,
   ABSL_RETURN_IF_ERROR(CheckName("application's name", name));
   ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(certificate));
   ABSL_RETURN_IF_ERROR(CheckValidNow(certificate));
+  ABSL_RETURN_IF_ERROR(CheckTlsAccepts(certificate));
   ABSL_ASSIGN_OR_RETURN(
       const auto added,
       database_.Run("INSERT OR IGNORE INTO applications VALUES (?, ?) RETURNING name",
                     {name, fingerprint}));
   if (!added.empty()) return Application{name, fingerprint};
-  return Error(absl::StatusCode::kAlreadyExists, "An application has the name ", name,
-               " or this certificate already. Choose another, or --remove that one first.");
+  return AlreadyExists("An application has the name ", name,
+                       " or this certificate already. Choose another, or --remove that one first.");
 }
 
 absl::Status Applications::Remove(const std::string& name) const {
@@ -25,8 +26,8 @@ absl::Status Applications::Remove(const std::string& name) const {
       const auto removed,
       database_.Run("DELETE FROM applications WHERE name = ? RETURNING name", {name}));
   if (!removed.empty()) return absl::OkStatus();
-  return Error(absl::StatusCode::kNotFound, "there is no application ", Quoted(name),
-               ". `cleave -C DIR application` lists them.");
+  return NotFound("there is no application ", Quoted(name),
+                  ". `cleave -C DIR application` lists them.");
 }
 
 absl::StatusOr<std::vector<Application>> Applications::List() const {

@@ -30,8 +30,10 @@ absl::Status AuditLog::RecordOwner(std::string action, std::string dataset, std:
   return Record(entry);
 }
 
-absl::StatusOr<std::vector<AuditEntry>> AuditLog::List() const {
-  ABSL_ASSIGN_OR_RETURN(const auto rows, database_.Run("SELECT * FROM audit ORDER BY number"));
+absl::StatusOr<std::vector<AuditEntry>> AuditLog::List(int64_t after, int64_t limit) const {
+  ABSL_ASSIGN_OR_RETURN(
+      const auto rows, database_.Run("SELECT * FROM audit WHERE number > ? ORDER BY number LIMIT ?",
+                                     {after, limit}));
   std::vector<AuditEntry> entries;
   entries.reserve(rows.size());
   for (const Database::Row& row : rows) {

@@ -40,8 +40,8 @@ class AuditLog {
   absl::Status RecordOwner(std::string action, std::string dataset, std::string job,
                            std::string detail) const;
 
-  // Oldest first.
-  absl::StatusOr<std::vector<AuditEntry>> List() const;
+  // Oldest first: at most `limit` of the entries after number `after`. A negative limit is none.
+  absl::StatusOr<std::vector<AuditEntry>> List(int64_t after = 0, int64_t limit = -1) const;
 
  private:
   Database& database_;

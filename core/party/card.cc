@@ -16,9 +16,9 @@ absl::StatusOr<Card> ReadCard(const Path& file) {
   }
   Card card = {fields.Name("name", "party's name"), ReadAddress(fields, "address"),
                fields.Text("certificate")};
-  if (const absl::Status valid = CheckValidNow(card.certificate); !valid.ok()) {
-    fields.Fail("certificate", valid.message());
-  }
+  absl::Status usable = CheckValidNow(card.certificate);
+  if (usable.ok()) usable = CheckTlsAccepts(card.certificate);
+  if (!usable.ok()) fields.Fail("certificate", usable.message());
   ABSL_RETURN_IF_ERROR(At(file.string(), fields.Finish()));
   return card;
 }

@@ -1,5 +1,6 @@
 #include "core/party/certificate.h"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -9,6 +10,7 @@
 #include "openssl/err.h"
 #include "openssl/evp.h"
 #include "openssl/pem.h"
+#include "openssl/ssl.h"
 #include "openssl/x509v3.h"
 
 #include "core/base/hash.h"
@@ -57,6 +59,16 @@ absl::StatusOr<Identity> ToPem(const EVP_PKEY* key, const X509* certificate) {
     return absl::InternalError("OpenSSL could not write a key and a certificate.");
   }
   return Identity{Contents(key_pem), Contents(certificate_pem)};
+}
+
+// Whether TLS 1.3 has a signature scheme for this kind of key.
+bool SignsInTls13(const EVP_PKEY* key) {
+  const auto is = [&](const char* kind) { return EVP_PKEY_is_a(key, kind) == 1; };
+  if (!is("EC")) return is("RSA") || is("RSA-PSS") || is("ED25519") || is("ED448");
+  constexpr std::string_view kCurves[] = {"prime256v1", "secp384r1", "secp521r1"};
+  std::array<char, 64> curve = {};
+  return EVP_PKEY_get_group_name(key, curve.data(), curve.size(), nullptr) == 1 &&
+         std::ranges::count(kCurves, curve.data()) > 0;
 }
 
 bool AddExtension(X509* certificate, int nid, const char* value) {
@@ -119,6 +131,7 @@ absl::StatusOr<Identity> ReadIdentity(const Path& key_file, const Path& certific
   if (const absl::Status valid = CheckValidNow(identity.certificate); !valid.ok()) {
     return Invalid(certificate_file.string(), ": ", valid.message());
   }
+  ABSL_RETURN_IF_ERROR(At(certificate_file.string(), CheckTlsAccepts(identity.certificate)));
   return identity;
 }
 
@@ -190,6 +203,20 @@ absl::Status CheckValidNow(std::string_view certificate) {
     return Refused("its certificate is not valid yet. Check both clocks.");
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckTlsAccepts(std::string_view certificate) {
+  ABSL_ASSIGN_OR_RETURN(const OwnedCertificate parsed, ParseCertificate(certificate));
+  const EVP_PKEY* const key = X509_get0_pubkey(parsed.get());
+  // This applies OpenSSL's security level, as it will be for a connection.
+  const Owned<SSL_CTX, &SSL_CTX_free> context(SSL_CTX_new(TLS_method()));
+  const bool accepted = key != nullptr && SignsInTls13(key) && context &&
+                        SSL_CTX_use_certificate(context.get(), parsed.get()) == 1;
+  ERR_clear_error();
+  if (accepted) return absl::OkStatus();
+  return Invalid(
+      "TLS 1.3 refuses this certificate. Its key must be P-256, P-384, P-521, Ed25519, Ed448 or "
+      "RSA of at least 2048 bits, and its signature stronger than SHA-1.");
 }
 
 }  // namespace cleave

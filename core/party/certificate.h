@@ -43,4 +43,8 @@ absl::StatusOr<absl::Time> Expiry(std::string_view certificate);
 // FAILED_PRECONDITION: the certificate has expired, or is not valid yet.
 absl::Status CheckValidNow(std::string_view certificate);
 
+// INVALID_ARGUMENT: TLS 1.3 would refuse this certificate, for its kind of key, the key's size or
+// its signature.
+absl::Status CheckTlsAccepts(std::string_view certificate);
+
 }  // namespace cleave

@@ -1,15 +1,24 @@
 // The checkpoints of one job, as files. The calls are those of Checkpoints.
 #pragma once
 
+#include <compare>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "core/base/files.h"
-#include "core/protocol/context.h"
 
 namespace cleave {
+
+// Where in a job a checkpoint is. Each party counts the models that it trains, from 0.
+struct Mark {
+  int64_t round;
+  int64_t step;
+
+  auto operator<=>(const Mark&) const = default;
+};
 
 class CheckpointFiles {
  public:

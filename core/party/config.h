@@ -11,7 +11,7 @@
 
 #include "core/base/fields.h"
 #include "core/base/files.h"
-#include "core/job/protection.h"
+#include "core/settings/protection.h"
 
 namespace cleave {
 

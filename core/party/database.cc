@@ -2,12 +2,15 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "absl/strings/numbers.h"
+#include "absl/time/clock.h"
 #include "sqlite3.h"
 
 #include "core/base/status.h"
+#include "core/base/stopwatch.h"
 
 namespace cleave {
 namespace {
@@ -47,6 +50,9 @@ constexpr const char* kAddedTables[] = {
       name TEXT PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE))sql",
 };
 
+constexpr char kDurable[] = "PRAGMA synchronous = FULL";
+constexpr double kLockWaitSeconds = 10;
+
 int BindArgument(sqlite3_stmt* statement, int position, const Database::Argument& argument) {
   if (const auto* number = std::get_if<int64_t>(&argument)) {
     return sqlite3_bind_int64(statement, position, *number);
@@ -65,12 +71,13 @@ int BindArgument(sqlite3_stmt* statement, int position, const Database::Argument
 
 absl::StatusOr<std::unique_ptr<Database>> Database::Connect(const Path& file) {
   std::unique_ptr<Database> database(new Database(file));
+  const absl::MutexLock lock(database->mutex_);
   // Absolute, so that SQLite cannot take a folder named "file:..." for a URI.
   if (sqlite3_open_v2(absolute(file).c_str(), &database->connection_, SQLITE_OPEN_READWRITE,
                       nullptr) != SQLITE_OK) {
     return database->LastError();
   }
-  sqlite3_busy_timeout(database->connection_, 10'000);
+
   return database;
 }
 
@@ -78,6 +85,7 @@ absl::Status Database::Create(const Path& file) {
   // Made here so that it is the owner's alone. SQLite gives its journal the same permissions.
   ABSL_RETURN_IF_ERROR(OpenFile(file, O_WRONLY | O_CREAT | O_EXCL).status());
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Database> database, Connect(file));
+  const absl::MutexLock lock(database->mutex_);
   if (sqlite3_exec(database->connection_, kSchema, nullptr, nullptr, nullptr) != SQLITE_OK) {
     return database->LastError();
   }
@@ -94,22 +102,45 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const Path& file) {
     return Refused(file.string(), ": this is not a party's database. Restore it from a backup.");
   }
   if (format > kDatabaseFormat) {
+    const absl::MutexLock lock(database->mutex_);
     // Closing would move what a crash left in the log into the file.
     sqlite3_db_config(database->connection_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log ? 1 : 0,
                       nullptr);
     return Refused(file.string(), ": the database has format ", format,
                    ", but this release reads up to format ", kDatabaseFormat, ". Upgrade Cleave.");
   }
-  ABSL_RETURN_IF_ERROR(database->Run("PRAGMA synchronous = FULL").status());
+  ABSL_RETURN_IF_ERROR(database->Run(kDurable).status());
   for (const char* table : kAddedTables) ABSL_RETURN_IF_ERROR(database->Run(table).status());
   return database;
 }
 
 Database::~Database() { sqlite3_close(connection_); }
 
+absl::Status Database::Transact(const std::function<absl::Status(Database&)>& body) const {
+  // Closing the connection rolls back whatever was not committed.
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Database> own, Connect(file_));
+  ABSL_RETURN_IF_ERROR(own->Run(kDurable).status());
+  ABSL_RETURN_IF_ERROR(own->Run("BEGIN IMMEDIATE").status());
+  ABSL_RETURN_IF_ERROR(body(*own));
+  return own->Run("COMMIT").status();
+}
+
+// SQLite's own busy handler would wait with the mutex held, and so stall every reader.
 absl::StatusOr<std::vector<Database::Row>> Database::Run(
     const char* sql, std::initializer_list<Argument> arguments) {
-  const std::scoped_lock lock(mutex_);
+  const Stopwatch waited;
+  for (absl::Duration pause = absl::Milliseconds(1);;
+       pause = std::min(2 * pause, absl::Milliseconds(25))) {
+    absl::StatusOr<std::vector<Row>> rows = RunOnce(sql, arguments);
+    if (CauseOf(rows.status()) != Cause::kDatabaseLocked || waited.seconds() > kLockWaitSeconds)
+      return rows;
+    absl::SleepFor(pause);
+  }
+}
+
+absl::StatusOr<std::vector<Database::Row>> Database::RunOnce(
+    const char* sql, std::initializer_list<Argument> arguments) {
+  const absl::MutexLock lock(mutex_);
   sqlite3_stmt* statement = nullptr;
   if (sqlite3_prepare_v2(connection_, sql, -1, &statement, nullptr) != SQLITE_OK)
     return LastError();
@@ -133,12 +164,24 @@ absl::StatusOr<std::vector<Database::Row>> Database::Run(
 
 absl::Status Database::LastError() const {
   const int code = sqlite3_errcode(connection_);
-  const int cause = sqlite3_system_errno(connection_);
-  const bool full =
-      code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT));
-  return Error(full ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
-               file_.string(), ": ", sqlite3_errmsg(connection_),
-               full ? ". Free some disk space." : ".");
+  const int system_error = sqlite3_system_errno(connection_);
+  const std::string what = absl::StrCat(file_.string(), ": ", sqlite3_errmsg(connection_), ".");
+  if (code == SQLITE_FULL ||
+      (code == SQLITE_IOERR && (system_error == ENOSPC || system_error == EDQUOT))) {
+    return Error(Cause::kDiskFull, what, " Free some disk space.");
+  }
+  if (code == SQLITE_BUSY) {
+    return Error(Cause::kDatabaseLocked, what,
+                 " Another program is writing to it. Try again once that has finished.");
+  }
+  return WithCause(code == SQLITE_NOMEM ? Cause::kOutOfMemory : Cause::kFolderUnusable,
+                   absl::InternalError(what));
+}
+
+std::vector<std::string> FirstColumn(const std::vector<Database::Row>& rows) {
+  std::vector<std::string> values(rows.size());
+  std::ranges::transform(rows, values.begin(), [](const Database::Row& row) { return row[0]; });
+  return values;
 }
 
 }  // namespace cleave

@@ -2,15 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 
 #include "core/base/files.h"
 
@@ -41,18 +43,29 @@ class Database {
   ~Database();
 
   // Runs one statement, durably. `sql` is always a constant: values go in `arguments`.
+  // It waits up to 10 seconds for another connection's write lock, and then fails with
+  // Cause::kDatabaseLocked. Other threads can read meanwhile.
   absl::StatusOr<std::vector<Row>> Run(const char* sql,
                                        std::initializer_list<Argument> arguments = {});
 
+  // Runs `body` in one transaction, on a connection of its own. Either all of its changes last or,
+  // if it fails, none. It holds the write lock, so it must be quick and write nowhere else.
+  absl::Status Transact(const std::function<absl::Status(Database&)>& body) const;
+
  private:
   explicit Database(Path file) : file_(std::move(file)) {}
-
   static absl::StatusOr<std::unique_ptr<Database>> Connect(const Path& file);
-  absl::Status LastError() const;
+
+  absl::StatusOr<std::vector<Row>> RunOnce(const char* sql,
+                                           std::initializer_list<Argument> arguments);
+  absl::Status LastError() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Path file_;
-  std::mutex mutex_;
-  sqlite3* connection_ = nullptr;
+  absl::Mutex mutex_;
+  sqlite3* connection_ ABSL_GUARDED_BY(mutex_) = nullptr;
 };
+
+// The first value of each row.
+std::vector<std::string> FirstColumn(const std::vector<Database::Row>& rows);
 
 }  // namespace cleave

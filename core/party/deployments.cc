@@ -39,8 +39,7 @@ absl::StatusOr<std::vector<v1::Deployment>> Deployments::History(const std::stri
       ParseDeployments(database_.Run(
           "SELECT record FROM deployments WHERE alias = ? ORDER BY number DESC", {alias})));
   if (!history.empty()) return history;
-  return Error(absl::StatusCode::kNotFound, "there is no alias ", Quoted(alias),
-               ". `cleave -C DIR deploy` lists them.");
+  return NotFound("there is no alias ", Quoted(alias), ". `cleave -C DIR deploy` lists them.");
 }
 
 absl::Status Deployments::Push(const v1::Deployment& deployment) const {

@@ -1,3 +1,3 @@
 cleave_library(privacy
-  SOURCES accountant.cc clipping.cc error_noise.cc correlation.cc randomised_response.cc
+  SOURCES accountant.cc clipping.cc correlation.cc gradient_noise.cc randomised_response.cc
   PUBLIC cleave_nn)

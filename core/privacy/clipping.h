@@ -2,7 +2,7 @@
 
 // Bounding each row of an [N, width] cut, and hiding it in Gaussian noise.
 
-#include "core/random/key.h"
+#include "core/base/key.h"
 #include "core/tensor/tensor.h"
 
 namespace cleave {

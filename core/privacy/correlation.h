@@ -1,6 +1,6 @@
 #pragma once
-
-#include "core/nn/task.h"
+#include "core/settings/task.h"
+#include "core/tensor/tensor.h"
 
 namespace cleave {
 

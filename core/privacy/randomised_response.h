@@ -3,8 +3,8 @@
 // Labels with ε-differential privacy: a row keeps its class by some chance, and otherwise gets any
 // of the classes alike.
 
-#include "core/nn/loss.h"
-#include "core/random/key.h"
+#include "core/base/key.h"
+#include "core/nn/losses/loss.h"
 
 namespace cleave {
 

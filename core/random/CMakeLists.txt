@@ -1,4 +1,4 @@
 cleave_library(random
-  SOURCES distributions.cc generator.cc key.cc
+  SOURCES distributions.cc generator.cc
   PUBLIC cleave_tensor
   PRIVATE PkgConfig::sodium)

@@ -9,7 +9,7 @@
 #include "ATen/ops/scalar_tensor.h"
 #include "absl/status/statusor.h"
 
-#include "core/random/key.h"
+#include "core/base/key.h"
 #include "core/tensor/tensor.h"
 
 namespace cleave {

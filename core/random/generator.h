@@ -6,7 +6,7 @@
 
 #include "ATen/core/Generator.h"
 
-#include "core/random/key.h"
+#include "core/base/key.h"
 #include "core/tensor/tensor.h"
 
 namespace cleave {

@@ -34,7 +34,7 @@ absl::StatusOr<std::vector<HeaderEntry>> ParseHeader(std::string_view text, Safe
     if (!header.is_object()) return Invalid("its header is not a JSON object.");
     for (const auto& [name, value] : header.items()) {
       if (name == kMetadataKey) {
-        value.get_to(contents.metadata);
+        if (!value.is_null()) value.get_to(contents.metadata);
       } else {
         entries.push_back({value.at("data_offsets"), name, value.at("dtype"), value.at("shape")});
       }

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
 #include "ATen/Context.h"
 #include "ATen/Parallel.h"
 #include "ATen/ops/empty.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/synchronization/mutex.h"
 
 #include "core/tensor/kernels.h"
 
@@ -63,8 +63,8 @@ at::Tensor IndexTensor(at::IntArrayRef values) {
 
 void UseComputeThreads(int count) {
   // The setting is per thread in OpenMP and MKL, but LibTorch also updates state that all share.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
+  static constinit absl::Mutex mutex(absl::kConstInit);
+  const absl::MutexLock lock(mutex);
   // Otherwise a thread's first parallel loop would take the count that any thread set last.
   at::internal::lazy_init_num_threads();
   at::set_num_threads(count);

@@ -74,14 +74,15 @@ umask 022
 rm -rf "$lib" "$share"
 mkdir -p "$lib" "$share"
 
-for program in cleave cleaved; do
-  install -D "$here/launcher.sh" "$prefix/bin/$program"
+install -D "$here/launcher.sh" "$prefix/bin/cleave"
+install -D "$here/launcher.sh" "$prefix/bin/cleaved"
+for program in cleave cleave-full cleaved; do
   install -D "$build/bin/$program" "$prefix/libexec/$program"
   "$environment/bin/cmake" -DPROGRAM="$prefix/libexec/$program" -P "$here/relocate.cmake" \
     >/dev/null
 done
 
-find_libraries "$build"/bin/{cleave,cleaved} "${kernels[@]}" "${plugins[@]}"
+find_libraries "$build"/bin/{cleave,cleave-full,cleaved} "${kernels[@]}" "${plugins[@]}"
 copy_libraries "${libraries[@]}" "${kernels[@]}"
 copy_plugins
 install -D -m 644 -t "$share/fonts" "$font" "$here/fonts.conf"

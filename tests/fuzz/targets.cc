@@ -7,7 +7,7 @@
 
 #include "core/base/limits.h"
 #include "core/data/profile.h"
-#include "core/protocol/frame_parser.h"
+#include "core/link/frame_parser.h"
 #include "tests/fuzz/binary_tables.h"
 #include "tests/support/federation.h"
 

@@ -9,13 +9,14 @@
 #include <string>
 #include <vector>
 
+#include "core/job/assignment.h"
 #include "core/party/certificate.h"
-#include "core/protocol/joining.h"
-#include "core/protocol/lookups.h"
-#include "core/protocol/opening.h"
-#include "core/protocol/predict.h"
-#include "core/protocol/score_batch.h"
-#include "core/protocol/train.h"
+#include "core/serving/lookups.h"
+#include "core/serving/predict.h"
+#include "core/serving/score_batch.h"
+#include "core/session/admission.h"
+#include "core/session/handshake.h"
+#include "core/train/train.h"
 #include "tests/support/memory_cache.h"
 #include "tests/support/memory_link.h"
 #include "tests/support/tables.h"
@@ -23,7 +24,7 @@
 namespace cleave {
 
 // Each name has a key pair of its own, which everyone trusts.
-inline Notary NotaryOf(const std::string& self) {
+inline PeerSigner SignerOf(const std::string& self) {
   static constexpr auto kIdentityOf = [](const std::string& name) {
     static std::mutex mutex;
     static std::map<std::string, Identity> identities;
@@ -94,7 +95,7 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
     UseComputeThreads(1);
     ABSL_RETURN_IF_ERROR(
         InviteToTrain(partners, job, "job-1", "", [](const std::string&) {}).status());
-    ABSL_RETURN_IF_ERROR(AskForPlaces(partners, [](const std::string&) {}));
+    ABSL_RETURN_IF_ERROR(AskForSlots(partners, [](const std::string&) {}));
     ABSL_ASSIGN_OR_RETURN(const PartyData data, BindLeader(job, Reader()));
     return LeadTraining(partners, job, data,
                         {name, "job-1", secret, *this, *this, *this, {}, {}, {}, interval});
@@ -108,11 +109,11 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
     ABSL_ASSIGN_OR_RETURN(const Assignment assignment,
                           DecodeAssignment(invitation.train().assignment()));
     ABSL_RETURN_IF_ERROR(SendAdmission(leader, {}));
-    ABSL_RETURN_IF_ERROR(GivePlace(leader, [] { return true; }));
+    ABSL_RETURN_IF_ERROR(GiveSlot(leader, [] { return true; }));
     ABSL_ASSIGN_OR_RETURN(const PartyData data, BindPartner(assignment.block, Reader()));
     return PartnerTraining(
         leader, assignment, data,
-        {name, invitation.job_id(), secret, *this, *this, *this, {}, {}, {}, {}, NotaryOf(name)});
+        {name, invitation.job_id(), secret, *this, *this, *this, {}, {}, {}, {}, SignerOf(name)});
   }
 
   absl::Status Predict(Links partners) {
@@ -121,7 +122,7 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
 
   absl::Status ServePrediction(Link& leader) {
     const Part own = part();
-    return PartnerPrediction(leader, own, dataset.value(), {own, secret}, NotaryOf(name),
+    return PartnerPrediction(leader, own, dataset.value(), {own, secret}, SignerOf(name),
                              {*this, [](int64_t, int64_t) {}, [](const std::string&) {}},
                              [](int64_t) { return absl::OkStatus(); });
   }
@@ -138,7 +139,7 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
     std::vector<Lookups> lines;
     for (size_t i = 0; i < partners.size(); ++i) {
       ABSL_ASSIGN_OR_RETURN(Lookups line, Lookups::Open(*partners[i], own, i));
-      if (own.encryption.cipher == Cipher::kMasks)
+      if (own.encryption.traits().sums_partners)
         *lookup.mutable_roster()->add_keys() = line.mask_key();
       lines.push_back(std::move(line));
     }
@@ -155,7 +156,7 @@ struct MemoryParty : Reporter, Checkpoints, MemoryCache {
   absl::Status ServeLookups(Link& leader) const {
     const Part own = part();
     ABSL_ASSIGN_OR_RETURN(const LiveTable table, LiveTable::Of(own, dataset.value(), secret));
-    return PartnerLookups(leader, own, NotaryOf(name),
+    return PartnerLookups(leader, own, SignerOf(name),
                           [&](const std::vector<std::string>& keys) { return table.Look(keys); });
   }
 
@@ -212,11 +213,11 @@ inline void Converse(const std::vector<MemoryParty*>& parties, const Leading& le
     threads.push_back(std::async(std::launch::async,
                                  [partner, link = wrapped(*partner, std::move(pair.at_partner))] {
                                    partner->outcome = Guard([&] { return partner->Serve(*link); });
-                                   link->Close(FarewellFor(partner->outcome));
+                                   CloseLink(*link, partner->outcome);
                                  }));
   }
   leader.outcome = Guard([&] { return lead(leader, links); });
-  for (Link* link : links) link->Close(FarewellFor(leader.outcome));
+  for (Link* link : links) CloseLink(*link, leader.outcome);
   for (std::future<void>& thread : threads) thread.get();
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "core/protocol/align.h"
+#include "core/align/align.h"
 
 namespace cleave {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "core/protocol/link.h"
+#include "core/link/link.h"
 
 namespace cleave {
 

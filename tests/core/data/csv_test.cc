@@ -1,4 +1,4 @@
-#include "core/data/csv.h"
+#include "core/data/formats/csv.h"
 
 #include "absl/strings/str_join.h"
 

@@ -1,4 +1,4 @@
-#include "core/data/labels.h"
+#include "core/data/preprocess/labels.h"
 
 #include "tests/support/tables.h"
 

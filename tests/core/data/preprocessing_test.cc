@@ -1,4 +1,4 @@
-#include "core/data/preprocessing.h"
+#include "core/data/preprocess/preprocessing.h"
 
 #include <cmath>
 

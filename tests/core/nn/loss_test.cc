@@ -1,4 +1,4 @@
-#include "core/nn/loss.h"
+#include "core/nn/losses/loss.h"
 
 #include "core/nn/task.h"
 #include "tests/support/models.h"

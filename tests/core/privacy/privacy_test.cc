@@ -5,9 +5,9 @@
 
 #include "core/privacy/accountant.h"
 #include "core/privacy/randomised_response.h"
-#include "core/protocol/cut_budget.h"
-#include "core/protocol/tape.h"
 #include "core/tensor/tensor.h"
+#include "core/train/leakage/cut_budget.h"
+#include "core/train/leakage/samples.h"
 
 namespace cleave {
 namespace {
@@ -47,11 +47,11 @@ TEST(RowSample, IsBoundedAndKeepsEachOfItsRowsApart) {
   const at::Tensor positions =
       IndexTensor({1'000'002, last[1].item<int64_t>(), last[0].item<int64_t>()});
   NamedTensors tape;
-  const at::Tensor sums = TrackOf(tape, "sums", sample.size(), 2 * kWidestTape);
-  const at::Tensor values = positions.to(at::kFloat).unsqueeze(1).repeat({1, 2 * kWidestTape});
+  const at::Tensor sums = SampleTensor(tape, "sums", sample.size(), 2 * kWidestSample);
+  const at::Tensor values = positions.to(at::kFloat).unsqueeze(1).repeat({1, 2 * kWidestSample});
   sample.Add(positions, values, 2, sums);
   EXPECT_TRUE(sums.select(1, 5).slice(0, -2).equal(last.mul(4).to(at::kFloat)));
-  EXPECT_EQ(sums.count_nonzero().item<int64_t>(), 2 * kWidestTape);
+  EXPECT_EQ(sums.count_nonzero().item<int64_t>(), 2 * kWidestSample);
 }
 
 }  // namespace

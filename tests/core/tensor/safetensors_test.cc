@@ -3,7 +3,7 @@
 #include "ATen/ops/arange.h"
 #include "ATen/ops/empty.h"
 
-#include "core/random/key.h"
+#include "core/base/key.h"
 #include "core/tensor/dtype.h"
 #include "core/tensor/encoding.h"
 #include "tests/support/tensors.h"

@@ -1,0 +1,45 @@
+#include "client/console.h"
+#include "client/tensor_commands/inspection.h"
+#include "client/tensor_commands/runs.h"
+#include "core/base/text.h"
+#include "core/graph/job_table.h"
+#include "core/job/cautions.h"
+#include "core/nn/summary.h"
+
+namespace cleave {
+namespace {
+
+std::string ProtectionsText(const Assignment& assignment) {
+  std::string text;
+  for (const auto& [name, json] : {std::pair("Protections", assignment.block.protect.ToJson()),
+                                   {"Merge", assignment.encryption.ToJson()}}) {
+    if (!json.is_null()) absl::StrAppend(&text, "\n", name, ": ", json.dump());
+  }
+  return text;
+}
+
+absl::Status PrintShare(const Globals& globals, const OwnShare& share) {
+  ABSL_ASSIGN_OR_RETURN(const Network bottom, share.bottom.Plan());
+  const Assignment& assignment = share.assignment;
+  globals.Print(
+      absl::StrCat(share.job.leader(), " trains on ", assignment.block.dataset, " for ",
+                   Counted(assignment.train.epochs, "epoch"), ".\n", InputsText(share.job),
+                   "\nOptimizer: ", assignment.block.optimizer.dict.dump(),
+                   ProtectionsText(assignment), "\n\n", Summary(bottom)),
+      Json::parse(share.job.assignment()));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status RunCheckCommand(const Globals& globals, const InspectionOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(const std::optional<OwnShare> share,
+                        FindOwnShare(globals, options.job_file));
+  if (share) return PrintShare(globals, *share);
+  ABSL_ASSIGN_OR_RETURN(const InspectedJob found, Inspect(globals, options));
+  for (const std::string& caution : Cautions(found.job)) PrintMessage("Caution: " + caution);
+  globals.Print(JobTable(found.job, found.plan), JobTableJson(found.job, found.plan));
+  return absl::OkStatus();
+}
+
+}  // namespace cleave

@@ -1,0 +1,40 @@
+// The tables that one person hands to a command on behalf of each party.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "client/commands/table_flags.h"
+#include "core/job/job.h"
+
+namespace cleave {
+
+// INVALID_ARGUMENT: `option` gave a value for a party that the job does not have.
+absl::Status CheckPartyNames(std::string_view option, const ByPartyName& given, const Job& job,
+                             std::string_view job_file);
+
+struct PartyTables {
+  struct OwnOptions {
+    // One of those that named the party, for errors.
+    std::string flag;
+    TableOptions options;
+  };
+
+  static absl::StatusOr<PartyTables> From(const TableFlags& flags);
+
+  // INVALID_ARGUMENT: a party is not the job's, or its validation table is missing or unwanted.
+  absl::Status CheckParties(const Job& job, std::string_view job_file) const;
+  // By the names of the block's datasets. The party has a table.
+  std::map<std::string, std::string> FilesOf(const PartyBlock& block) const;
+  const TableOptions& OptionsOf(const std::string& party) const {
+    return own_options.contains(party) ? own_options.at(party).options : usual_options;
+  }
+
+  ByPartyName files;
+  ByPartyName validation_files;
+  std::map<std::string, OwnOptions> own_options;
+  TableOptions usual_options;
+};
+
+}  // namespace cleave

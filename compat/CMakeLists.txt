@@ -1,0 +1,43 @@
+# Keeps programs compiling that were written against earlier releases.
+
+# Installs the header `path` of this checkout, and those that it includes.
+function(cleave_install_header path)
+  get_property(installed GLOBAL PROPERTY cleave_installed_headers)
+  if(path IN_LIST installed)
+    return()
+  endif()
+  set_property(GLOBAL APPEND PROPERTY cleave_installed_headers ${path})
+  set(file ${PROJECT_SOURCE_DIR}/${path})
+  cmake_path(GET path PARENT_PATH folder)
+  install(FILES ${file} DESTINATION ${cleave_headers}/${folder})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(STRINGS ${file} includes REGEX "^#include \"(core|compat)/")
+  list(TRANSFORM includes REPLACE "^#include \"(.+)\"$" "\\1")
+  foreach(included ${includes})
+    cleave_install_header(${included})
+  endforeach()
+endfunction()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS headers.txt)
+file(STRINGS headers.txt rows REGEX "^[^#]")
+foreach(row ${rows})
+  string(REPLACE " " ";" paths ${row})
+  list(GET paths 0 released)
+  list(GET paths -1 current)
+  cleave_install_header(${current})
+  if(NOT released STREQUAL current)
+    file(CONFIGURE OUTPUT forwarding/${released} CONTENT "#pragma once\n#include \"${current}\"\n")
+  endif()
+endforeach()
+install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/forwarding/ DESTINATION ${cleave_headers})
+
+# cleave_released_target(NAME library...) keeps cleave::NAME, whose folder has since been split.
+function(cleave_released_target name)
+  add_library(cleave_${name} INTERFACE)
+  target_link_libraries(cleave_${name} INTERFACE ${ARGN})
+  cleave_export(${name})
+endfunction()
+
+cleave_released_target(data cleave_nn cleave_preprocess)
+cleave_released_target(party cleave_owner cleave_serving)
+cleave_released_target(protocol cleave_serving)

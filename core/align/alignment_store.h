@@ -1,0 +1,21 @@
+// The alignments that a party has made most recently, in its database. Safe from any thread.
+
+#pragma once
+
+#include "core/align/align.h"
+#include "core/party/database.h"
+
+namespace cleave {
+
+class AlignmentStore final : public AlignmentCache {
+ public:
+  explicit AlignmentStore(Database& database) : database_(database) {}
+
+  absl::StatusOr<std::optional<v1::KeptAlignment>> Find(const Digest& key) override;
+  absl::Status Keep(const Digest& key, const v1::KeptAlignment& alignment) override;
+
+ private:
+  Database& database_;
+};
+
+}  // namespace cleave

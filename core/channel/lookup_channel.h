@@ -1,0 +1,68 @@
+// The two ends by which activations cross in live scoring, where a partner may lack some rows.
+// These classes send them in the clear. An end lasts for one conversation, and its link must
+// outlive it.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/link/link.h"
+#include "core/part/part.h"
+
+namespace cleave {
+
+// One party's activations for the ids of a lookup.
+struct RowCuts {
+  // With every row absent.
+  RowCuts(int64_t rows, int64_t width);
+
+  // [N, width] float32, with zeros in the rows that have no cut.
+  at::Tensor values;
+  // With masks, the leader has these bytes in their place.
+  std::string masked;
+  std::vector<v1::Outcome> outcomes;
+  // Why rows are unfit, without their values.
+  std::map<int64_t, std::string> reasons;
+  // Of the table.
+  std::string version;
+};
+
+// At the leader, for one partner.
+class LookupReceiver {
+ public:
+  explicit LookupReceiver(Link& partner) : partner_(partner) {}
+  virtual ~LookupReceiver() = default;
+
+  // Gives `cuts` their values, from the `bytes` of the partner's `found` frame, which are
+  // untrusted.
+  virtual absl::Status Take(std::string bytes, RowCuts& cuts);
+
+  // With masks: this partner's entry in the roster of each lookup. Otherwise it is empty.
+  virtual const v1::MaskKey& mask_key() const { return v1::MaskKey::default_instance(); }
+
+ protected:
+  absl::Status CheckSize(const std::string& bytes, size_t expected) const;
+
+ private:
+  Link& partner_;
+};
+
+// At a partner.
+class LookupSender {
+ public:
+  explicit LookupSender(Link& leader) : leader_(leader) {}
+  virtual ~LookupSender() = default;
+
+  virtual absl::Status Answer(const v1::Lookup& lookup, const RowCuts& cuts);
+
+ protected:
+  // Sends the outcomes of `cuts`, with `bytes` as their values.
+  absl::Status SendFound(const RowCuts& cuts, std::string bytes);
+  Link& leader() const { return leader_; }
+
+ private:
+  Link& leader_;
+};
+
+}  // namespace cleave

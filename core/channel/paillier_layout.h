@@ -1,0 +1,79 @@
+// What both ends of the Paillier merge know of its numbers. docs/privacy.md has the protocol, and
+// docs/formats.md the frames. The weight on a partner's cut is an [outputs, inputs] matrix, and the
+// sum of the leader's share and the partner's.
+#pragma once
+
+#include <span>
+
+#include "core/channel/cut_channel.h"
+#include "core/crypto/packing.h"
+
+namespace cleave {
+
+inline constexpr std::string_view kPaillierDtype = "paillier";
+
+inline constexpr FixedPoint kCutPoint = {kCutWholeBits, 24};
+// Also of errors times the learning rate, so that a product with a cut is in the weight's units.
+inline constexpr FixedPoint kErrorPoint = {12, 36};
+inline constexpr FixedPoint kWeightPoint = {12, kCutPoint.fraction + kErrorPoint.fraction};
+// A cut or an error times the weight.
+inline constexpr FixedPoint kImagePoint = {32, kCutPoint.fraction + kWeightPoint.fraction};
+inline constexpr FixedPoint kCutErrorPoint = {24, kErrorPoint.fraction + kWeightPoint.fraction};
+
+// The partner's share is uniform over this many bits, which are 40 more than the weight's range.
+inline constexpr size_t kShareBits = kWeightPoint.bits() + 1 + 40;
+
+// For a batch. Slots are wide enough for any shares, so that a value out of range is noticed.
+struct PaillierLayout {
+  PaillierLayout(const Encryption& encryption, int64_t row_count, int64_t cut_width);
+
+  // INVALID_ARGUMENT: the weight or a frame would be above a limit.
+  absl::Status CheckSizes() const;
+
+  size_t plain_bytes() const { return key_bits / 8; }
+  size_t cipher_bytes() const { return key_bits / 4; }
+
+  // Many rows of one column in a plaintext.
+  Tiling Cut() const;
+  Tiling Image() const;
+  // Many columns of one row.
+  Tiling CutRows() const;
+  Tiling Gradient() const;
+  // Whole rows, as many as fit.
+  Tiling Errors() const;
+
+  // The products in a tile of Errors: one for each of its rows and each output.
+  size_t error_terms() const { return Errors().height * outputs; }
+  // The tiles of CutRows, and those terms for each tile across Errors.
+  size_t operands() const { return CutRows().tiles() + Errors().across() * error_terms(); }
+
+  size_t key_bits;
+  size_t rows;
+  size_t inputs;
+  size_t outputs;
+};
+
+// Both are lists of rows of `inner` values. It has a row for each of `left`, and a column for each
+// of `right`.
+Integers RowProducts(std::span<const Integer> left, std::span<const Integer> right, size_t inner);
+Integers Transposed(std::span<const Integer> matrix, size_t columns);
+
+// Uniform below 2^`bits`.
+Integers KeyedIntegers(const Key& key, size_t count, size_t bits);
+
+// Adds noise of a size below 2^`bits`. It covers the low bits of exact products, from which their
+// factors could be found.
+void Dither(const Key& key, size_t bits, std::span<Integer> values);
+
+// A share as a part keeps it: uint8 [outputs, inputs, kShareBytes].
+inline constexpr size_t kShareBytes = 16;
+at::Tensor ShareTensor(std::span<const Integer> share, size_t inputs);
+std::string_view ShareBytes(const at::Tensor& share);
+Integers ShareOf(const at::Tensor& share);
+
+// The share of `partner`'s weight in a part that training goes on from.
+// INVALID_ARGUMENT: it has none of that size.
+absl::StatusOr<at::Tensor> EarlierShare(const Part& earlier, const std::string& partner,
+                                        const PaillierLayout& layout);
+
+}  // namespace cleave

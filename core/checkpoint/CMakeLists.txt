@@ -1,0 +1,3 @@
+cleave_library(checkpoint
+  SOURCES coordinator.cc training_progress.cc
+  PUBLIC cleave_link cleave_part)

@@ -1,0 +1,74 @@
+#include "core/data/formats/text_stream.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "arrow/buffer.h"
+#include "arrow/io/compressed.h"
+#include "arrow/io/file.h"
+#include "arrow/util/compression.h"
+
+#include "core/base/status.h"
+
+namespace cleave {
+namespace {
+
+absl::Status Unreadable(const arrow::Status& status) {
+  return Invalid("it cannot be read to its end (", Printable(status.message()),
+                 "). Copy or export it again.");
+}
+
+arrow::Result<std::shared_ptr<arrow::io::InputStream>> Decompressed(const Path& file,
+                                                                    std::string_view start) {
+  ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::io::InputStream> raw,
+                        arrow::io::ReadableFile::Open(file.string()));
+  if (!start.starts_with("\x1F\x8B")) return raw;
+  // The stream refers to its codec, and does not keep it alive.
+  static const auto kGzip = arrow::util::Codec::Create(arrow::Compression::GZIP);
+  ARROW_RETURN_NOT_OK(kGzip.status());
+  return arrow::io::CompressedInputStream::Make(kGzip->get(), raw);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> FirstBytes(const Path& file) {
+  ABSL_ASSIGN_OR_RETURN(const Descriptor opened, OpenFile(file, O_RDONLY));
+  std::string start(8, '\0');
+  start.resize(std::max<ssize_t>(0, read(opened.number(), start.data(), start.size())));
+  return start;
+}
+
+absl::StatusOr<TextStream> TextStream::Open(const Path& file, Encoding otherwise) {
+  ABSL_ASSIGN_OR_RETURN(const std::string start, FirstBytes(file));
+  auto input = Decompressed(file, start);
+  if (!input.ok()) return Unreadable(input.status());
+  return TextStream(*std::move(input), otherwise);
+}
+
+absl::StatusOr<bool> TextStream::Read(int64_t bytes, std::string& text) {
+  const arrow::Result<std::shared_ptr<arrow::Buffer>> buffer = input_->Read(bytes);
+  if (!buffer.ok()) return Unreadable(buffer.status());
+  std::string_view piece(**buffer);
+  if (!transcoder_) transcoder_ = std::make_unique<Transcoder>(TakeEncoding(piece, otherwise_));
+  transcoder_->Append(piece, text);
+  return (*buffer)->size() == bytes;
+}
+
+absl::StatusOr<Encoding> FindEncoding(const Path& file) {
+  ABSL_ASSIGN_OR_RETURN(TextStream stream, TextStream::Open(file, Encoding::kUtf8));
+  std::string text;
+  for (bool more = true; more;) {
+    ABSL_ASSIGN_OR_RETURN(more, stream.Read(1 << 20, text));
+    // The last letter may be incomplete.
+    size_t whole = text.size();
+    while (more && whole > 0 && (text[whole - 1] & 0xC0) == 0x80) --whole;
+    if (more && whole > 0) --whole;
+    if (!IsUtf8(std::string_view(text).substr(0, whole))) return Encoding::kWindows1252;
+    text.erase(0, whole);
+  }
+  return Encoding::kUtf8;
+}
+
+}  // namespace cleave

@@ -1,0 +1,50 @@
+// Fitted features, bound to the columns of one table. Used by one thread at a time.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/data/preprocess/preprocessing.h"
+
+namespace cleave {
+
+// The features of a sequence of `steps` steps that is made of lists. `step` are those of its first.
+std::vector<Feature> ListSteps(std::span<const Feature> step, int64_t steps);
+
+// The steps of the longest such sequence in `dataset`, and at least 1.
+absl::StatusOr<int64_t> LongestSequence(std::span<const Feature> step, const Dataset& dataset);
+
+class Encoder {
+ public:
+  // `dataset` must outlive the result. INVALID_ARGUMENT: a column is missing, a cell does not suit
+  // its feature, or a list has another length than was fitted.
+  static absl::StatusOr<Encoder> Bind(const InputForm& form, std::vector<Feature> features,
+                                      const Dataset& dataset);
+
+  // As Preprocessing::Apply.
+  absl::StatusOr<Value> Encode(const Rows& rows, const BadRow& bad);
+
+ private:
+  struct Bound {
+    Feature feature;
+    Column column;
+    // Empty for categories, and for a feature that is always 0.
+    std::optional<NumberReader> reader;
+    // Of its first value in a row.
+    int64_t offset = 0;
+  };
+
+  Encoder(InputForm form, const Table& table) : form_(std::move(form)), budget_(table.budget()) {}
+
+  absl::Status EncodeColumn(Bound& bound, std::span<const PlacedRow> rows, float* out,
+                            const BadRow& bad);
+  absl::StatusOr<int64_t> TrimSequence(int64_t row, std::span<float> values) const;
+
+  InputForm form_;
+  MemoryBudget budget_;
+  std::vector<Bound> bound_;
+  int64_t width_ = 0;
+};
+
+}  // namespace cleave

@@ -1,0 +1,136 @@
+#include "core/data/preprocess/feature.h"
+
+#include <map>
+#include <numbers>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+
+namespace cleave {
+namespace {
+
+constexpr std::string_view kFeatureKinds[] = {"number", "date", "time", "one-hot", "index"};
+// In days.
+constexpr double kCycles[] = {365.2425, 7, 1};
+
+std::string UselessNote(const Column& column, bool empty) {
+  return absl::StrCat("Column ", Quoted(column.name()), " is ", empty ? "empty" : "constant",
+                      " in the training rows, so the model learns nothing from it.");
+}
+
+void FitCategories(const Column& column, std::span<const PlacedRow> rows, Feature& feature,
+                   std::vector<std::string>& notes) {
+  absl::flat_hash_map<std::string, int64_t> counts;
+  bool gaps = false;
+  column.Visit(rows, [&](PlacedRow, const Cell& cell) {
+    gaps |= cell.is_gap();
+    if (!cell.is_gap()) ++counts[cell.Text()];
+  });
+  if (counts.size() + (gaps ? 1 : 0) < 2) notes.push_back(UselessNote(column, counts.empty()));
+  feature.kind = counts.size() > kMostOneHot ? Feature::Kind::kIndex : Feature::Kind::kOneHot;
+  std::vector<std::pair<int64_t, std::string_view>> ranked;
+  for (const auto& [category, count] : counts) {
+    // An embedding of a category with one row would only memorise that row's label.
+    if (count > 1 || feature.kind == Feature::Kind::kOneHot) ranked.emplace_back(-count, category);
+  }
+  std::ranges::sort(ranked);
+  ranked.resize(std::min(ranked.size(), kMostEmbedded));
+  for (const auto& [count, category] : ranked) feature.categories.emplace_back(category);
+  std::ranges::sort(feature.categories);
+  if (feature.kind == Feature::Kind::kOneHot) return;
+  notes.push_back(
+      absl::StrCat("Column ", Quoted(column.name()), " is text with ",
+                   WithCommas(std::ssize(counts)), " different values. ",
+                   ranked.size() == counts.size()
+                       ? "They get an embedding."
+                       : absl::StrCat("An embedding has ", WithCommas(std::ssize(ranked)),
+                                      " of them; the others are too rare, and count as gaps.")));
+}
+
+}  // namespace
+
+absl::StatusOr<Feature> Feature::Fit(const Column& column, int64_t element, ColumnType type,
+                                     std::span<const PlacedRow> rows,
+                                     std::vector<std::string>& notes) {
+  Feature feature = {column.name(), element};
+  if (type == ColumnType::kText && !column.is_list()) {
+    FitCategories(column, rows, feature, notes);
+    return feature;
+  }
+  ABSL_ASSIGN_OR_RETURN(NumberReader reader, NumberReader::For(column.Element(element), type));
+  const std::vector<double> values = reader.Gather(rows);
+  feature.scaling = Scaling::Of(values);
+  if (!std::isfinite(feature.scaling.scale) || !std::isfinite(feature.scaling.mean)) {
+    const auto size = [&](PlacedRow row) {
+      return std::isfinite(values[row.position]) ? std::abs(values[row.position]) : 0;
+    };
+    return column.Element(element).BadCell(std::ranges::max(rows, {}, size).row,
+                                           "is too large. Correct it.");
+  }
+  const auto finite = [](double value) { return std::isfinite(value); };
+  if (feature.scaling.scale == 0 && element < 0) {
+    notes.push_back(UselessNote(column, std::ranges::none_of(values, finite)));
+  } else if (type == ColumnType::kDate) {
+    const auto timed = [&](double days) { return finite(days) && days != std::floor(days); };
+    feature.kind = std::ranges::any_of(values, timed) ? Kind::kTime : Kind::kDate;
+  }
+  return feature;
+}
+
+int64_t Feature::width() const {
+  if (kind == Kind::kOneHot) return std::max<int64_t>(1, std::ssize(categories));
+  if (kind == Kind::kDate) return 5;
+  return kind == Kind::kTime ? 7 : 1;
+}
+
+int64_t Feature::embedded_width() const {
+  return std::clamp<int64_t>(std::llround(2 * std::pow(categories.size(), 0.25)), 1, 16);
+}
+
+void Feature::WriteCategory(const Cell& cell, float* out) const {
+  const std::string text = cell.Text();
+  const auto found = std::ranges::lower_bound(categories, text);
+  if (found == categories.end() || *found != text) return;
+  const ptrdiff_t position = found - categories.begin();
+  if (kind == Kind::kIndex) {
+    *out = static_cast<float>(position + 1);
+  } else {
+    out[position] = 1;
+  }
+}
+
+void Feature::WriteCycles(double days, float* out) const {
+  for (const double cycle : std::span(kCycles).first(width() / 2)) {
+    const double angle = 2 * std::numbers::pi * days / cycle;
+    *out++ = static_cast<float>(std::sin(angle));
+    *out++ = static_cast<float>(std::cos(angle));
+  }
+}
+
+Json Feature::ToJson() const {
+  Json json = {{"column", column}, {"kind", kFeatureKinds[static_cast<size_t>(kind)]}};
+  if (element >= 0) json["element"] = element;
+  if (categorical()) {
+    json["categories"] = categories;
+  } else {
+    json["mean"] = scaling.mean;
+    json["scale"] = scaling.scale;
+  }
+  return json;
+}
+
+Feature Feature::FromJson(const Json& json) {
+  std::map<std::string_view, Kind> kinds;
+  for (const std::string_view name : kFeatureKinds)
+    kinds.emplace(name, static_cast<Kind>(kinds.size()));
+  return {json.at("column"),
+          json.value("element", int64_t{-1}),
+          kinds.at(json.at("kind").get<std::string>()),
+          {json.value("mean", 0.0), json.value("scale", 1.0)},
+          json.value("categories", std::vector<std::string>())};
+}
+
+}  // namespace cleave

@@ -1,0 +1,212 @@
+#include "core/data/preprocess/preprocessing.h"
+
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/data/names.h"
+#include "core/data/preprocess/encoder.h"
+#include "core/data/profile.h"
+
+namespace cleave {
+namespace {
+
+// One for each column, or for each position of a list.
+std::vector<Feature> PlainFeatures(const Column& column) {
+  if (!column.is_list()) return {{column.name()}};
+  std::vector<Feature> features(column.facts().longest, {column.name()});
+  for (int64_t i = 0; i < std::ssize(features); ++i) features[i].element = i;
+  return features;
+}
+
+absl::StatusOr<std::vector<Feature>> FitFlat(const Column& column, std::optional<ColumnType> given,
+                                             std::span<const PlacedRow> rows,
+                                             std::vector<std::string>& notes) {
+  const ColumnType type = given ? *given : InferType(column);
+  if (!given && type == ColumnType::kText && column.facts().numbers > column.facts().words) {
+    const int64_t row =
+        column.Find([](int64_t, const Cell& cell) { return !cell.is_gap() && !cell.is_number(); })
+            .value();
+    notes.push_back(absl::StrCat("Column ", Quoted(column.name()), " is read as text: it has few ",
+                                 "different numbers, and words such as ", Quoted(column[row].word),
+                                 " (", column.Where(row), ")."));
+  }
+  std::vector<Feature> features = PlainFeatures(column);
+  for (Feature& feature : features) {
+    // Lists take no other type, and are refused as a whole if they are given one.
+    ABSL_ASSIGN_OR_RETURN(feature,
+                          Feature::Fit(column, given ? -1 : feature.element, type, rows, notes));
+  }
+  return features;
+}
+
+// The features that fill a shape, without their scaling.
+absl::StatusOr<std::vector<Feature>> ShapedFeatures(const InputForm& form, const Dataset& dataset,
+                                                    std::span<const FeatureColumn> columns,
+                                                    std::string_view place) {
+  const auto step = static_cast<size_t>(KnownElements(form.shape));
+  std::vector<Feature> features;
+  size_t lists = 0;
+  for (const FeatureColumn& chosen : columns) {
+    const Column column = dataset.table().column(chosen.position);
+    lists += column.is_list() ? 1 : 0;
+    std::ranges::move(PlainFeatures(column), std::back_inserter(features));
+  }
+  if (form.sequence() && lists > 0) {
+    if (lists != columns.size() || (lists != 1 && lists != step)) {
+      return Shareable(Invalid(place, ".shape: ", ShapeText(form.shape), " takes one column of ",
+                               "lists, or one for each of a step's ", step, " values, and no ",
+                               "other column. Choose them with `columns`."));
+    }
+    features.clear();
+    for (size_t i = 0; i < step; ++i) {
+      features.push_back(
+          {dataset.table().names()[columns[i % lists].position], static_cast<int64_t>(i / lists)});
+    }
+    ABSL_ASSIGN_OR_RETURN(const int64_t steps, LongestSequence(features, dataset));
+    return ListSteps(features, steps);
+  }
+  const size_t count = features.size();
+  if (form.shape.empty() || (form.sequence() ? count % step == 0 : count == step)) return features;
+  return Shareable(Invalid(
+      place, ".shape: ", ShapeText(form.shape), " takes ", form.sequence() ? "a multiple of " : "",
+      step, " columns, but there are ", count, ". Correct it, or choose them with `columns`."));
+}
+
+// Features that are `step` apart share their scaling.
+absl::Status ScaleShaped(const Dataset& dataset, size_t step, std::span<const PlacedRow> rows,
+                         std::span<Feature> features) {
+  for (size_t first = 0; first < step; ++first) {
+    std::vector<double> values;
+    for (size_t i = first; i < features.size(); i += step) {
+      ABSL_ASSIGN_OR_RETURN(const size_t position, dataset.Find(features[i].column, ""));
+      const Column column = dataset.table().column(position).Element(features[i].element);
+      ABSL_ASSIGN_OR_RETURN(NumberReader reader, NumberReader::For(column, ColumnType::kNumber));
+      std::ranges::copy_if(reader.Gather(rows), std::back_inserter(values),
+                           [](double value) { return std::isfinite(value); });
+    }
+    const Scaling scaling = Scaling::Of(values);
+    for (size_t i = first; i < features.size(); i += step) features[i].scaling = scaling;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Spec InputForm::SpecFor(int64_t width) const {
+  Spec spec = {shape.empty() ? Shape{width} : shape};
+  spec.shape.insert(spec.shape.begin(), kBatch);
+  return spec;
+}
+
+absl::StatusOr<Preprocessing> Preprocessing::Fit(const InputForm& form, const Dataset& dataset,
+                                                 std::span<const FeatureColumn> columns,
+                                                 const Rows& rows, std::string_view place,
+                                                 std::vector<std::string>& notes) {
+  Preprocessing fitted;
+  fitted.form_ = form;
+  const std::vector<PlacedRow> placed = InTableOrder(rows);
+  if (form.mode == Preprocess::kAuto && form.shape.empty()) {
+    for (const FeatureColumn& chosen : columns) {
+      ABSL_ASSIGN_OR_RETURN(
+          std::vector<Feature> features,
+          FitFlat(dataset.table().column(chosen.position), chosen.type, placed, notes));
+      std::ranges::move(features, std::back_inserter(fitted.features_));
+    }
+  } else {
+    ABSL_ASSIGN_OR_RETURN(fitted.features_, ShapedFeatures(form, dataset, columns, place));
+    if (form.mode == Preprocess::kAuto) {
+      ABSL_RETURN_IF_ERROR(ScaleShaped(dataset, static_cast<size_t>(KnownElements(form.shape)),
+                                       placed, fitted.features_));
+    }
+  }
+  ABSL_RETURN_IF_ERROR(fitted.CheckColumns(dataset));
+  return fitted;
+}
+
+absl::StatusOr<Value> Preprocessing::Apply(const Dataset& dataset, const Rows& rows,
+                                           const BadRow& bad) const {
+  ABSL_ASSIGN_OR_RETURN(Encoder encoder, Encoder::Bind(form_, features_, dataset));
+  return encoder.Encode(rows, bad);
+}
+
+absl::Status Preprocessing::CheckColumns(const Dataset& dataset) const {
+  return Encoder::Bind(form_, features_, dataset).status();
+}
+
+std::vector<std::string> Preprocessing::NotesOn(const Dataset& dataset) const {
+  std::vector<std::string> notes;
+  for (const std::string& name : columns()) {
+    const std::optional<size_t> position = FindName(dataset.table().names(), name);
+    if (position) notes.push_back(InfinitiesNote(dataset.table().column(*position)));
+  }
+  std::erase(notes, "");
+  return notes;
+}
+
+std::vector<const Feature*> Preprocessing::Embedded() const {
+  std::vector<const Feature*> embedded;
+  for (const Feature& feature : features_) {
+    if (feature.kind == Feature::Kind::kIndex) embedded.push_back(&feature);
+  }
+  return embedded;
+}
+
+std::vector<Preprocessing::Place> Preprocessing::Places() const {
+  std::vector<Place> places;
+  int64_t direct = 0;
+  int64_t index = direct_width();
+  for (const Feature& feature : features_) {
+    if (feature.kind == Feature::Kind::kIndex) {
+      places.push_back({feature.column, index++, 1, true});
+      continue;
+    }
+    if (feature.element > 0) {
+      ++places.back().width;
+    } else {
+      places.push_back({feature.column, direct, feature.categorical() ? feature.width() : 1});
+    }
+    direct += feature.width();
+  }
+  return places;
+}
+
+int64_t Preprocessing::direct_width() const {
+  int64_t width = 0;
+  for (const Feature& feature : features_) width += feature.width();
+  return width - std::ssize(Embedded());
+}
+
+int64_t Preprocessing::width() const {
+  int64_t width = direct_width();
+  for (const Feature* feature : Embedded()) width += feature->embedded_width();
+  return width;
+}
+
+std::vector<std::string> Preprocessing::columns() const {
+  std::vector<std::string> columns;
+  for (const Feature& feature : features_) {
+    if (feature.element <= 0) columns.push_back(feature.column);
+  }
+  return columns;
+}
+
+Json Preprocessing::ToJson() const {
+  Json features = Json::array();
+  for (const Feature& feature : features_) features.push_back(feature.ToJson());
+  return {{"mode", form_.mode == Preprocess::kAuto ? "auto" : "none"},
+          {"shape", form_.shape},
+          {"features", features}};
+}
+
+Preprocessing Preprocessing::FromJson(const Json& json) {
+  Preprocessing restored;
+  restored.form_ = {json.at("mode") == "auto" ? Preprocess::kAuto : Preprocess::kNone,
+                    json.at("shape")};
+  for (const Json& feature : json.at("features")) {
+    restored.features_.push_back(Feature::FromJson(feature));
+  }
+  return restored;
+}
+
+}  // namespace cleave

@@ -1,0 +1,20 @@
+// What this release can do beyond protocol version 1. Each party names its features in the
+// handshake, and sends only what its peer has named. To extend the protocol, add a row here.
+#pragma once
+
+#include <string_view>
+
+namespace cleave {
+
+struct ProtocolFeature {
+  std::string_view name;
+  // What is lost with a peer that lacks it. `doctor` shows this.
+  std::string_view without;
+};
+
+inline constexpr ProtocolFeature kFailureCauses = {
+    "failure-causes", "when a job stops on its side, `status` here cannot name the cause"};
+
+inline constexpr ProtocolFeature kProtocolFeatures[] = {kFailureCauses};
+
+}  // namespace cleave

@@ -1,0 +1,3 @@
+cleave_library(owner
+  SOURCES identity.cc sharing.cc trust.cc
+  PUBLIC cleave_views)

@@ -1,0 +1,54 @@
+#include "core/owner/identity.h"
+
+#include <memory>
+#include <system_error>
+
+#include "core/base/status.h"
+
+namespace cleave {
+namespace {
+
+absl::Status WriteIdentity(const Path& folder, const Config& config, const Identity& identity) {
+  ABSL_RETURN_IF_ERROR(WriteFile(folder / kKeyFile, identity.private_key, Readers::kOwner));
+  ABSL_RETURN_IF_ERROR(
+      WriteFile(folder / kCertificateFile, identity.certificate, Readers::kAnyone));
+  return WriteFile(folder / kCardFile,
+                   FormatCard({config.name, config.advertise, identity.certificate}),
+                   Readers::kAnyone);
+}
+
+}  // namespace
+
+absl::StatusOr<PartyFolder> CreateParty(const Path& folder, const Config& config, const Key& secret,
+                                        const std::optional<Identity>& identity) {
+  for (const char* file :
+       {kConfigFile, kCardFile, kKeyFile, kCertificateFile, kSecretFile, kDatabaseFile}) {
+    if (std::error_code error; !exists(folder / file, error)) continue;
+    return AlreadyExists(
+        folder.string(), ": it has a ", file,
+        " already, and a party's files are never overwritten. Choose another folder.");
+  }
+  ABSL_ASSIGN_OR_RETURN(const Identity own, identity ? *identity : MakeIdentity(config.name));
+  ABSL_RETURN_IF_ERROR(MakeFolder(folder, Readers::kOwner));
+  ABSL_RETURN_IF_ERROR(Database::Create(folder / kDatabaseFile));
+  ABSL_RETURN_IF_ERROR(WriteFile(folder / kSecretFile, AsChars(secret.bytes()), Readers::kOwner));
+  ABSL_RETURN_IF_ERROR(WriteIdentity(folder, config, own));
+  // Last, because it is what makes the folder a party's.
+  ABSL_RETURN_IF_ERROR(WriteFile(folder / kConfigFile, FormatConfig(config), Readers::kAnyone));
+  return PartyFolder::Open(folder);
+}
+
+absl::StatusOr<PartyFolder> ReplaceIdentity(const Path& folder,
+                                            const std::optional<Identity>& identity) {
+  ABSL_ASSIGN_OR_RETURN(const Config config, ReadFolderConfig(folder));
+  ABSL_ASSIGN_OR_RETURN(const Identity own, identity ? *identity : MakeIdentity(config.name));
+  ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(own.certificate));
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Database> database,
+                        Database::Open(folder / kDatabaseFile));
+  // Files cannot be rolled back, so their entry is recorded first.
+  ABSL_RETURN_IF_ERROR(AuditLog(*database).RecordOwner("certificate", "", "", fingerprint));
+  ABSL_RETURN_IF_ERROR(WriteIdentity(folder, config, own));
+  return PartyFolder::Open(folder);
+}
+
+}  // namespace cleave

@@ -1,0 +1,20 @@
+// Makes a party's folder, and replaces its key and certificate.
+#pragma once
+
+#include <optional>
+
+#include "core/party/folder.h"
+
+namespace cleave {
+
+// Makes a party in `folder`, with a fresh key unless it is given one. `secret` is mixed into its
+// initial weights. ALREADY_EXISTS: the folder holds a party, which is left as it is.
+absl::StatusOr<PartyFolder> CreateParty(const Path& folder, const Config& config, const Key& secret,
+                                        const std::optional<Identity>& identity = {});
+
+// Gives the party this identity or a fresh one, even if its old one is damaged, and writes its card
+// anew.
+absl::StatusOr<PartyFolder> ReplaceIdentity(const Path& folder,
+                                            const std::optional<Identity>& identity);
+
+}  // namespace cleave

@@ -1,0 +1,28 @@
+// What the owner offers to jobs: datasets, starting weights, and the grants that share them. Each
+// change is one transaction with its entry in the audit log.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/party/folder.h"
+
+namespace cleave {
+
+// Reads the table to check it, and stores its path under `name`.
+absl::StatusOr<Dataset> AddDataset(const PartyFolder& party, const std::string& name,
+                                   const DatasetSource& source, Replace replace);
+
+// `bytes` are those of a WeightsFile.
+absl::Status AddWeights(const PartyFolder& party, const std::string& name, std::string_view bytes,
+                        Replace replace);
+
+// `grant`, with its columns spelled as in the file.
+// NOT_FOUND or INVALID_ARGUMENT: it names something that is not there.
+absl::StatusOr<Grant> ResolveGrant(const Stores& stores, Grant grant);
+// Stores and returns that, in place of any earlier grant of the dataset to the peer.
+absl::StatusOr<Grant> AddGrant(const PartyFolder& party, const Grant& grant);
+absl::Status RevokeGrant(const PartyFolder& party, const std::string& peer,
+                         const std::string& dataset);
+
+}  // namespace cleave

@@ -1,0 +1,75 @@
+#include "core/owner/trust.h"
+
+#include <functional>
+#include <system_error>
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+
+namespace cleave {
+namespace {
+
+// The pin lasts only if `then` succeeds too.
+absl::StatusOr<Application> PinApplication(const PartyFolder& party, const std::string& name,
+                                           std::string_view certificate,
+                                           const std::function<absl::Status()>& then) {
+  ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(certificate));
+  ABSL_RETURN_IF_ERROR(
+      party.Change({.action = "application", .detail = absl::StrCat(name, " ", fingerprint)},
+                   [&](const Stores& stores) -> absl::Status {
+                     ABSL_RETURN_IF_ERROR(stores.applications().Add(name, certificate).status());
+                     return then();
+                   }));
+  return Application{name, fingerprint};
+}
+
+}  // namespace
+
+absl::StatusOr<Card> TrustPeer(const PartyFolder& party, Card card,
+                               const std::optional<std::string>& proxy, Replace replace) {
+  if (card.name == party.name()) {
+    return Invalid(
+        "this card is for ", card.name,
+        ", which is this party's own name. Trust the card that the other party sent you.");
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(card.certificate));
+  ABSL_RETURN_IF_ERROR(party.Change(
+      {.action = "trust", .detail = absl::StrCat(card.name, " ", fingerprint)},
+      [&](const Stores& stores) {
+        card.proxy = proxy.value_or(stores.peers().Get(card.name).value_or(Card()).proxy);
+        return stores.peers().Put(card, replace);
+      }));
+  return card;
+}
+
+absl::Status UntrustPeer(const PartyFolder& party, const std::string& name) {
+  return party.Change({.action = "untrust", .detail = name},
+                      [&](const Stores& stores) { return stores.peers().Remove(name); });
+}
+
+absl::StatusOr<Application> TrustApplication(const PartyFolder& party, const std::string& name,
+                                             std::string_view certificate) {
+  return PinApplication(party, name, certificate, absl::OkStatus);
+}
+
+absl::StatusOr<Application> IssueApplication(const PartyFolder& party, const std::string& name,
+                                             const Path& out) {
+  if (std::error_code error; exists(out / kKeyFile, error)) {
+    return Invalid(out.string(), ": it has a key.pem, which would be lost. Choose another folder.");
+  }
+  ABSL_RETURN_IF_ERROR(CheckName("application's name", name));
+  ABSL_ASSIGN_OR_RETURN(const Identity identity, MakeIdentity(name));
+  return PinApplication(party, name, identity.certificate, [&]() -> absl::Status {
+    ABSL_RETURN_IF_ERROR(MakeFolder(out, Readers::kOwner));
+    ABSL_RETURN_IF_ERROR(WriteFile(out / kKeyFile, identity.private_key, Readers::kOwner));
+    ABSL_RETURN_IF_ERROR(WriteFile(out / kCertificateFile, identity.certificate, Readers::kAnyone));
+    return WriteFile(out / "server.pem", party.identity().certificate, Readers::kAnyone);
+  });
+}
+
+absl::Status UntrustApplication(const PartyFolder& party, const std::string& name) {
+  return party.Change({.action = "application", .detail = name + " removed"},
+                      [&](const Stores& stores) { return stores.applications().Remove(name); });
+}
+
+}  // namespace cleave

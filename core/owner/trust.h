@@ -1,0 +1,29 @@
+// Whom the owner trusts: peers, and applications that may score. Each change is one transaction
+// with its entry in the audit log.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/party/folder.h"
+
+namespace cleave {
+
+// Pins a peer's card, and returns it as stored. `proxy` is HOST:PORT, or empty for none. Left out,
+// the peer keeps the proxy that it had. It fails as PeerStore::Put does.
+absl::StatusOr<Card> TrustPeer(const PartyFolder& party, Card card,
+                               const std::optional<std::string>& proxy, Replace replace);
+// Also revokes its grants.
+absl::Status UntrustPeer(const PartyFolder& party, const std::string& name);
+
+// Pins an application's own PEM certificate.
+absl::StatusOr<Application> TrustApplication(const PartyFolder& party, const std::string& name,
+                                             std::string_view certificate);
+// Makes a key for an application, pins it, and writes key.pem, certificate.pem and server.pem to
+// `out`.
+absl::StatusOr<Application> IssueApplication(const PartyFolder& party, const std::string& name,
+                                             const Path& out);
+absl::Status UntrustApplication(const PartyFolder& party, const std::string& name);
+
+}  // namespace cleave

@@ -1,0 +1,137 @@
+#include "core/part/bottom.h"
+
+#include <algorithm>
+
+#include "absl/strings/strip.h"
+
+#include "core/base/status.h"
+#include "core/nn/task.h"
+#include "core/privacy/clipping.h"
+
+namespace cleave {
+namespace {
+
+at::Tensor CutOf(const Value& output, std::optional<double> clip = {}) {
+  const at::Tensor& y = output.tensor;
+  const at::Tensor rows = y.dim() == 2 ? y : y.reshape({y.size(0), -1});
+  return clip ? ClipRows(rows, *clip) : rows;
+}
+
+}  // namespace
+
+absl::StatusOr<Input> Input::Of(const Preprocessing& preprocessing, const Dataset& dataset,
+                                const Rows& rows) {
+  Input input;
+  if (CountDistinct(rows) == std::ssize(rows)) {
+    ABSL_ASSIGN_OR_RETURN(input.values_, preprocessing.Apply(dataset, rows));
+    return input;
+  }
+  std::vector<int32_t> place_of_row(dataset.table().rows(), -1);
+  Rows distinct;
+  for (const int64_t row : rows) {
+    if (place_of_row[row] >= 0) continue;
+    place_of_row[row] = static_cast<int32_t>(distinct.size());
+    distinct.push_back(row);
+  }
+  Shape places(rows.size());
+  std::ranges::transform(rows, places.begin(), [&](int64_t row) { return place_of_row[row]; });
+  input.places_ = IndexTensor(places);
+  ABSL_ASSIGN_OR_RETURN(input.values_, preprocessing.Apply(dataset, distinct));
+  return input;
+}
+
+Value Input::Select(const at::Tensor& positions) const {
+  const at::Tensor places = places_.defined() ? places_.index_select(0, positions) : positions;
+  return {values_.tensor.index_select(0, places),
+          values_.lengths.defined() ? values_.lengths.index_select(0, places) : at::Tensor()};
+}
+
+BottomPass::BottomPass(std::optional<Pass> embeddings, Pass model, std::optional<double> clip)
+    : embeddings_(std::move(embeddings)),
+      model_(std::move(model)),
+      clip_(clip),
+      cut_(CutOf(model_.output(), clip)) {}
+
+absl::Status BottomPass::Backward(const at::Tensor& error) && {
+  const at::Tensor rows = clip_ ? ClipRowsBackward(CutOf(model_.output()), *clip_, error) : error;
+  const Value gradient = {rows.reshape(model_.output().tensor.sizes())};
+  ABSL_ASSIGN_OR_RETURN(const Value inputs, std::move(model_).Backward(gradient));
+  return embeddings_ ? std::move(*embeddings_).Backward(inputs).status() : absl::OkStatus();
+}
+
+absl::StatusOr<BottomPass> Bottom::Forward(const Value& x, const Key& key) {
+  std::optional<Pass> first;
+  if (embeddings) {
+    ABSL_ASSIGN_OR_RETURN(first, embeddings->Forward(x, key));
+  }
+  ABSL_ASSIGN_OR_RETURN(
+      Pass second,
+      first ? model.Forward(first->output(), key, InputGradient::kCompute) : model.Forward(x, key));
+  return BottomPass(std::move(first), std::move(second), protection.cut_clip);
+}
+
+absl::StatusOr<at::Tensor> Bottom::Cut(const Value& x) const {
+  ABSL_ASSIGN_OR_RETURN(const Value embedded, embeddings ? embeddings->Predict(x) : x);
+  ABSL_ASSIGN_OR_RETURN(const Value output, model.Predict(embedded));
+  return CutOf(output, protection.cut_clip);
+}
+
+int64_t Bottom::width() const { return OutputWidth(model.network()).value(); }
+
+NamedTensors Bottom::CopyParameters() const {
+  NamedTensors copies;
+  for (const auto& [name, value] : model.Parameters()) copies["bottom." + name] = value.clone();
+  for (const auto& [name, value] : embeddings ? embeddings->Parameters() : NamedTensors()) {
+    copies["input." + name] = value.clone();
+  }
+  return copies;
+}
+
+absl::Status Bottom::AssignParameters(const NamedTensors& parameters) {
+  for (const auto& [full, value] : parameters) {
+    std::string_view name = full;
+    const bool embeds = embeddings && absl::ConsumePrefix(&name, "input.");
+    Variable* const variable = embeds ? embeddings->FindParameter(name)
+                                      : model.FindParameter(absl::StripPrefix(name, "bottom."));
+    if (!variable) return Invalid(full, " is not part of the model.");
+    ABSL_RETURN_IF_ERROR(variable->Assign(value));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<Model*> Bottom::Models() {
+  if (embeddings) return {&model, &*embeddings};
+  return {&model};
+}
+
+std::optional<ModelDefinition> EmbeddingsDefinition(const Preprocessing& preprocessing,
+                                                    ModelDefinition bottom) {
+  const std::vector<const Feature*> embedded = preprocessing.Embedded();
+  if (embedded.empty()) return std::nullopt;
+  const int64_t direct = preprocessing.direct_width();
+  Json branches;
+  if (direct > 0)
+    branches["direct"] = {{"op", "Narrow"}, {"dim", 1}, {"start", 0}, {"length", direct}};
+  for (int64_t i = 0; i < std::ssize(embedded); ++i) {
+    const Json select = {{"op", "Select"}, {"dim", 1}, {"index", direct + i}};
+    const Json lookup = {{"layer", "Embedding"},
+                         {"num_embeddings", embedded[i]->categories.size() + 1},
+                         {"embedding_dim", embedded[i]->embedded_width()},
+                         {"padding_idx", 0}};
+    branches[absl::StrCat(i)] = Json::array({select, lookup});
+  }
+  bottom.layers = {{"layer", "Parallel"}, {"branches", branches}};
+  bottom.input = {{kBatch, direct + std::ssize(embedded)}};
+  bottom.place += "'s embeddings";
+  return bottom;
+}
+
+int64_t EmbeddingWeights(const Preprocessing& preprocessing) {
+  int64_t weights = 0;
+  for (const Feature* feature : preprocessing.Embedded()) {
+    weights += (std::ssize(feature->categories) + 1) * feature->embedded_width();
+  }
+  return weights;
+}
+
+}  // namespace cleave

@@ -1,0 +1,82 @@
+// From a party's table to its cut: the preprocessing, the embeddings of its categories, and the
+// bottom model.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/data/preprocess/preprocessing.h"
+#include "core/nn/model.h"
+#include "core/settings/protection.h"
+
+namespace cleave {
+
+// The preprocessed values of a list of rows. A row that is listed again takes no more memory.
+class Input {
+ public:
+  Input() = default;
+  explicit Input(Value values) : values_(std::move(values)) {}
+  static absl::StatusOr<Input> Of(const Preprocessing& preprocessing, const Dataset& dataset,
+                                  const Rows& rows);
+
+  // `positions` are in the list.
+  Value Select(const at::Tensor& positions) const;
+
+  // The most that a sequence can have.
+  int64_t steps() const { return values_.tensor.size(1); }
+
+ private:
+  Value values_;
+  // Each row's place in `values_`. Undefined if that is its position.
+  at::Tensor places_;
+};
+
+// A training pass through a Bottom.
+class BottomPass {
+ public:
+  BottomPass(std::optional<Pass> embeddings, Pass model, std::optional<double> clip);
+
+  // [N, width], as is the `error` that goes back.
+  const at::Tensor& cut() const { return cut_; }
+  absl::Status Backward(const at::Tensor& error) &&;
+
+ private:
+  std::optional<Pass> embeddings_;
+  Pass model_;
+  std::optional<double> clip_;
+  at::Tensor cut_;
+};
+
+struct Bottom {
+  // Each takes what Input selects, and clips the cut. Noise is added where a cut leaves.
+  absl::StatusOr<BottomPass> Forward(const Value& x, const Key& key);
+  absl::StatusOr<at::Tensor> Cut(const Value& x) const;
+
+  // Of the cut.
+  int64_t width() const;
+
+  // Copies of the parameters, under the names that a blob has for them, and the reverse.
+  NamedTensors CopyParameters() const;
+  absl::Status AssignParameters(const NamedTensors& parameters);
+
+  // The bottom model first.
+  std::vector<Model*> Models();
+
+  Preprocessing preprocessing;
+  // The part's model "input". None if no column is embedded.
+  std::optional<Model> embeddings;
+  Model model;
+  Protection protection;
+};
+
+// The model that turns a preprocessed row into the input of `bottom`: the values that need no
+// embedding, then each embedding. Nothing if no column is embedded.
+std::optional<ModelDefinition> EmbeddingsDefinition(const Preprocessing& preprocessing,
+                                                    ModelDefinition bottom);
+
+// The number of that model's weights.
+int64_t EmbeddingWeights(const Preprocessing& preprocessing);
+
+}  // namespace cleave

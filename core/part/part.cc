@@ -1,0 +1,142 @@
+#include "core/part/part.h"
+
+#include <utility>
+
+#include "core/base/fields.h"
+#include "core/base/status.h"
+
+namespace cleave {
+namespace {
+
+Json PartFacts(const Part& part) {
+  Json facts = {{"step", part.step}};
+  if (part.bottom) facts["preprocessing"] = part.bottom->preprocessing.ToJson();
+  const Json protect = part.bottom && !part.top ? part.bottom->protection.ToJson() : Json();
+  if (!protect.is_null()) facts["protect"] = protect;
+  if (part.encryption.traits().encrypts) facts["encryption"] = part.encryption.ToJson();
+  if (!part.top) return facts;
+  facts["task"] = TaskName(part.top->task);
+  facts["classes"] = part.top->classes;
+  facts["label"] = part.top->label;
+  facts["label_mean"] = part.top->label_scaling.mean;
+  facts["label_scale"] = part.top->label_scaling.scale;
+  facts["threshold"] = part.top->threshold;
+  if (part.top->party_dropout > 0) facts["party_dropout"] = part.top->party_dropout;
+  facts["merge"] = MergeName(part.top->merge);
+  facts["leader"] = part.top->leader;
+  for (const Member& member : part.top->members) {
+    facts["parties"].push_back(
+        {{"name", member.name}, {"dataset", member.dataset}, {"cut_width", member.cut_width}});
+  }
+  return facts;
+}
+
+absl::StatusOr<Part> PartOf(Blob& blob) {
+  const Json& facts = blob.facts;
+  Part part = {.job_id = facts.at("job"), .step = facts.at("step")};
+  for (const auto& [name, tensor] : blob.spare) {
+    if (!name.starts_with("audit.") && !name.starts_with("share.")) part.ahead[name] = tensor;
+  }
+  part.tape = WeightsOf("audit", blob.spare);
+  part.shares = WeightsOf("share", blob.spare);
+  ABSL_ASSIGN_OR_RETURN(part.encryption, Encryption::FromJson(facts.value("encryption", Json())));
+  if (auto bottom = blob.models.extract("bottom")) {
+    part.bottom = {Preprocessing::FromJson(facts.at("preprocessing")), std::nullopt,
+                   std::move(bottom.mapped())};
+    if (auto input = blob.models.extract("input"))
+      part.bottom->embeddings = std::move(input.mapped());
+    ABSL_ASSIGN_OR_RETURN(part.bottom->protection,
+                          Protection::Parse(facts.value("protect", Json()), "protect", false));
+  }
+  if (auto top = blob.models.extract("top")) {
+    std::vector<Member> members;
+    for (const Json& member : facts.at("parties")) {
+      members.push_back({member.at("name"), member.at("dataset"), member.at("cut_width")});
+    }
+    Fields fields(facts, "the blob");
+    part.top = {.task = fields.Choice("task", kTasks).task,
+                .classes = fields.Texts("classes"),
+                .merge = fields.Choice("merge", kMerges).kind,
+                .members = members,
+                .leader = static_cast<size_t>(fields.Int("leader", {0, std::ssize(members) - 1})),
+                .model = std::move(top.mapped()),
+                .label = facts.at("label"),
+                .label_scaling = {facts.at("label_mean"), facts.at("label_scale")},
+                .threshold = facts.at("threshold"),
+                .party_dropout = facts.value("party_dropout", 0.0)};
+    ABSL_RETURN_IF_ERROR(fields.status());
+    if (auto merge = blob.models.extract("merge"))
+      part.top->interactive = std::move(merge.mapped());
+  }
+  return part;
+}
+
+}  // namespace
+
+Value CutTuple(const std::vector<at::Tensor>& cuts) {
+  Value tuple;
+  for (const at::Tensor& cut : cuts) tuple.items.push_back({cut});
+  return tuple;
+}
+
+absl::StatusOr<at::Tensor> Top::Output(std::vector<at::Tensor> cuts) const {
+  for (at::Tensor& cut : cuts) cut = cut.to(model.device(), model.network().dtype());
+  ABSL_ASSIGN_OR_RETURN(const Value merged, interactive ? interactive->Predict(CutTuple(cuts))
+                                                        : Value{Merge(merge, cuts)});
+  ABSL_ASSIGN_OR_RETURN(const Value output, model.Predict(merged));
+  return output.tensor;
+}
+
+at::Tensor Top::Scores(const at::Tensor& output) const {
+  at::Tensor scores = cleave::Scores(task, model, output);
+  if (task != Task::kRegression) return scores;
+  return scores.to(at::kDouble).mul(label_scaling.scale).add(label_scaling.mean);
+}
+
+std::vector<Member> Top::Partners() const {
+  std::vector<Member> partners = members;
+  partners.erase(partners.begin() + static_cast<ptrdiff_t>(leader));
+  return partners;
+}
+
+NamedModels Part::Models() const {
+  NamedModels models;
+  if (bottom && bottom->embeddings) models["input"] = &*bottom->embeddings;
+  if (bottom) models["bottom"] = &bottom->model;
+  if (top && top->interactive) models["merge"] = &*top->interactive;
+  if (top) models["top"] = &top->model;
+  return models;
+}
+
+std::string EncodePart(const Part& part, const Json& course) {
+  Json facts = PartFacts(part);
+  facts["job"] = part.job_id;
+  if (!course.is_null()) facts["course"] = course;
+  NamedTensors spare = part.ahead;
+  AddPrefixed("audit", part.tape, spare);
+  AddPrefixed("share", part.shares, spare);
+  return EncodeBlob(part.Models(), facts, spare);
+}
+
+absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, int64_t step,
+                                Json* course) {
+  ABSL_ASSIGN_OR_RETURN(Blob decoded, DecodeBlob(blob));
+  absl::StatusOr<Part> found = Guard([&] { return PartOf(decoded); });
+  if (CauseOf(found.status()) == Cause::kOutOfMemory) return found;
+  if (!found.ok())
+    return Error(absl::StatusCode::kDataLoss,
+                 "The blob is no part of a job: ", found.status().message());
+  const Part& part = *found;
+  if (course) *course = decoded.facts.value("course", Json());
+  if (part.job_id == job_id && part.step == step) return found;
+  return Error(absl::StatusCode::kDataLoss, "The blob is a part of ", part.job_id, " at step ",
+               part.step, ", not of ", job_id, " at step ", step, ".");
+}
+
+std::string ExportPart(const Part& part) {
+  NamedTensors shares;
+  AddPrefixed("share", part.shares, shares);
+  return EncodeWeights(part.Models(), PartFacts(part), shares);
+}
+
+}  // namespace cleave

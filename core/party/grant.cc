@@ -1,0 +1,95 @@
+#include "core/party/grant.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/base/unicode.h"
+#include "core/data/names.h"
+
+namespace cleave {
+namespace {
+
+// The option that changes a list, if it does change.
+std::string ListOption(std::string_view name, const std::vector<std::string>& had,
+                       const std::vector<std::string>& needed) {
+  if (needed == had) return "";
+  return absl::StrCat(" --", name, "=", ShellWord(Printable(absl::StrJoin(needed, ","))));
+}
+
+}  // namespace
+
+Json Grant::Terms() const {
+  return {{"columns", columns},
+          {"uses", uses},
+          {"weights", weights},
+          {"expires", expires ? Json(TimeText(*expires)) : Json()},
+          {"min_overlap", min_overlap},
+          {"max_cut", max_cut},
+          {"max_parameters", max_parameters},
+          {"max_rate", max_rate},
+          {"bottom", bottom},
+          {"optimizer", optimizer},
+          {"approval", approval},
+          {"allow_exposure", allow_exposure}};
+}
+
+Grant Grant::FromTerms(std::string peer, std::string dataset, const Json& terms) {
+  Grant grant = {.peer = std::move(peer),
+                 .dataset = std::move(dataset),
+                 .columns = terms.at("columns"),
+                 .uses = terms.at("uses"),
+                 .weights = terms.at("weights"),
+                 .min_overlap = terms.at("min_overlap"),
+                 .max_cut = terms.at("max_cut"),
+                 .max_parameters = terms.at("max_parameters"),
+                 .max_rate = terms.value("max_rate", int64_t{0}),
+                 .bottom = terms.at("bottom"),
+                 .optimizer = terms.at("optimizer"),
+                 .approval = terms.at("approval"),
+                 .allow_exposure = terms.at("allow_exposure")};
+  if (const Json& expires = terms.at("expires"); !expires.is_null()) {
+    grant.expires = ParseTime(expires.get<std::string>()).value();
+  }
+  return grant;
+}
+
+absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& request,
+                       absl::Time now) {
+  const Grant had = grant.value_or(Grant{request.peer, request.dataset});
+  if (had.ExpiredAt(now))
+    return GrantRefusal("its grant has expired.", had, " --expires=DATE --amend");
+  Grant needed = had;
+  if (request.weights && std::ranges::count(had.weights, *request.weights) == 0) {
+    needed.weights.push_back(*request.weights);
+  }
+  if (!had.uses.empty() && std::ranges::count(had.uses, request.use) == 0) {
+    needed.uses.emplace_back(request.use);
+  }
+  for (const std::string& column : request.columns) {
+    if (!had.columns.empty() && FindNames(had.columns, column).empty())
+      needed.columns.push_back(column);
+  }
+  const std::string options = ListOption("columns", had.columns, needed.columns) +
+                              ListOption("uses", had.uses, needed.uses) +
+                              ListOption("weights", had.weights, needed.weights);
+  if (grant && options.empty()) return absl::OkStatus();
+  return GrantRefusal("no grant allows this.", had, grant ? options + " --amend" : options);
+}
+
+absl::Status AdmitOverlap(const Grant& grant, int64_t rows) {
+  if (rows >= grant.min_overlap) return absl::OkStatus();
+  return GrantRefusal(absl::StrCat("its grant needs ", Counted(grant.min_overlap, "shared row"),
+                                   " to train on, but there are ", WithCommas(rows), "."),
+                      grant, absl::StrCat(" --min-overlap=", rows, " --amend"));
+}
+
+absl::Status GrantRefusal(std::string_view why, const Grant& grant, std::string_view options) {
+  return Shareable(Error(Cause::kDenied, why, " The owner would have to run: ",
+                         "cleave -C DIR grant ", grant.peer, " ", grant.dataset, options));
+}
+
+}  // namespace cleave

@@ -1,0 +1,55 @@
+#include "core/party/grant_store.h"
+
+#include <utility>
+
+#include "absl/time/clock.h"
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+
+namespace cleave {
+
+absl::Status GrantStore::Put(const Grant& grant) const {
+  const std::string terms = grant.Terms().dump();
+  return database_
+      .Run("INSERT OR REPLACE INTO grants VALUES (?, ?, ?)", {grant.peer, grant.dataset, terms})
+      .status();
+}
+
+absl::Status GrantStore::Remove(const std::string& peer, const std::string& dataset) const {
+  ABSL_ASSIGN_OR_RETURN(
+      const auto removed,
+      database_.Run("DELETE FROM grants WHERE peer = ? AND dataset = ? RETURNING peer",
+                    {peer, dataset}));
+  if (!removed.empty()) return absl::OkStatus();
+  return NotFound(Quoted(peer), " has no grant of ", Quoted(dataset),
+                  ". `cleave -C DIR grants` lists them.");
+}
+
+absl::StatusOr<std::vector<Grant>> GrantStore::List() const {
+  ABSL_ASSIGN_OR_RETURN(
+      const auto rows,
+      database_.Run("SELECT peer, dataset, terms FROM grants ORDER BY peer, dataset"));
+  std::vector<Grant> grants;
+  grants.reserve(rows.size());
+  for (const Database::Row& row : rows)
+    grants.push_back(Grant::FromTerms(row[0], row[1], Json::parse(row[2])));
+  return grants;
+}
+
+absl::StatusOr<std::optional<Grant>> GrantStore::Find(const std::string& peer,
+                                                      const std::string& dataset) const {
+  ABSL_ASSIGN_OR_RETURN(
+      const auto rows,
+      database_.Run("SELECT terms FROM grants WHERE peer = ? AND dataset = ?", {peer, dataset}));
+  if (rows.empty()) return std::nullopt;
+  return Grant::FromTerms(peer, dataset, Json::parse(rows[0][0]));
+}
+
+absl::StatusOr<Grant> GrantStore::Allow(const AccessRequest& request) const {
+  ABSL_ASSIGN_OR_RETURN(std::optional<Grant> grant, Find(request.peer, request.dataset));
+  ABSL_RETURN_IF_ERROR(Authorize(grant, request, absl::Now()));
+  return std::move(grant).value();
+}
+
+}  // namespace cleave

@@ -1,0 +1,32 @@
+// The files of a party's folder. docs/internals/formats.md describes them.
+#pragma once
+
+#include <string>
+
+#include "core/base/files.h"
+#include "core/party/config.h"
+
+namespace cleave {
+
+inline constexpr char kConfigFile[] = "party.yaml";
+inline constexpr char kCardFile[] = "card.yaml";
+inline constexpr char kKeyFile[] = "key.pem";
+inline constexpr char kCertificateFile[] = "certificate.pem";
+inline constexpr char kSecretFile[] = "secret";
+inline constexpr char kDatabaseFile[] = "party.db";
+
+// NOT_FOUND, here and below: the folder holds no party.
+absl::StatusOr<Config> ReadFolderConfig(const Path& folder);
+
+// The Unix socket on which the daemon serves its owner.
+struct AdminSocket {
+  static absl::StatusOr<AdminSocket> In(const Path& folder);
+
+  // A gRPC address, valid while this lives. It goes through the open folder, because a socket's
+  // path holds only 107 bytes, and gRPC cuts it at a '#'.
+  std::string Address() const;
+
+  Descriptor folder;
+};
+
+}  // namespace cleave

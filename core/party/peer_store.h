@@ -1,0 +1,36 @@
+// The peers that this party trusts, each with its pinned certificate.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/party/card.h"
+#include "core/party/named.h"
+
+namespace cleave {
+
+class PeerStore {
+ public:
+  explicit PeerStore(Database& database) : database_(database) {}
+
+  // Pins the card's certificate, address and proxy. ALREADY_EXISTS: the name is pinned to another
+  // certificate and is not to be replaced, or the certificate is another peer's.
+  absl::Status Put(const Card& card, Replace replace) const;
+  // Removes a peer's pin and its grants. NOT_FOUND: it has none.
+  absl::Status Remove(std::string_view name) const;
+
+  // NOT_FOUND, with the command that would add it.
+  absl::StatusOr<Card> Get(std::string_view name) const;
+  // In order of name.
+  absl::StatusOr<std::vector<std::string>> Names() const;
+
+  // The name of the peer that this PEM certificate is pinned for.
+  // UNAUTHENTICATED: it is not pinned, or is out of date.
+  absl::StatusOr<std::string> Authenticate(std::string_view certificate) const;
+
+ private:
+  Database& database_;
+};
+
+}  // namespace cleave

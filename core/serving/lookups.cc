@@ -1,0 +1,72 @@
+#include "core/serving/lookups.h"
+
+#include <array>
+
+#include "core/base/status.h"
+#include "core/base/unicode.h"
+#include "core/job/plan.h"
+#include "core/link/frames.h"
+#include "core/session/handshake.h"
+
+namespace cleave {
+
+absl::StatusOr<Lookups> Lookups::Open(Link& link, const Part& part, size_t partner) {
+  const Top& top = part.top.value();
+  const Member& member = top.Partner(partner);
+  v1::Invitation invitation;
+  invitation.set_job_id(part.job_id);
+  invitation.mutable_score()->set_dataset(member.dataset);
+  ABSL_RETURN_IF_ERROR(Invite(top.members[top.leader].name, std::array{&link}, {&invitation, 1}));
+  ABSL_RETURN_IF_ERROR(
+      AwaitNumber(link, Frame::kCutWidth, member.cut_width, member.cut_width).status());
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<LookupReceiver> receiver,
+                        ChannelFor(part.encryption).OpenLookupReceiver(link, part, partner));
+  return Lookups(link, part.ArrivingWidth(member), std::move(receiver));
+}
+
+absl::Status Lookups::Send(const v1::Lookup& lookup) {
+  Frame frame;
+  *frame.mutable_lookup() = lookup;
+  return link_->Send(frame);
+}
+
+absl::StatusOr<RowCuts> Lookups::AwaitFound(int64_t rows) {
+  ABSL_ASSIGN_OR_RETURN(Frame frame, Await(*link_, Frame::kFound));
+  v1::Found& found = *frame.mutable_found();
+  if (found.outcomes_size() != rows || found.version().size() > 64) {
+    return Violation(*link_, "an answer of another size than the lookup");
+  }
+  RowCuts cuts(rows, width_);
+  cuts.version = Printable(found.version());
+  ABSL_RETURN_IF_ERROR(receiver_->Take(std::move(*found.mutable_cuts()), cuts));
+  for (int i = 0; i < rows; ++i) {
+    cuts.outcomes[i] = found.outcomes(i);
+    if (cuts.outcomes[i] < v1::OUTCOME_CUT || cuts.outcomes[i] > v1::OUTCOME_OVER_RATE) {
+      return Violation(*link_, "an unknown outcome");
+    }
+    if (cuts.outcomes[i] != v1::OUTCOME_CUT) cuts.values[i].zero_();
+  }
+  return cuts;
+}
+
+absl::Status Lookups::End() { return SendNumber(*link_, Frame::kFinished, 0); }
+
+absl::Status PartnerLookups(
+    Link& leader, const Part& part, const PeerSigner& signer,
+    const std::function<absl::StatusOr<RowCuts>(std::vector<std::string>)>& look) {
+  ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kCutWidth, part.bottom.value().width()));
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<LookupSender> sender,
+                        ChannelFor(part.encryption).OpenLookupSender(leader, part, signer));
+  while (true) {
+    ABSL_ASSIGN_OR_RETURN(const Frame frame, leader.Receive());
+    if (frame.has_finished()) return absl::OkStatus();
+    const auto& keys = frame.lookup().keys();
+    if (!frame.has_lookup() || keys.size() > kScoringBatchRows) {
+      return Violation(leader, "other than a lookup of a batch of ids");
+    }
+    ABSL_ASSIGN_OR_RETURN(const RowCuts cuts, look({keys.begin(), keys.end()}));
+    ABSL_RETURN_IF_ERROR(sender->Answer(frame.lookup(), cuts));
+  }
+}
+
+}  // namespace cleave

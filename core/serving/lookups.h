@@ -1,0 +1,46 @@
+// Live scoring between a leader and one partner: over a link that stays open, the leader sends ids
+// in the clear, and the partner answers with their cuts. No function closes its link.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "core/channel/channel.h"
+#include "core/link/link.h"
+#include "core/part/part.h"
+#include "core/serving/live_table.h"
+
+namespace cleave {
+
+// The leader's end.
+class Lookups {
+ public:
+  // Starts with the invitation, and returns once the partner has its part and its table at hand.
+  // `link` and `part` must outlive the result.
+  static absl::StatusOr<Lookups> Open(Link& link, const Part& part, size_t partner);
+
+  // At most kScoringBatchRows keys. Each is followed by one AwaitFound.
+  absl::Status Send(const v1::Lookup& lookup);
+  // Under Paillier, its values are the cuts' images.
+  absl::StatusOr<RowCuts> AwaitFound(int64_t rows);
+  absl::Status End();
+
+  // With masks: this partner's entry in a lookup's roster.
+  const v1::MaskKey& mask_key() const { return receiver_->mask_key(); }
+
+ private:
+  Lookups(Link& link, int64_t width, std::unique_ptr<LookupReceiver> receiver)
+      : link_(&link), width_(width), receiver_(std::move(receiver)) {}
+
+  Link* link_;
+  int64_t width_;
+  std::unique_ptr<LookupReceiver> receiver_;
+};
+
+// Call it once AwaitInvitation has returned and the owner's grant allows it.
+absl::Status PartnerLookups(
+    Link& leader, const Part& part, const PeerSigner& signer,
+    const std::function<absl::StatusOr<RowCuts>(std::vector<std::string> keys)>& look);
+
+}  // namespace cleave

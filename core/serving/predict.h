@@ -1,0 +1,37 @@
+// Scores a table with a finished model: the parties align it as for training, then stream cuts.
+// Neither function closes its links.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/align/align.h"
+#include "core/channel/cut_noise.h"
+#include "core/part/part.h"
+#include "core/session/peer_signer.h"
+
+namespace cleave {
+
+struct Predictions {
+  // The rows of the leader's table that every party holds.
+  Rows rows;
+  // For each of those, what Top::Scores gives.
+  at::Tensor scores;
+  v1::Rows counts;
+  // What the owner should know about its table and the overlap.
+  std::vector<std::string> notes;
+};
+
+// `part` has a top. Each partner uses the dataset that its member of the top names.
+absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, const Dataset& dataset,
+                                           AlignmentCache& alignments);
+
+// Call it once AwaitInvitation has returned and the owner's grant allows it. `aligned` hears the
+// number of rows before any cut leaves.
+absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& dataset,
+                               const RowNoise& noise, const PeerSigner& signer,
+                               const AlignContext& context,
+                               const std::function<absl::Status(int64_t rows)>& aligned);
+
+}  // namespace cleave

@@ -1,0 +1,194 @@
+#include "core/serving/score_batch.h"
+
+#include <algorithm>
+
+#include "ATen/ops/zeros.h"
+
+#include "core/base/status.h"
+#include "core/base/unicode.h"
+#include "core/channel/masked_sum.h"
+
+namespace cleave {
+namespace {
+
+constexpr size_t kLongestId = 1024;
+
+// The higher stands. A row that can never be scored is not called unavailable.
+int Severity(v1::RowStatus status) {
+  constexpr v1::RowStatus kOrder[] = {v1::ROW_STATUS_UNAVAILABLE, v1::ROW_STATUS_UNMATCHED,
+                                      v1::ROW_STATUS_INVALID};
+  const auto* const found = std::ranges::find(kOrder, status);
+  return found == std::end(kOrder) ? -1 : static_cast<int>(found - kOrder);
+}
+
+void Fault(v1::RowStatus status, const std::string& party, std::string_view reason,
+           v1::Prediction& row) {
+  if (Severity(status) > Severity(row.status())) row.set_status(status);
+  row.add_parties(party);
+  absl::StrAppend(row.mutable_reason(), row.reason().empty() ? "" : " ", Printable(reason));
+}
+
+// Marks `row` unless `party` gave a cut at `place`.
+void CheckOutcome(const std::string& party, const RowCuts& cuts, int64_t place,
+                  v1::Prediction& row) {
+  const v1::Outcome outcome = cuts.outcomes[place];
+  if (outcome == v1::OUTCOME_ABSENT) {
+    Fault(v1::ROW_STATUS_UNMATCHED, party, party + " does not hold the id.", row);
+  } else if (outcome == v1::OUTCOME_OVER_RATE) {
+    Fault(v1::ROW_STATUS_UNAVAILABLE, party, party + "'s grant allows fewer ids a second.", row);
+  } else if (outcome == v1::OUTCOME_UNFIT) {
+    const auto reason = cuts.reasons.find(place);
+    Fault(v1::ROW_STATUS_INVALID, party,
+          reason == cuts.reasons.end() ? party + "'s row does not suit the model." : reason->second,
+          row);
+  }
+}
+
+void AddVersion(const Member& member, const std::string& version, v1::ScoreResponse& response) {
+  v1::TableVersion& table = *response.add_tables();
+  table.set_party(member.name);
+  table.set_dataset(member.dataset);
+  table.set_version(version);
+}
+
+// Empty for a row that this finds invalid.
+std::vector<std::string> KeysOf(std::span<const Asked> asked, const TableOptions& options,
+                                const std::string& self, std::span<v1::Prediction> rows) {
+  const IdRule rule = IdRule::Parse(options.id_rule, options.id).value();
+  std::vector<std::string> keys(asked.size());
+  for (size_t i = 0; i < asked.size(); ++i) {
+    rows[i].set_id(asked[i].id);
+    const absl::StatusOr<std::string> key = asked[i].id.size() > kLongestId
+                                                ? Invalid("the id has over ", kLongestId, " bytes.")
+                                                : rule.KeyOf(asked[i].id);
+    keys[i] = key.value_or("");
+    if (!key.ok()) Fault(v1::ROW_STATUS_INVALID, self, key.status().message(), rows[i]);
+  }
+  return keys;
+}
+
+RowCuts OwnCuts(const Part& part, std::span<const Asked> asked, std::vector<std::string> keys,
+                const TableOptions& options, const absl::StatusOr<LiveTable*>& table,
+                std::span<v1::Prediction> rows) {
+  const Bottom& bottom = part.bottom.value();
+  const std::string& self = part.top.value().members[part.top.value().leader].name;
+  for (size_t i = 0; i < asked.size(); ++i) {
+    if (asked[i].features) keys[i].clear();
+  }
+  RowCuts cuts = table.ok() ? (*table)->Look(keys) : RowCuts(std::ssize(keys), bottom.width());
+  for (int64_t i = 0; i < std::ssize(asked); ++i) {
+    if (!rows[i].parties().empty()) continue;
+    if (const std::optional<Record>& features = asked[i].features) {
+      const absl::StatusOr<at::Tensor> cut = RecordCut(bottom, *features, options);
+      if (cut.ok()) cuts.values[i].copy_((*cut)[0]);
+      if (!cut.ok()) Fault(v1::ROW_STATUS_INVALID, self, cut.status().message(), rows[i]);
+    } else if (table.ok()) {
+      CheckOutcome(self, cuts, i, rows[i]);
+    } else {
+      // An application may be asking, and is told no more than a peer.
+      Fault(v1::ROW_STATUS_UNAVAILABLE, self,
+            PeerMessage(table.status()).value_or(self + " cannot read its table."), rows[i]);
+    }
+  }
+  return cuts;
+}
+
+}  // namespace
+
+absl::Status Late(const std::string& party) {
+  return Blame(party, absl::DeadlineExceededError(party + " did not answer in time."));
+}
+
+ScoreBatch::ScoreBatch(const Part& part, std::span<const Asked> rows, const TableOptions& options,
+                       const absl::StatusOr<LiveTable*>& table)
+    : part_(part), rows_(rows.size()), places_(rows.size(), -1) {
+  const Top& top = part.top.value();
+  std::vector<std::string> keys = KeysOf(rows, options, top.members[top.leader].name, rows_);
+  if (part.bottom) {
+    const RowCuts cuts = OwnCuts(part, rows, keys, options, table, rows_);
+    own_cuts_ = cuts.values;
+    own_version_ = cuts.version;
+  }
+  Shape open;
+  for (int64_t i = 0; i < std::ssize(rows); ++i) {
+    if (!rows_[i].parties().empty()) continue;
+    places_[i] = std::ssize(open);
+    open.push_back(i);
+    keys_.push_back(std::move(keys[i]));
+  }
+  if (part.bottom && open.size() < rows.size()) {
+    own_cuts_ = own_cuts_.index_select(0, IndexTensor(open));
+  }
+  for (const Member& member : top.Partners()) partners_.push_back({member, Late(member.name)});
+}
+
+void ScoreBatch::Take(size_t partner, const absl::StatusOr<RowCuts>& answer) {
+  partners_[partner].answer = answer;
+  scored_.reset();
+}
+
+absl::Status ScoreBatch::Score() {
+  const Top& top = part_.top.value();
+  std::vector<at::Tensor> cuts;
+  cuts.reserve(partners_.size() + 1);
+  std::vector<std::string_view> masked;
+  for (const auto& [member, answer] : partners_) {
+    cuts.push_back(answer.ok() ? answer->values
+                               : at::zeros({std::ssize(keys_), part_.ArrivingWidth(member)}));
+    if (answer.ok() && !answer->masked.empty()) masked.emplace_back(answer->masked);
+  }
+  if (!masked.empty() && masked.size() == cuts.size()) {
+    cuts[0] = SumOfMasked(masked, cuts[0].size(0), cuts[0].size(1));
+    unmasked_ = cuts[0].isfinite().all(1);
+    cuts[0].nan_to_num_();
+  }
+  if (part_.bottom) cuts.insert(cuts.begin() + static_cast<ptrdiff_t>(top.leader), own_cuts_);
+  ABSL_ASSIGN_OR_RETURN(output_, top.Output(std::move(cuts)));
+  scored_.emplace(top, top.Scores(output_));
+  if (AllFinite(output_)) output_.reset();
+  return absl::OkStatus();
+}
+
+void ScoreBatch::Judge(int64_t place, bool allow_partial, v1::Prediction& row) const {
+  for (const auto& [member, answer] : partners_) {
+    if (answer.ok()) {
+      CheckOutcome(member.name, *answer, place, row);
+    } else {
+      Fault(v1::ROW_STATUS_UNAVAILABLE, member.name, answer.status().message(), row);
+    }
+  }
+  const bool has_features = part_.bottom || row.parties_size() < std::ssize(partners_);
+  if (!row.parties().empty() &&
+      (!allow_partial || !has_features || row.status() == v1::ROW_STATUS_INVALID)) {
+    return;
+  }
+  const Top& top = part_.top.value();
+  if (unmasked_.defined() && !unmasked_[place].is_nonzero()) {
+    Fault(v1::ROW_STATUS_UNAVAILABLE, top.members[top.leader].name,
+          "the partners' masks do not cancel.", row);
+    return;
+  }
+  if (output_.defined() && !AllFinite(output_[place])) {
+    Fault(v1::ROW_STATUS_INVALID, top.members[top.leader].name, "the score is not finite.", row);
+    return;
+  }
+  row.set_status(row.parties().empty() ? v1::ROW_STATUS_OK : v1::ROW_STATUS_PARTIAL);
+  scored_.value().Fill(place, row);
+}
+
+absl::Status ScoreBatch::Answer(size_t first, size_t count, bool allow_partial,
+                                v1::ScoreResponse& response) {
+  if (!scored_ && !keys_.empty()) ABSL_RETURN_IF_ERROR(Score());
+  for (size_t i = first; i < first + count; ++i) {
+    v1::Prediction& row = *response.add_rows() = rows_[i];
+    if (places_[i] >= 0) Judge(places_[i], allow_partial, row);
+  }
+  const Top& top = part_.top.value();
+  if (!own_version_.empty()) AddVersion(top.members[top.leader], own_version_, response);
+  for (const auto& [member, answer] : partners_) {
+    if (answer.ok()) AddVersion(member, answer->version, response);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace cleave

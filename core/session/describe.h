@@ -1,0 +1,27 @@
+// A conversation without a job: the partner lists what it has granted to the leader, and then
+// echoes a few messages, by which the leader can measure the link. No function closes its link.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "core/link/link.h"
+
+namespace cleave {
+
+// Above gRPC's own limit for a message, and that of many proxies.
+inline constexpr size_t kLargestEcho = 5 << 20;
+inline constexpr int kMostEchoes = 16;
+
+// Starts with the invitation.
+absl::StatusOr<v1::Offer> AskOffer(std::string_view self, Link& partner);
+
+// Sends this many random bytes, and checks that they come back.
+absl::Status Echo(Link& partner, size_t bytes);
+
+absl::Status EndEchoes(Link& partner);
+
+// Call it once AwaitInvitation has returned.
+absl::Status PartnerDescribe(Link& leader, const v1::Offer& offer);
+
+}  // namespace cleave

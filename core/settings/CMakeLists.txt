@@ -1,0 +1,3 @@
+cleave_library(settings
+  SOURCES protection.cc
+  PUBLIC cleave_base)

@@ -1,0 +1,75 @@
+// What the training protocol needs from the program around it, beside its links.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+
+#include "cleave/v1/job.pb.h"
+#include "core/align/align.h"
+#include "core/base/key.h"
+#include "core/checkpoint/checkpoints.h"
+#include "core/checkpoint/coordinator.h"
+#include "core/metrics/quality.h"
+#include "core/part/warm_start.h"
+#include "core/session/peer_signer.h"
+#include "core/train/split/split.h"
+
+namespace cleave {
+
+// Hears how a job is going, on the job's thread.
+class Reporter {
+ public:
+  virtual ~Reporter() = default;
+
+  virtual void Note(const std::string& note) = 0;
+  // Called for every chunk of ids, as an epoch begins or resumes, and after every step, so it must
+  // be quick. `seconds` is not set.
+  virtual void Advance(v1::JobState state, const v1::Progress& progress) = 0;
+  virtual void Aligned(const v1::Rows& rows) = 0;
+  // A few times a second, and after each epoch.
+  virtual void Timed(const v1::Timing& timing) = 0;
+  virtual absl::Status EpochEnded(const v1::Epoch& epoch) = 0;
+  // After the last epoch, and after others as time allows.
+  virtual void Audited(const v1::Leakage& leakage) = 0;
+  // The finished model on the validation rows, and all else that was found. Leader only.
+  virtual void Judged(const Metrics& validation, const v1::Findings& findings) = 0;
+};
+
+struct TrainContext {
+  // This party's name.
+  std::string self;
+  std::string job_id;
+  // Mixed into the job's seed for initial weights and dropout. A leader that knew a partner's
+  // initial weights could invert its first cuts.
+  Key secret;
+  Reporter& reporter;
+  Checkpoints& checkpoints;
+  AlignmentCache& alignments;
+  // Checked at every step. Whoever requests a stop also cancels the links.
+  std::stop_token stop;
+  const WarmStart& start;
+  // A partner's last word, on each model before any of its cuts leaves. May be empty.
+  std::function<absl::Status(const Split& split, const Bottom& bottom)> admit;
+  // The leader's: how often to checkpoint within an epoch. 0 is at every step, whatever the cost.
+  absl::Duration checkpoint_interval = absl::Seconds(30);
+  // A partner's, for masks.
+  PeerSigner notary;
+  // A partner's, for each model: all parties are set up, and its cuts are about to leave. May be
+  // empty.
+  std::function<absl::Status(int64_t round, const Split& split)> spend;
+  int64_t round = 0;
+};
+
+void AddMetrics(const Metrics& metrics, google::protobuf::RepeatedPtrField<v1::Metric>& out);
+
+// It refers to the reporter and the checkpoints of `context`.
+CheckpointSettings CheckpointSettingsOf(const TrainContext& context);
+
+}  // namespace cleave

@@ -1,0 +1,59 @@
+#include "core/train/inference.h"
+
+#include <algorithm>
+
+#include "ATen/ops/arange.h"
+#include "ATen/ops/cat.h"
+
+#include "core/base/status.h"
+
+namespace cleave {
+namespace {
+
+Value ScoringBatch(const Input& input, int64_t start, int64_t rows) {
+  return input.Select(at::arange(start, std::min(start + kScoringBatchRows, rows), at::kLong));
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<at::Tensor>> GatherCuts(CutReceiver& receiver, const Part& part,
+                                                   const BatchSlot& slot, int64_t rows,
+                                                   const at::Tensor& own,
+                                                   std::span<double> computed) {
+  const Top& top = part.top.value();
+  ABSL_ASSIGN_OR_RETURN(std::vector<at::Tensor> cuts, receiver.Gather(part, slot, rows, computed));
+  if (own.defined()) cuts.insert(cuts.begin() + static_cast<ptrdiff_t>(top.leader), own);
+  for (at::Tensor& cut : cuts) cut = cut.to(top.model.device(), top.model.network().dtype());
+  return cuts;
+}
+
+absl::StatusOr<at::Tensor> LeadScoring(
+    CutReceiver& receiver, const Part& part, const Input& input, int64_t rows, WireFormat wire,
+    const std::function<absl::Status(const std::vector<at::Tensor>&)>& each) {
+  std::vector<at::Tensor> outputs;
+  for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
+    const int64_t count = std::min(kScoringBatchRows, rows - start);
+    ABSL_ASSIGN_OR_RETURN(
+        const at::Tensor own,
+        part.bottom ? part.bottom->Cut(ScoringBatch(input, start, rows)) : at::Tensor());
+    ABSL_ASSIGN_OR_RETURN(
+        const std::vector<at::Tensor> cuts,
+        GatherCuts(receiver, part, {Frame::kScoringCut, std::ssize(outputs), wire}, count, own));
+    if (each) ABSL_RETURN_IF_ERROR(each(cuts));
+    ABSL_ASSIGN_OR_RETURN(outputs.emplace_back(), part.top.value().Output(cuts));
+  }
+  return at::cat(outputs);
+}
+
+absl::Status PartnerScoring(CutSender& sender, const Part& part, const Input& input, int64_t rows,
+                            WireFormat wire, const Cover& cover) {
+  for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
+    const Value x = ScoringBatch(input, start, rows);
+    ABSL_ASSIGN_OR_RETURN(const at::Tensor cut, part.bottom.value().Cut(x));
+    const BatchSlot slot = {Frame::kScoringCut, start / kScoringBatchRows, wire};
+    ABSL_RETURN_IF_ERROR(sender.Send(part, slot, cover(cut, x, start), nullptr, {}).status());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace cleave

@@ -1,0 +1,24 @@
+#include "core/train/schedule.h"
+
+#include <algorithm>
+
+#include "ATen/ops/arange.h"
+
+#include "core/base/key.h"
+
+namespace cleave {
+
+Schedule::Schedule(int64_t seed, const TrainSettings& settings, int64_t rows)
+    : seed_(seed),
+      settings_(settings),
+      rows_(rows),
+      batch_rows_(settings.batch_size == TrainSettings::kAllRows
+                      ? rows
+                      : std::min(settings.batch_size, rows)) {}
+
+at::Tensor Schedule::Order(int64_t epoch) const {
+  return settings_.shuffle ? IndexTensor(Permutation(Key(seed_).Fold("order").Fold(epoch), rows_))
+                           : at::arange(rows_, at::kLong);
+}
+
+}  // namespace cleave

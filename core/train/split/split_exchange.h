@@ -1,0 +1,17 @@
+// The leader tells its partners which of the common rows are on each side of a split.
+#pragma once
+
+#include "core/align/align.h"
+#include "core/train/split/split.h"
+
+namespace cleave {
+
+// The validation and test rows are those of `held_out`, which may be `training` again.
+absl::Status SendSplit(Links partners, const Split& split, const Alignment& training,
+                       const Alignment& held_out);
+
+// A row comes as often as the leader has rows of its id.
+absl::StatusOr<Split> AwaitSplit(Link& leader, const Alignment& training,
+                                 const Alignment& held_out);
+
+}  // namespace cleave

@@ -1,0 +1,243 @@
+#include "core/train/step.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "ATen/ops/tensor.h"
+#include "ATen/ops/zeros_like.h"
+
+#include "core/base/status.h"
+#include "core/channel/cut_noise.h"
+#include "core/link/frames.h"
+#include "core/privacy/correlation.h"
+#include "core/privacy/gradient_noise.h"
+#include "core/train/absences.h"
+#include "core/train/inference.h"
+#include "core/train/selection.h"
+
+namespace cleave {
+namespace {
+
+void UpdateOrSkip(std::span<Model* const> models, bool skip, double lr_scale = 1) {
+  if (skip) {
+    for (Model* model : models) model->SkipUpdate();
+  } else {
+    Model::UpdateTogether(models, lr_scale);
+  }
+}
+
+bool AgreeOnOverflow(const Model& model, const PipelineConfig& pace) {
+  return model.definition().precision.scales() && pace.depth == 1;
+}
+
+struct TopLoss {
+  LossValue value;
+  // As Batch.held_rows.
+  std::string selected;
+};
+
+absl::StatusOr<TopLoss> LossOf(const Loss& loss, const at::Tensor& output, const Targets& targets,
+                               const std::optional<Selector>& selector, const Key& key,
+                               TrainingProgress& course) {
+  ABSL_ASSIGN_OR_RETURN(LossValue all, targets.Evaluate(loss, output));
+  if (!selector) return TopLoss{std::move(all)};
+  ABSL_ASSIGN_OR_RETURN(at::Tensor losses, loss.Rows(output, targets.labels));
+  losses = Plain(losses);
+  const std::vector<float> chosen =
+      SelectRows(*selector, PlainValues(losses), key.Fold("selection"), course.losses);
+  ABSL_ASSIGN_OR_RETURN(const LossValue some,
+                        targets.Evaluate(loss, output, at::tensor(chosen, at::kFloat)));
+  return TopLoss{{all.mean, some.gradient}, PackBits({chosen.begin(), chosen.end()})};
+}
+
+struct TopResult {
+  TopLoss loss;
+  // One for each cut.
+  std::vector<at::Tensor> errors;
+};
+
+// From the cuts through the merge and the top model to the loss, and back.
+absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
+                                 const Targets& targets, const std::optional<Selector>& selector,
+                                 const Key& key, TrainingProgress& course) {
+  std::optional<Pass> merge;
+  if (top.interactive) {
+    ABSL_ASSIGN_OR_RETURN(merge, top.interactive->Forward(CutTuple(cuts), key.Fold("merge"),
+                                                          InputGradient::kCompute));
+  }
+  ABSL_ASSIGN_OR_RETURN(Pass pass,
+                        top.model.Forward(merge ? merge->output() : Value{Merge(top.merge, cuts)},
+                                          key.Fold("top"), InputGradient::kCompute));
+  ABSL_ASSIGN_OR_RETURN(TopLoss loss, LossOf(top.model.loss().value(), pass.output().tensor,
+                                             targets, selector, key, course));
+  ABSL_ASSIGN_OR_RETURN(const Value merged, std::move(pass).Backward({loss.value.gradient}));
+  if (!merge) return TopResult{std::move(loss), MergeBackward(top.merge, cuts, merged.tensor)};
+  ABSL_ASSIGN_OR_RETURN(const Value errors, std::move(*merge).Backward(merged));
+  TopResult result = {std::move(loss)};
+  for (const Value& error : errors.items) result.errors.push_back(error.tensor);
+  return result;
+}
+
+// Returns whether the step was skipped.
+absl::StatusOr<bool> LeadUpdate(Links partners, std::span<Model* const> models,
+                                const PipelineConfig& pace) {
+  bool overflowed = std::ranges::any_of(models, &Model::overflowed);
+  if (AgreeOnOverflow(*models[0], pace)) {
+    for (Link* partner : Present(partners)) {
+      ABSL_ASSIGN_OR_RETURN(const int64_t theirs, AwaitNumber(*partner, Frame::kOverflow, 0, 1));
+      overflowed |= theirs == 1;
+    }
+    for (Link* partner : Present(partners)) {
+      ABSL_RETURN_IF_ERROR(SendNumber(*partner, Frame::kOverflow, overflowed ? 1 : 0));
+    }
+  }
+  UpdateOrSkip(models, overflowed);
+  return overflowed;
+}
+
+}  // namespace
+
+at::Tensor LeaderSteps::ProtectedGradient(size_t partner, const Merged& merged,
+                                          const at::Tensor& labels, int64_t step) const {
+  const Top& top = own_.part.top.value();
+  const Protection& protect = job_.parties[job_.leader].protect;
+  const size_t place = top.CutOfPartner(partner);
+  at::Tensor error = merged.errors[place];
+  if (protect.distance_correlation > 0) {
+    const bool summed = job_.encryption.traits().sums_partners;
+    const at::Tensor& cut = merged.cuts[summed ? top.CutOfPartner(0) : place];
+    error =
+        Plain(error).add(CorrelationGradient(top.task, cut, labels), protect.distance_correlation);
+  }
+  // Partners with equal errors get equal noise, which they then cannot average.
+  if (protect.gradient_noise > 0) {
+    error = WithGradientNoise(error, protect.gradient_noise, own_.noise.Fold(step));
+  }
+  const at::Tensor& kept = merged.kept[place];
+  return kept.defined() ? error.mul(kept.to(error.device())) : error;
+}
+
+absl::Status LeaderSteps::SendGradients(const Step& step, const Key& key, const Merged& merged,
+                                        const at::Tensor& labels, const v1::Batch& facts) {
+  const Links partners = own_.receiver->partners();
+  const BatchSlot slot = {Frame::kCutError, step.number, own_.pace.wire};
+  for (int64_t i = 0; i < std::ssize(partners); ++i) {
+    if (!partners[i]) continue;
+    const at::Tensor& cut = merged.cuts[own_.part.top.value().CutOfPartner(i)];
+    // The step will be skipped, and a partner would refuse errors that are not finite.
+    const at::Tensor error = facts.overflowed() ? at::zeros_like(cut)
+                                                : ProtectedGradient(i, merged, labels, step.number);
+    ABSL_ASSIGN_OR_RETURN(const at::Tensor sent,
+                          own_.receiver->SendError(own_.part, i, slot, error, key.Fold(i), facts));
+    if (!audit_) continue;
+    audit_->Saw(i, step.batches[0], cut);
+    audit_->Sent(i, step.number, step.batches[0], sent);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, TrainingProgress& course) {
+  Top& top = own_.part.top.value();
+  CutReceiver& receiver = *own_.receiver;
+  const at::Tensor& rows = step.batches[0];
+  const Key key = step.epoch_key.Fold(step.number);
+  std::vector<Model*> models = {&top.model};
+  if (top.interactive) models.push_back(&*top.interactive);
+  std::optional<BottomPass> pass;
+  if (std::optional<Bottom>& bottom = own_.part.bottom) {
+    std::ranges::copy(bottom->Models(), std::back_inserter(models));
+    ABSL_ASSIGN_OR_RETURN(pass, bottom->Forward(own_.train_input.Select(rows), key.Fold("bottom")));
+  }
+  const Targets wanted = targets_.Select(rows);
+
+  course.computed.resize(receiver.partners().size());
+  Merged merged;
+  ABSL_ASSIGN_OR_RETURN(
+      merged.cuts, GatherCuts(receiver, own_.part, {Frame::kCut, step.number, own_.pace.wire},
+                              rows.numel(), pass ? pass->cut() : at::Tensor(), course.computed));
+  std::vector<at::Tensor> cuts = merged.cuts;
+  merged.kept = DropPartners(top, key, cuts);
+  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, wanted, job_.selector, key, course));
+  merged.errors = std::move(result.errors);
+
+  v1::Batch facts;
+  facts.set_checkpoint(step.checkpoint);
+  // Which rows have a high loss tells of their labels, and these two make every row's error count.
+  const Protection& protect = job_.parties[job_.leader].protect;
+  if (protect.gradient_noise == 0 && protect.distance_correlation == 0) {
+    facts.set_held_rows(result.loss.selected);
+  }
+  facts.set_overflowed(std::ranges::any_of(models, &Model::overflowed));
+  // The partners' errors go first, so that they work while the leader's own bottom does.
+  ABSL_RETURN_IF_ERROR(SendGradients(step, key, merged, wanted.labels, facts));
+  if (pass) {
+    const at::Tensor& error = merged.errors[top.leader];
+    ABSL_RETURN_IF_ERROR(
+        std::move(*pass).Backward(facts.overflowed() ? at::zeros_like(error) : error));
+  }
+  ABSL_RETURN_IF_ERROR(receiver.FinishStep(own_.part));
+  ABSL_ASSIGN_OR_RETURN(const bool skipped, LeadUpdate(receiver.partners(), models, own_.pace));
+  return StepResult{result.loss.value.mean, skipped, step.checkpoint};
+}
+
+absl::Status PartnerSteps::SendNextCut(const Step& step, const TrainingProgress& course) {
+  const size_t ahead = passes_.size();
+  const int64_t number = step.number + static_cast<int64_t>(ahead);
+  const Key key = step.epoch_key.Fold(number);
+  const Value x = gathered_ ? std::exchange(gathered_, std::nullopt).value()
+                            : own_.train_input.Select(step.batches[ahead]);
+  ABSL_ASSIGN_OR_RETURN(BottomPass pass, own_.part.bottom.value().Forward(x, key.Fold("bottom")));
+  v1::Batch facts;
+  facts.set_computed(course.seconds - course.waited);
+  const Key rounding = key.Fold("rounding");
+  const at::Tensor cut =
+      WithBatchNoise(own_.part.bottom.value(), pass.cut(), own_.noise.Fold(number));
+  ABSL_ASSIGN_OR_RETURN(
+      const at::Tensor seen,
+      own_.sender->Send(own_.part, {Frame::kCut, number, own_.pace.wire}, cut, &rounding, facts));
+  if (audit_) audit_->Sent(step.batches[ahead], seen);
+  passes_.push_back(std::move(pass));
+  if (ahead + 1 < step.batches.size()) {
+    gathered_ = own_.train_input.Select(step.batches[ahead + 1]);
+  } else if (own_.pace.depth > 1) {
+    of_last_cut_ = own_.part.bottom.value().CopyParameters();
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const TrainingProgress& course) {
+  const PipelineConfig& pace = own_.pace;
+  Bottom& bottom = own_.part.bottom.value();
+  ABSL_RETURN_IF_ERROR(bottom.AssignParameters(std::exchange(own_.part.ahead, {})));
+  while (std::ssize(passes_) < std::min(pace.depth, step.undrained)) {
+    ABSL_RETURN_IF_ERROR(SendNextCut(step, course));
+  }
+  Link& leader = own_.sender->leader();
+  ABSL_ASSIGN_OR_RETURN(
+      const ReceivedBatch error,
+      own_.sender->AwaitError(own_.part, {Frame::kCutError, step.number, pace.wire},
+                              step.batches[0].numel(), own_.key));
+  if (error.facts.checkpoint() && step.undrained > 1) {
+    return Violation(leader, "a checkpoint with batches in flight");
+  }
+  ABSL_RETURN_IF_ERROR(std::move(passes_.front()).Backward(error.values));
+  passes_.pop_front();
+  const std::vector<Model*> models = bottom.Models();
+  int64_t overflow =
+      error.facts.overflowed() || std::ranges::any_of(models, &Model::overflowed) ? 1 : 0;
+  if (AgreeOnOverflow(*models[0], pace)) {
+    ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kOverflow, overflow));
+    ABSL_ASSIGN_OR_RETURN(overflow, AwaitNumber(leader, Frame::kOverflow, overflow, 1));
+  }
+  const double progress =
+      static_cast<double>(step.number) / static_cast<double>(own_.schedule.steps());
+  UpdateOrSkip(models, overflow == 1, pace.LrScale(progress, bottom.model.updater().optimizer()));
+  if (step.batches.size() == 1 && pace.depth > 1) {
+    own_.part.ahead = bottom.CopyParameters();
+    ABSL_RETURN_IF_ERROR(bottom.AssignParameters(std::exchange(of_last_cut_, {})));
+  }
+  return StepResult{.skipped = overflow == 1, .checkpoint = error.facts.checkpoint()};
+}
+
+}  // namespace cleave

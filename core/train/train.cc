@@ -1,0 +1,105 @@
+#include "core/train/train.h"
+
+#include <algorithm>
+
+#include "core/base/status.h"
+#include "core/link/frames.h"
+#include "core/train/findings.h"
+#include "core/train/split/saved_split.h"
+#include "core/train/supervision.h"
+#include "core/train/trials.h"
+
+namespace cleave {
+namespace {
+
+// Without validation rows, these are what later scores are compared with.
+Rows SampleOf(const Rows& rows) {
+  constexpr size_t kMostRows = 10'000;
+  Rows sample(std::min(rows.size(), kMostRows));
+  for (size_t i = 0; i < sample.size(); ++i) sample[i] = rows[i * rows.size() / sample.size()];
+  return sample;
+}
+
+absl::Status CheckComparable(const Job& job, const PartyData& data, const Split& split) {
+  if (!job.judging.compare || job.task != Task::kBinary) return absl::OkStatus();
+  const at::Tensor labels =
+      data.held_out().labels.Gather(split.test.empty() ? split.validation : split.test);
+  if (labels.ne(labels[0]).any().is_nonzero()) return absl::OkStatus();
+  return Invalid("train.compare: the rows to compare on all have one label. Hold out more rows.");
+}
+
+absl::Status AwaitSaved(Links partners, int64_t step) {
+  for (Link* partner : partners) {
+    ABSL_RETURN_IF_ERROR(AwaitNumber(*partner, Frame::kSaved, step, step).status());
+  }
+  return absl::OkStatus();
+}
+
+// All is done by now, so a partner that has just gone away does not fail the job.
+absl::Status SendFinished(Links partners, int64_t step) {
+  for (Link* partner : partners) SendNumber(*partner, Frame::kFinished, step).IgnoreError();
+  return absl::OkStatus();
+}
+
+absl::Status ConfirmSaved(Link& leader, int64_t step) {
+  ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kSaved, step));
+  return AwaitNumber(leader, Frame::kFinished, step, step).status();
+}
+
+}  // namespace
+
+absl::Status LeadTraining(Links partners, const Job& job, const PartyData& given,
+                          const TrainContext& context) {
+  const PartyBlock& own = job.parties[job.leader];
+  std::optional<PartyData> randomised;
+  if (own.protect.label_epsilon) randomised = Randomised(own, given, context.secret);
+  const PartyData& data = randomised ? *randomised : given;
+  ABSL_ASSIGN_OR_RETURN(Matching matching, LeadMatching(partners, job, data, context));
+  if (job.align_only) {
+    context.reporter.Aligned(matching.Counts({}));
+    ABSL_RETURN_IF_ERROR(AwaitSaved(partners, 0));
+    return SendFinished(partners, 0);
+  }
+  const Rows& rows = matching.training.rows;
+  ABSL_ASSIGN_OR_RETURN(Split split, DrawSplit(job, data, rows, matching.held_out().rows,
+                                               SavedSplit(data.dataset, context.start.split)));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Split> folds, DrawFolds(job, data, rows));
+  ABSL_RETURN_IF_ERROR(CheckComparable(job, data, split));
+  context.reporter.Aligned(matching.Counts(split));
+
+  // The splits have those rows now, and the inputs are about to make the peak of memory.
+  matching.training.rows = Rows();
+  if (split.validation.empty()) split.test = SampleOf(split.train);
+  ABSL_ASSIGN_OR_RETURN(const Trained trained,
+                        LeadFit(partners, job, data, matching, split, {}, context));
+  v1::Findings findings = FindingsOf(trained, data.held_out().labels.Gather(split.validation));
+  Trials trials = {partners, job, data, matching, context};
+  ABSL_RETURN_IF_ERROR(trials.CrossValidate(folds, findings));
+  if (job.judging.compare) ABSL_RETURN_IF_ERROR(trials.Compare(split, trained, findings));
+  context.reporter.Judged(trained.validation, findings);
+
+  const int64_t step = trained.part.step;
+  ABSL_RETURN_IF_ERROR(AwaitSaved(partners, step));
+  ABSL_RETURN_IF_ERROR(context.checkpoints.SaveSplit(IdsOf(data, split, context.start.split)));
+  ABSL_RETURN_IF_ERROR(context.checkpoints.SavePart(step, EncodePart(trained.part)));
+  return SendFinished(partners, step);
+}
+
+absl::Status PartnerTraining(Link& leader, const Assignment& assignment, const PartyData& data,
+                             const TrainContext& context) {
+  ABSL_ASSIGN_OR_RETURN(const Matching matching, PartnerMatching(leader, data, context));
+  if (assignment.align_only) {
+    context.reporter.Aligned(matching.Counts({}));
+    return ConfirmSaved(leader, 0);
+  }
+  ABSL_ASSIGN_OR_RETURN(const Part part, PartnerFit(leader, assignment, data, matching, context));
+  for (int64_t trial = 1; trial <= assignment.trials; ++trial) {
+    TrialReporter reporter(context, absl::StrCat("trial ", trial, " of ", assignment.trials));
+    ABSL_RETURN_IF_ERROR(
+        PartnerFit(leader, assignment, data, matching, reporter.Context(trial)).status());
+  }
+  ABSL_RETURN_IF_ERROR(context.checkpoints.SavePart(part.step, EncodePart(part)));
+  return ConfirmSaved(leader, part.step);
+}
+
+}  // namespace cleave

@@ -1,0 +1,14 @@
+// Where an alias points, for people and for programs.
+#pragma once
+
+#include <string>
+
+#include "cleave/v1/admin.pb.h"
+#include "core/base/document.h"
+
+namespace cleave {
+
+std::string DeploymentText(const v1::Deployment& deployment);
+Json DeploymentJson(const v1::Deployment& deployment);
+
+}  // namespace cleave

@@ -1,0 +1,33 @@
+#include "core/views/scores.h"
+
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+
+namespace cleave {
+
+std::string StatusName(v1::RowStatus status) {
+  return absl::AsciiStrToLower(absl::StripPrefix(v1::RowStatus_Name(status), "ROW_STATUS_"));
+}
+
+Json ScoresJson(const v1::ScoreResponse& response) {
+  Json json = {{"job", response.job_id()}, {"tables", Json::array()}};
+  for (const v1::TableVersion& table : response.tables()) {
+    json["tables"].push_back(
+        {{"party", table.party()}, {"dataset", table.dataset()}, {"version", table.version()}});
+  }
+  for (const v1::Prediction& row : response.rows()) {
+    Json& out =
+        json["rows"].emplace_back(Json{{"id", row.id()}, {"status", StatusName(row.status())}});
+    if (row.has_label()) out["prediction"] = row.label();
+    if (row.has_value()) out["prediction"] = row.value();
+    for (int i = 0; i < row.scores_size(); ++i) out[response.score_names(i)] = row.scores(i);
+    if (row.parties().empty()) continue;
+    out["parties"] = std::vector(row.parties().begin(), row.parties().end());
+    out["reason"] = row.reason();
+  }
+  return json;
+}
+
+}  // namespace cleave

@@ -1,0 +1,253 @@
+#include "server/admin/admin_service.h"
+
+#include <functional>
+#include <thread>
+#include <utility>
+
+#include "spdlog/spdlog.h"
+
+#include "core/base/status.h"
+#include "core/base/unicode.h"
+#include "server/admin/doctor.h"
+#include "server/leader/job_control.h"
+#include "server/leader/partner_calls.h"
+#include "server/leader/submission.h"
+#include "server/runtime/periodic.h"
+#include "server/transport/tls.h"
+
+namespace cleave {
+namespace {
+
+constexpr absl::Duration kWatchInterval = absl::Milliseconds(100);
+
+grpc::Status Handle(std::string_view call, const std::function<absl::Status()>& body) {
+  const absl::Status status = Guard(body);
+  if (status.ok()) return grpc::Status::OK;
+  // gRPC sends the message as a header, and drops the call if that is too long.
+  constexpr size_t kLongest = 2000;
+  const std::string message = Printable(status.message().substr(0, kLongest));
+  spdlog::warn("{}: {}", call, message);
+  return {static_cast<grpc::StatusCode>(status.code()), message};
+}
+
+// Runs `body` with a token that stops when the daemon does, or when the caller hangs up, which
+// gRPC's synchronous API only shows when asked.
+absl::Status WhileWanted(const grpc::ServerContext& context, const JobManager& jobs,
+                         const std::function<absl::Status(const std::stop_token&)>& body) {
+  std::stop_source stop;
+  const std::stop_callback on_shutdown(jobs.shutdown_token(), [&] { stop.request_stop(); });
+  const std::jthread watcher = Every(kWatchInterval, [&] {
+    if (context.IsCancelled()) stop.request_stop();
+  });
+  return body(stop.get_token());
+}
+
+}  // namespace
+
+grpc::Status AdminService::Train(grpc::ServerContext* /*context*/, const v1::TrainRequest* request,
+                                 v1::TrainResponse* response) {
+  return Handle("train", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(*response->mutable_job_id(), StartTraining(party_, jobs_, *request));
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::CheckJob(grpc::ServerContext* context,
+                                    const v1::CheckJobRequest* request,
+                                    v1::CheckJobResponse* response) {
+  return Handle("check", [&] {
+    return WhileWanted(*context, jobs_, [&](const std::stop_token& stop) -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(*response, RunCheck(party_, jobs_, *request, stop));
+      return absl::OkStatus();
+    });
+  });
+}
+
+grpc::Status AdminService::GetJob(grpc::ServerContext* /*context*/,
+                                  const v1::GetJobRequest* request, v1::GetJobResponse* response) {
+  return Handle("status", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(*response->mutable_job(), jobs_.Get(request->job_id()));
+    ABSL_ASSIGN_OR_RETURN(const v1::TrainRequest submitted,
+                          party_.jobs().RequestOf(request->job_id()));
+    response->set_file(submitted.job());
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::WatchJob(grpc::ServerContext* /*context*/,
+                                    const v1::WatchJobRequest* request,
+                                    grpc::ServerWriter<v1::WatchJobResponse>* writer) {
+  return Handle("wait", [&]() -> absl::Status {
+    for (int64_t epochs = 0;; jobs_.AwaitEnd(request->job_id(), kWatchInterval)) {
+      v1::WatchJobResponse response;
+      ABSL_ASSIGN_OR_RETURN(*response.mutable_job(), jobs_.Get(request->job_id(), epochs));
+      epochs += response.job().epochs_size();
+      const bool still =
+          response.job().has_ended() || response.job().state() == v1::JOB_STATE_PAUSED;
+      if (!writer->Write(response) || still) return absl::OkStatus();
+      if (jobs_.shutdown_token().stop_requested()) return jobs_.Explain(Stopped());
+    }
+  });
+}
+
+grpc::Status AdminService::ListJobs(grpc::ServerContext* /*context*/,
+                                    const v1::ListJobsRequest* request,
+                                    v1::ListJobsResponse* response) {
+  return Handle("jobs", [&]() -> absl::Status {
+    const int64_t size = request->page_size();
+    if (size < 0) return Invalid("page_size: expected 0 or more, but found ", size, ".");
+    // One more than a page shows whether there is a next one.
+    ABSL_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs,
+                          jobs_.List(request->page_token(), size == 0 ? -1 : size + 1));
+    if (size > 0 && std::ssize(jobs) > size) {
+      jobs.pop_back();
+      response->set_next_page_token(jobs.back().id());
+    }
+    response->mutable_jobs()->Assign(jobs.begin(), jobs.end());
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::CancelJob(grpc::ServerContext* /*context*/,
+                                     const v1::CancelJobRequest* request,
+                                     v1::CancelJobResponse* response) {
+  return Handle("cancel", [&]() -> absl::Status {
+    ABSL_RETURN_IF_ERROR(cleave::CancelJob(party_, jobs_, request->job_id()));
+    ABSL_ASSIGN_OR_RETURN(*response->mutable_job(), jobs_.Get(request->job_id()));
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::ResumeJob(grpc::ServerContext* /*context*/,
+                                     const v1::ResumeJobRequest* request,
+                                     v1::ResumeJobResponse* /*response*/) {
+  return Handle("resume", [&] { return cleave::ResumeJob(party_, jobs_, request->job_id()); });
+}
+
+grpc::Status AdminService::DecideJob(grpc::ServerContext* /*context*/,
+                                     const v1::DecideJobRequest* request,
+                                     v1::DecideJobResponse* /*response*/) {
+  return Handle("decide", [&] {
+    const std::string& reason = request->reason();
+    const absl::Status rejection = Shareable(
+        Error(Cause::kDenied, "the owner rejected this job", reason.empty() ? "." : ": ", reason));
+    return jobs_.GiveVerdict(request->job_id(), request->approve() ? absl::OkStatus() : rejection);
+  });
+}
+
+grpc::Status AdminService::DeleteJob(grpc::ServerContext* /*context*/,
+                                     const v1::DeleteJobRequest* request,
+                                     v1::DeleteJobResponse* /*response*/) {
+  return Handle("delete", [&] {
+    return models_.Retire(request->job_id(),
+                          [&] { return DeleteJobsPart(party_, jobs_, request->job_id()); });
+  });
+}
+
+grpc::Status AdminService::DescribePeer(grpc::ServerContext* context,
+                                        const v1::DescribePeerRequest* request,
+                                        v1::DescribePeerResponse* response) {
+  return Handle("grants", [&] {
+    return WhileWanted(*context, jobs_, [&](const std::stop_token& stop) -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(*response->mutable_offer(), FetchOffer(party_, request->peer(), stop));
+      return absl::OkStatus();
+    });
+  });
+}
+
+grpc::Status AdminService::DiagnosePeer(grpc::ServerContext* context,
+                                        const v1::DiagnosePeerRequest* request,
+                                        v1::DiagnosePeerResponse* response) {
+  return Handle("doctor", [&] {
+    return WhileWanted(*context, jobs_, [&](const std::stop_token& stop) -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(const Card peer, party_.peers().Get(request->peer()));
+      *response->mutable_diagnosis() = Diagnose(party_, peer, stop);
+      return absl::OkStatus();
+    });
+  });
+}
+
+grpc::Status AdminService::Predict(grpc::ServerContext* context, const v1::PredictRequest* request,
+                                   grpc::ServerWriter<v1::PredictResponse>* writer) {
+  return Handle("predict", [&] {
+    return WhileWanted(*context, jobs_, [&](const std::stop_token& stop) -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(PredictionRows rows, RunPrediction(party_, jobs_, *request, stop));
+      while (!rows.done()) {
+        if (!writer->Write(rows.Next())) return Stopped();
+      }
+      return absl::OkStatus();
+    });
+  });
+}
+
+grpc::Status AdminService::Evaluate(grpc::ServerContext* context,
+                                    const v1::EvaluateRequest* request,
+                                    v1::EvaluateResponse* response) {
+  return Handle("evaluate", [&] {
+    return WhileWanted(*context, jobs_, [&](const std::stop_token& stop) -> absl::Status {
+      ABSL_ASSIGN_OR_RETURN(*response, RunEvaluation(party_, jobs_, *request, stop));
+      return absl::OkStatus();
+    });
+  });
+}
+
+grpc::Status AdminService::ExportPart(grpc::ServerContext* /*context*/,
+                                      const v1::ExportPartRequest* request,
+                                      grpc::ServerWriter<v1::ExportPartResponse>* writer) {
+  return Handle("export", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const Part part, FinishedPart(party_, jobs_, request->job_id()));
+    const std::string file = cleave::ExportPart(part);
+    constexpr size_t kPieceBytes = 1 << 20;
+    for (size_t start = 0; start < file.size(); start += kPieceBytes) {
+      v1::ExportPartResponse response;
+      response.set_data(file.substr(start, kPieceBytes));
+      if (!writer->Write(response)) return Stopped();
+    }
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::Score(grpc::ServerContext* context, const v1::ScoreRequest* request,
+                                 v1::ScoreResponse* response) {
+  return Handle("score", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(*response, models_.Score(*request, context->deadline()));
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::Deploy(grpc::ServerContext* /*context*/,
+                                  const v1::DeployRequest* request, v1::DeployResponse* response) {
+  return Handle("deploy", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(*response, models_.Deploy(*request));
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::ListDeployments(grpc::ServerContext* /*context*/,
+                                           const v1::ListDeploymentsRequest* /*request*/,
+                                           v1::ListDeploymentsResponse* response) {
+  return Handle("deploy", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Deployment> all, party_.deployments().Current());
+    response->mutable_deployments()->Assign(all.begin(), all.end());
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status ApplicationService::Score(grpc::ServerContext* context,
+                                       const v1::ScoreRequest* request,
+                                       v1::ScoreResponse* response) {
+  grpc::Status status = Handle("an application's score", [&]() -> absl::Status {
+    // Checked again here, because a connection outlives the pin that let it in.
+    ABSL_RETURN_IF_ERROR(party_.applications().Authenticate(CallerCertificate(*context)));
+    ABSL_ASSIGN_OR_RETURN(*response, models_.Score(*request, context->deadline()));
+    return absl::OkStatus();
+  });
+  // The messages of other errors may hold paths, or a job's reason for failing.
+  const grpc::StatusCode code = status.error_code();
+  const bool callers =
+      code == grpc::INVALID_ARGUMENT || code == grpc::NOT_FOUND || code == grpc::UNAUTHENTICATED;
+  if (status.ok() || callers) return status;
+  return {code, "this model cannot score. Its owner finds the reason in the daemon's log."};
+}
+
+}  // namespace cleave

@@ -1,0 +1,71 @@
+// The gRPC service that the owner's CLI calls. Each handler delegates and converts the status.
+#pragma once
+
+#include "cleave/v1/admin.grpc.pb.h"
+#include "server/jobs/job_manager.h"
+#include "server/scoring/model_server.h"
+
+namespace cleave {
+
+class AdminService final : public v1::AdminService::Service {
+ public:
+  AdminService(const PartyFolder& party, JobManager& jobs, ModelServer& models)
+      : party_(party), jobs_(jobs), models_(models) {}
+
+  grpc::Status Train(grpc::ServerContext* context, const v1::TrainRequest* request,
+                     v1::TrainResponse* response) override;
+  grpc::Status CheckJob(grpc::ServerContext* context, const v1::CheckJobRequest* request,
+                        v1::CheckJobResponse* response) override;
+  grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request,
+                      v1::GetJobResponse* response) override;
+  grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
+                        grpc::ServerWriter<v1::WatchJobResponse>* writer) override;
+  grpc::Status ListJobs(grpc::ServerContext* context, const v1::ListJobsRequest* request,
+                        v1::ListJobsResponse* response) override;
+  grpc::Status CancelJob(grpc::ServerContext* context, const v1::CancelJobRequest* request,
+                         v1::CancelJobResponse* response) override;
+  grpc::Status ResumeJob(grpc::ServerContext* context, const v1::ResumeJobRequest* request,
+                         v1::ResumeJobResponse* response) override;
+  grpc::Status DecideJob(grpc::ServerContext* context, const v1::DecideJobRequest* request,
+                         v1::DecideJobResponse* response) override;
+  grpc::Status DeleteJob(grpc::ServerContext* context, const v1::DeleteJobRequest* request,
+                         v1::DeleteJobResponse* response) override;
+  grpc::Status DescribePeer(grpc::ServerContext* context, const v1::DescribePeerRequest* request,
+                            v1::DescribePeerResponse* response) override;
+  grpc::Status DiagnosePeer(grpc::ServerContext* context, const v1::DiagnosePeerRequest* request,
+                            v1::DiagnosePeerResponse* response) override;
+  grpc::Status Predict(grpc::ServerContext* context, const v1::PredictRequest* request,
+                       grpc::ServerWriter<v1::PredictResponse>* writer) override;
+  grpc::Status Evaluate(grpc::ServerContext* context, const v1::EvaluateRequest* request,
+                        v1::EvaluateResponse* response) override;
+  grpc::Status ExportPart(grpc::ServerContext* context, const v1::ExportPartRequest* request,
+                          grpc::ServerWriter<v1::ExportPartResponse>* writer) override;
+  grpc::Status Score(grpc::ServerContext* context, const v1::ScoreRequest* request,
+                     v1::ScoreResponse* response) override;
+  grpc::Status Deploy(grpc::ServerContext* context, const v1::DeployRequest* request,
+                      v1::DeployResponse* response) override;
+  grpc::Status ListDeployments(grpc::ServerContext* context,
+                               const v1::ListDeploymentsRequest* request,
+                               v1::ListDeploymentsResponse* response) override;
+
+ private:
+  const PartyFolder& party_;
+  JobManager& jobs_;
+  ModelServer& models_;
+};
+
+// The same service on the port for applications, where every other call is UNIMPLEMENTED.
+class ApplicationService final : public v1::AdminService::Service {
+ public:
+  ApplicationService(const PartyFolder& party, ModelServer& models)
+      : party_(party), models_(models) {}
+
+  grpc::Status Score(grpc::ServerContext* context, const v1::ScoreRequest* request,
+                     v1::ScoreResponse* response) override;
+
+ private:
+  const PartyFolder& party_;
+  ModelServer& models_;
+};
+
+}  // namespace cleave

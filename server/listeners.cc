@@ -1,0 +1,91 @@
+#include "server/listeners.h"
+
+#include <vector>
+
+#include "grpcpp/server_builder.h"
+#include "spdlog/spdlog.h"
+
+#include "core/base/status.h"
+
+namespace cleave {
+namespace {
+
+// Twice the most that limits.job_bytes allows. It also holds 10,000 rows of several hundred
+// features.
+constexpr int kLargestRequest = 128 << 20;
+
+// Reflection is added to every server of a process, and the peers' should not have it.
+class WithoutReflection final : public grpc::ServerBuilderOption {
+ public:
+  void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
+  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
+    std::erase_if(*plugins,
+                  [](const auto& plugin) { return plugin->name() == "proto_server_reflection"; });
+  }
+};
+
+absl::Status Logged(const absl::Status& admission) {
+  if (!admission.ok()) spdlog::warn("refused a connection: {}", admission.message());
+  return admission;
+}
+
+absl::Status CannotListen(const PartyFolder& party, const std::string& address,
+                          std::string_view key) {
+  return Error(absl::StatusCode::kUnavailable, party.folder().string(), ": cannot listen on ",
+               address, ". Another program has that port, or the address is not this machine's. ",
+               "Free it, or change `", key, "` in party.yaml.");
+}
+
+}  // namespace
+
+absl::Status ListenForPeers(const PartyFolder& party, const TlsIdentity& identity,
+                            PeerService& service) {
+  const std::string& address = party.config().listen;
+  const auto check = [&party](std::string_view certificate) {
+    return Logged(party.peers().Authenticate(certificate).status());
+  };
+  ABSL_ASSIGN_OR_RETURN(const auto credentials, PinnedServerCredentials(identity, check));
+  grpc::ServerBuilder builder;
+  builder.AddListeningPort(address, credentials)
+      .SetOption(std::make_unique<WithoutReflection>())
+      // By default, two daemons would silently share a port.
+      .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  if (service.Start(builder)) return absl::OkStatus();
+  return CannotListen(party, address, "listen");
+}
+
+absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForApplications(const PartyFolder& party,
+                                                                    const TlsIdentity& identity,
+                                                                    ApplicationService& service) {
+  const std::string& address = party.config().scoring;
+  if (address.empty()) return nullptr;
+  ABSL_ASSIGN_OR_RETURN(const auto credentials,
+                        PinnedServerCredentials(identity, [&party](std::string_view certificate) {
+                          return Logged(party.applications().Authenticate(certificate));
+                        }));
+  std::unique_ptr<grpc::Server> server = grpc::ServerBuilder()
+                                             .AddListeningPort(address, credentials)
+                                             .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
+                                             .SetMaxReceiveMessageSize(kLargestRequest)
+                                             .RegisterService(&service)
+                                             .BuildAndStart();
+  if (server) return server;
+  return CannotListen(party, address, "scoring");
+}
+
+absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForOwner(const PartyFolder& party,
+                                                             const AdminSocket& socket,
+                                                             AdminService& service) {
+  std::unique_ptr<grpc::Server> server =
+      grpc::ServerBuilder()
+          .AddListeningPort(socket.Address(), grpc::InsecureServerCredentials())
+          .SetMaxReceiveMessageSize(kLargestRequest)
+          .RegisterService(&service)
+          .BuildAndStart();
+  if (server) return server;
+  return Error(absl::StatusCode::kUnavailable, party.folder().string(),
+               ": cannot make admin.sock here. The folder must be writable, on a file system that "
+               "can hold sockets.");
+}
+
+}  // namespace cleave

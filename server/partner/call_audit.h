@@ -1,0 +1,30 @@
+// A leader's call in the audit log. Its entry is written before any data leaves, and is then kept
+// up to date.
+#pragma once
+
+#include <string>
+
+#include "core/party/audit.h"
+
+namespace cleave {
+
+// Used by one thread at a time.
+class CallAudit {
+ public:
+  CallAudit(AuditLog log, const std::string& peer) : log_(log), entry_{.who = peer} {}
+
+  // A call without an `action` is not recorded.
+  AuditEntry& entry() { return entry_; }
+
+  absl::Status Record() { return log_.Record(entry_); }
+  // Records one of the decisions that AuditEntry lists.
+  absl::Status Decide(const char* decision);
+  // Records how the call ended, and the `bytes` that it sent. A failure to do so is logged.
+  void Finish(const absl::Status& outcome, int64_t bytes);
+
+ private:
+  AuditLog log_;
+  AuditEntry entry_;
+};
+
+}  // namespace cleave

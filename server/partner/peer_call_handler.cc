@@ -1,0 +1,38 @@
+#include "server/partner/peer_call_handler.h"
+
+#include "spdlog/spdlog.h"
+
+#include "core/base/status.h"
+#include "core/session/handshake.h"
+#include "server/partner/partner_job_runner.h"
+#include "server/partner/requests.h"
+
+namespace cleave {
+
+void PeerCallHandler::Handle(PeerCall& call) const {
+  const std::stop_callback on_shutdown(call.jobs.shutdown_token(), [&] { call.leader.Cancel(); });
+  const absl::Status outcome = call.jobs.Explain(Guard([&] { return Dispatch(call); }));
+  // A job logs how each of its attempts ended.
+  if (!outcome.ok() && !call.has_job)
+    spdlog::warn("a call from {} ended: {}", call.leader.peer(), outcome.message());
+  call.audit.Finish(outcome, call.leader.traffic().sent);
+  CloseLink(call.leader, outcome);
+}
+
+absl::Status PeerCallHandler::Dispatch(PeerCall& call) const {
+  ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation,
+                        AwaitInvitation(call.party.name(), call.leader));
+  // It shows and sends nothing, so it is not audited.
+  if (invitation.has_end()) return ServeEndNotice(call, invitation.job_id(), invitation.end());
+  AuditEntry& entry = call.audit.entry();
+  entry.action = v1::Invitation::descriptor()->FindFieldByNumber(invitation.purpose_case())->name();
+  if (invitation.has_describe()) return ServeOffer(call);
+  if (invitation.has_check()) return ServeCheck(call, invitation.check());
+  entry.job = invitation.job_id();
+  if (invitation.has_train()) return ServeTraining(call, invitation.train());
+  if (invitation.has_predict()) return ServePrediction(call, invitation.predict());
+  entry.dataset = invitation.score().dataset();
+  return scoring_(call);
+}
+
+}  // namespace cleave

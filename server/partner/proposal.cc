@@ -1,0 +1,111 @@
+#include "server/partner/proposal.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/job/plan.h"
+#include "core/part/stored.h"
+#include "core/session/model_admission.h"
+#include "server/partner/safeguards.h"
+
+namespace cleave {
+namespace {
+
+absl::Status AdmitNetwork(std::span<const Grant> grants, const Network& bottom,
+                          const Preprocessing& preprocessing) {
+  for (const Grant& grant : grants) {
+    ABSL_RETURN_IF_ERROR(AdmitBottom(grant, bottom, EmbeddingWeights(preprocessing)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status AdmitTo(std::span<const Grant> grants, const Bottom& bottom) {
+  return AdmitNetwork(grants, bottom.model.network(), bottom.preprocessing);
+}
+
+absl::Status CheckHoldsPart(const PartyFolder& party, const std::string& leader,
+                            const std::string& job_id) {
+  const absl::StatusOr<v1::Job> job = party.jobs().Get(job_id);
+  if (!job.ok() && !absl::IsNotFound(job.status())) return job.status();
+  // One answer for all, so that a peer cannot find out about other leaders' jobs.
+  if (!job.ok() || job->role() != v1::ROLE_PARTNER || job->leader() != leader || job->deleted() ||
+      job->has_failure()) {
+    return Shareable(Refused("it holds no part of ", job_id, " for ", leader, "."));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Part> PartFor(const PartyFolder& party, const std::string& leader,
+                             const std::string& job_id) {
+  ABSL_RETURN_IF_ERROR(CheckHoldsPart(party, leader, job_id));
+  absl::StatusOr<Part> part = LoadPart(party.jobs(), job_id);
+  if (part.ok()) return part;
+  return WithPeerMessage(part.status(), absl::StrCat("its part of ", job_id, " cannot be read."));
+}
+
+v1::Admission Proposal::Admission() const {
+  v1::Admission admission;
+  admission.set_own_bottom(!grant().bottom.is_null());
+  admission.set_own_optimizer(!grant().optimizer.is_null());
+  return admission;
+}
+
+absl::StatusOr<Proposal> ReceiveProposal(PeerCall& call, const v1::TrainInvitation& invitation) {
+  Proposal proposal;
+  ABSL_ASSIGN_OR_RETURN(proposal.assignment, Shareable(DecodeAssignment(invitation.assignment())));
+  if (proposal.assignment.align_only) call.audit.entry().action = "align";
+  PartyBlock& block = proposal.assignment.block;
+  std::vector<std::string> datasets = {block.dataset};
+  if (block.validation_dataset.value_or(block.dataset) != block.dataset) {
+    datasets.push_back(block.validation_dataset.value());
+  }
+  call.audit.entry().dataset = Listed(datasets);
+  for (const std::string& dataset : datasets) {
+    proposal.requests.push_back({call.leader.peer(), dataset, kUseTrain, block.columns,
+                                 dataset == block.dataset ? block.weights : std::nullopt});
+    ABSL_ASSIGN_OR_RETURN(proposal.grants.emplace_back(),
+                          call.party.grants().Allow(proposal.requests.back()));
+  }
+  ABSL_RETURN_IF_ERROR(AdmitProtections(call.party, proposal.assignment));
+  const Grant& grant = proposal.grant();
+  if (!grant.bottom.is_null()) block.bottom = grant.bottom;
+  if (!grant.optimizer.is_null()) {
+    ABSL_ASSIGN_OR_RETURN(block.optimizer,
+                          ParseOptimizer(grant.optimizer, "the grant's optimizer"));
+  }
+  return proposal;
+}
+
+absl::StatusOr<Examined> Examine(PeerCall& call, const Proposal& proposal,
+                                 const std::string& from) {
+  const PartyFolder& party = call.party;
+  const PartyBlock& block = proposal.assignment.block;
+  const auto read = [&](const std::string& name) {
+    return party.datasets().ReadGranted(*std::ranges::find(proposal.grants, name, &Grant::dataset));
+  };
+  ABSL_ASSIGN_OR_RETURN(PartyData data, BindPartner(block, read));
+  if (proposal.assignment.align_only) return Examined{std::move(data)};
+  WarmStart start;
+  if (!from.empty()) {
+    ABSL_ASSIGN_OR_RETURN(Part earlier, PartFor(party, proposal.grant().peer, from));
+    // Its weights are only as secret as that job's were.
+    ABSL_RETURN_IF_ERROR(AdmitTo(proposal.grants, earlier.bottom.value()));
+    start.earlier = std::move(earlier);
+  } else if (block.weights) {
+    ABSL_ASSIGN_OR_RETURN(start.weights, LoadWeights(party.weights(), *block.weights));
+  }
+  std::vector<std::string> unread;
+  ABSL_ASSIGN_OR_RETURN(const Preprocessing fitted,
+                        start.PreprocessingFor(block, data, data.usable(), unread));
+  ABSL_ASSIGN_OR_RETURN(Network bottom, Shareable(PlanBottom(block, proposal.assignment.train,
+                                                             block.form.SpecFor(fitted.width()))));
+  ABSL_RETURN_IF_ERROR(AdmitNetwork(proposal.grants, bottom, fitted));
+  call.audit.entry().detail = "columns: " + Listed(data.FeatureNames(), 100);
+  return Examined{std::move(data), std::move(start), std::move(bottom), fitted.width()};
+}
+
+}  // namespace cleave

@@ -1,0 +1,53 @@
+// A leader's request to a partner, checked against the partner's grants and tables.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/job/assignment.h"
+#include "core/party/folder.h"
+#include "server/partner/peer_call.h"
+
+namespace cleave {
+
+// What a leader asks this party to train, as its grant allows it.
+struct Proposal {
+  const Grant& grant() const { return grants[0]; }
+  // What to tell the leader, once it is admitted.
+  v1::Admission Admission() const;
+
+  Assignment assignment;
+  // For its dataset, then for any other that it validates on.
+  std::vector<AccessRequest> requests;
+  std::vector<Grant> grants;
+};
+
+// A proposal that has been found to fit this party's table and its grants' limits.
+struct Examined {
+  PartyData data;
+  WarmStart start;
+  // None for a job that only aligns.
+  std::optional<Network> bottom;
+  int64_t width = 0;
+};
+
+// Decodes an invitation, and checks it against the grants and `protect`. It reads no table.
+absl::StatusOr<Proposal> ReceiveProposal(PeerCall& call, const v1::TrainInvitation& invitation);
+
+// Reads the tables. `from` is an earlier job's id, or empty.
+absl::StatusOr<Examined> Examine(PeerCall& call, const Proposal& proposal, const std::string& from);
+
+// PERMISSION_DENIED: one of the grants does not allow this model.
+absl::Status AdmitTo(std::span<const Grant> grants, const Bottom& bottom);
+
+// FAILED_PRECONDITION: this party has no part of a job of that id that `leader` led.
+absl::Status CheckHoldsPart(const PartyFolder& party, const std::string& leader,
+                            const std::string& job_id);
+
+// That part.
+absl::StatusOr<Part> PartFor(const PartyFolder& party, const std::string& leader,
+                             const std::string& job_id);
+
+}  // namespace cleave

@@ -1,0 +1,93 @@
+#include "server/partner/requests.h"
+
+#include <algorithm>
+
+#include "absl/time/clock.h"
+#include "spdlog/spdlog.h"
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/base/unicode.h"
+#include "core/data/column_type.h"
+#include "core/serving/predict.h"
+#include "core/session/describe.h"
+#include "core/train/check.h"
+#include "server/partner/proposal.h"
+#include "server/partner/safeguards.h"
+
+namespace cleave {
+namespace {
+
+void DescribeColumns(const Dataset& dataset, v1::GrantedDataset& granted) {
+  constexpr v1::ColumnType kOffered[] = {v1::COLUMN_TYPE_NUMBER, v1::COLUMN_TYPE_TEXT,
+                                         v1::COLUMN_TYPE_DATE, v1::COLUMN_TYPE_LIST};
+  for (size_t i = 0; i < dataset.table().names().size(); ++i) {
+    const Column column = dataset.table().column(i);
+    v1::GrantedColumn& out = *granted.add_columns();
+    out.set_name(column.name());
+    out.set_type(kOffered[static_cast<size_t>(InferType(column))]);
+    out.set_length(column.facts().longest);
+  }
+}
+
+}  // namespace
+
+absl::Status ServeOffer(PeerCall& call) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Grant> grants, call.party.grants().List());
+  v1::Offer offer;
+  for (const Grant& grant : grants) {
+    if (grant.peer != call.leader.peer() || grant.ExpiredAt(absl::Now())) continue;
+    v1::GrantedDataset& granted = *offer.add_datasets();
+    granted.set_name(grant.dataset);
+    for (const std::string_view use : kUses) {
+      if (grant.uses.empty() || std::ranges::count(grant.uses, use) > 0) granted.add_uses(use);
+    }
+    const absl::StatusOr<Dataset> dataset = call.party.datasets().ReadGranted(grant);
+    granted.set_unreadable(!dataset.ok());
+    if (dataset.ok()) DescribeColumns(*dataset, granted);
+  }
+  ABSL_RETURN_IF_ERROR(call.audit.Decide("allowed"));
+  return PartnerDescribe(call.leader, offer);
+}
+
+absl::Status ServeCheck(PeerCall& call, const v1::TrainInvitation& invitation) {
+  ABSL_ASSIGN_OR_RETURN(const Proposal proposal, ReceiveProposal(call, invitation));
+  ABSL_ASSIGN_OR_RETURN(const Examined examined, Examine(call, proposal, ""));
+  ABSL_RETURN_IF_ERROR(call.audit.Decide("allowed"));
+  return PartnerCheck(call.leader, proposal.assignment, examined.data, examined.start,
+                      proposal.Admission());
+}
+
+absl::Status ServePrediction(PeerCall& call, const v1::PredictInvitation& invitation) {
+  const PartyFolder& party = call.party;
+  AuditEntry& entry = call.audit.entry();
+  entry.dataset = invitation.dataset();
+  const DeviceScope compute = call.jobs.Compute();
+  ABSL_ASSIGN_OR_RETURN(const Part part, PartFor(party, call.leader.peer(), entry.job));
+  const Bottom& bottom = part.bottom.value();
+  const AccessRequest request = {call.leader.peer(), entry.dataset, kUsePredict,
+                                 bottom.preprocessing.columns()};
+  entry.detail = "columns: " + Listed(request.columns, 100);
+  ABSL_ASSIGN_OR_RETURN(const Grant grant, party.grants().Allow(request));
+  // A model that another dataset's grant let in must suit this one's too.
+  ABSL_RETURN_IF_ERROR(AdmitTo({&grant, 1}, bottom));
+  ABSL_RETURN_IF_ERROR(AdmitProtections(party, part));
+  ABSL_ASSIGN_OR_RETURN(const Dataset dataset, party.datasets().ReadGranted(grant));
+  ABSL_RETURN_IF_ERROR(call.audit.Decide("allowed"));
+  call.WatchAccess({request}, part.encryption);
+
+  AlignmentStore alignments(party.database());
+  const AlignContext context = {
+      alignments, [](int64_t, int64_t) {},
+      [&](const std::string& note) { spdlog::info("{}: {}", entry.job, Printable(note)); }};
+  const auto aligned = [&](int64_t rows) {
+    entry.rows = rows;
+    return call.audit.Record();
+  };
+  ABSL_RETURN_IF_ERROR(PartnerPrediction(call.leader, part, dataset, {part, party.secret()},
+                                         SignerFor(party), context, aligned));
+  spdlog::info("{}: scored dataset {} for {}", entry.job, dataset.name(), call.leader.peer());
+  return absl::OkStatus();
+}
+
+}  // namespace cleave

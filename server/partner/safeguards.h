@@ -1,0 +1,23 @@
+// What a partner's own settings ask of a job's protections, beside its grants.
+#pragma once
+
+#include "core/job/assignment.h"
+#include "core/part/part.h"
+#include "core/party/folder.h"
+#include "core/train/split/split.h"
+#include "server/jobs/active_job.h"
+
+namespace cleave {
+
+// PERMISSION_DENIED: they are less than party.yaml requires, or the party has no card of one that
+// it would share masks with.
+absl::Status AdmitProtections(const PartyFolder& party, const Assignment& assignment);
+// The same for a finished model.
+absl::Status AdmitProtections(const PartyFolder& party, const Part& part);
+
+// Under `cut_noise`, records what the model of that `round` spends, before any of its cuts leaves.
+// PERMISSION_DENIED: that would pass party.yaml's cut_epsilon, and nothing is spent.
+absl::Status SpendBudget(const PartyFolder& party, const Assignment& assignment, int64_t round,
+                         const Split& split, ActiveJob& job);
+
+}  // namespace cleave

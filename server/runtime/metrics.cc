@@ -1,0 +1,138 @@
+#include "server/runtime/metrics.h"
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "prometheus/counter.h"
+#include "prometheus/exposer.h"
+#include "prometheus/gauge.h"
+#include "prometheus/registry.h"
+
+#include "core/base/status.h"
+#include "core/party/job_records.h"
+#include "core/views/scores.h"
+
+namespace cleave {
+namespace {
+
+struct MetricFamilies {
+  using Counters = prometheus::Family<prometheus::Counter>;
+
+  static MetricFamilies& Get() {
+    static MetricFamilies families;
+    return families;
+  }
+
+  Counters& Count(const char* name, const char* help) const {
+    return prometheus::BuildCounter().Name(name).Help(help).Register(*registry);
+  }
+
+  std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
+  prometheus::Family<prometheus::Gauge>& running = prometheus::BuildGauge()
+                                                       .Name("cleave_jobs_running")
+                                                       .Help("Jobs that have not ended")
+                                                       .Register(*registry);
+  Counters& jobs = Count("cleave_jobs_total", "Jobs that have ended");
+  Counters& steps = Count("cleave_steps_total", "Training steps");
+  Counters& scored = Count("cleave_scored_rows_total", "Rows of live scoring, at the leader");
+  Counters& bytes =
+      Count("cleave_peer_bytes_total", "Bytes of frames, without TLS and gRPC framing");
+  Counters& waits =
+      Count("cleave_peer_wait_seconds_total", "Time spent waiting for a peer's frames");
+};
+
+prometheus::Labels RoleLabel(const v1::Job& job) {
+  return {{"role", job.role() == v1::ROLE_LEADER ? "leader" : "partner"}};
+}
+
+class MeteredLink final : public Link {
+ public:
+  explicit MeteredLink(std::unique_ptr<Link> link)
+      : link_(std::move(link)),
+        sent_(MetricFamilies::Get().bytes.Add({{"peer", link_->peer()}, {"direction", "sent"}})),
+        received_(
+            MetricFamilies::Get().bytes.Add({{"peer", link_->peer()}, {"direction", "received"}})),
+        waited_(MetricFamilies::Get().waits.Add({{"peer", link_->peer()}})) {}
+
+  absl::Status Send(const Frame& frame) override {
+    absl::Status status = link_->Send(frame);
+    Count();
+    return status;
+  }
+
+  absl::StatusOr<Frame> Receive() override {
+    absl::StatusOr<Frame> frame = link_->Receive();
+    Count();
+    return frame;
+  }
+
+  bool Close(const v1::Farewell& farewell) override { return link_->Close(farewell); }
+  void Cancel() override { link_->Cancel(); }
+  const std::string& peer() const override { return link_->peer(); }
+  Traffic traffic() const override { return link_->traffic(); }
+
+ private:
+  void Count() {
+    const Traffic before = std::exchange(counted_, traffic());
+    sent_.Increment(static_cast<double>(counted_.sent - before.sent));
+    received_.Increment(static_cast<double>(counted_.received - before.received));
+    waited_.Increment(counted_.waited - before.waited);
+  }
+
+  std::unique_ptr<Link> link_;
+  Traffic counted_;
+  prometheus::Counter& sent_;
+  prometheus::Counter& received_;
+  prometheus::Counter& waited_;
+};
+
+}  // namespace
+
+void CountJobStarted(const v1::Job& job) {
+  MetricFamilies::Get().running.Add(RoleLabel(job)).Increment();
+}
+
+void CountJobEnded(const v1::Job& job) {
+  prometheus::Labels labels = RoleLabel(job);
+  MetricFamilies::Get().running.Add(labels).Decrement();
+  labels["state"] = StateName(job.state());
+  MetricFamilies::Get().jobs.Add(labels).Increment();
+}
+
+void CountScored(const v1::ScoreResponse& response) {
+  std::map<v1::RowStatus, double> counts;
+  for (const v1::Prediction& row : response.rows()) ++counts[row.status()];
+  for (const auto& [status, count] : counts) {
+    MetricFamilies::Get().scored.Add({{"status", StatusName(status)}}).Increment(count);
+  }
+}
+
+void CountStep(const v1::Job& job) { MetricFamilies::Get().steps.Add(RoleLabel(job)).Increment(); }
+
+std::unique_ptr<Link> Metered(std::unique_ptr<Link> link) {
+  return std::make_unique<MeteredLink>(std::move(link));
+}
+
+absl::StatusOr<std::shared_ptr<void>> ServeMetrics(const std::string& address) {
+  for (const char* role : {"leader", "partner"}) {
+    MetricFamilies::Get().running.Add({{"role", role}});
+    MetricFamilies::Get().steps.Add({{"role", role}});
+  }
+  absl::StatusOr<std::shared_ptr<void>> served =
+      Guard([&]() -> absl::StatusOr<std::shared_ptr<void>> {
+        // A connection holds a thread until it has sent its request, so idle ones are dropped
+        // quickly.
+        auto exposer = std::make_shared<prometheus::Exposer>(std::vector<std::string>{
+            "listening_ports", address, "num_threads", "8", "request_timeout_ms", "1000"});
+        exposer->RegisterCollectable(MetricFamilies::Get().registry);
+        return exposer;
+      });
+  if (served.ok()) return served;
+  return Error(
+      absl::StatusCode::kUnavailable, "cannot serve metrics on ", address,
+      ". Another program has that port, or the address is not this machine's. Free it, or ",
+      "change `metrics` in party.yaml.");
+}
+
+}  // namespace cleave

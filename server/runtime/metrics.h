@@ -1,0 +1,26 @@
+// The daemon's Prometheus metrics. There is one set a process. Safe from any thread.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+#include "cleave/v1/admin.pb.h"
+#include "core/link/link.h"
+
+namespace cleave {
+
+void CountJobStarted(const v1::Job& job);
+void CountJobEnded(const v1::Job& job);
+void CountScored(const v1::ScoreResponse& response);
+void CountStep(const v1::Job& job);
+
+// `link`, with its bytes and its time spent waiting counted under its peer's name.
+std::unique_ptr<Link> Metered(std::unique_ptr<Link> link);
+
+// Serves /metrics over plain HTTP while the result lives. UNAVAILABLE: the address is taken.
+absl::StatusOr<std::shared_ptr<void>> ServeMetrics(const std::string& address);
+
+}  // namespace cleave

@@ -1,0 +1,69 @@
+// One model that stays loaded, with its table and its links. A thread of its own, which takes no
+// job slot, scores together all the requests that are waiting. Safe from any thread.
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <memory>
+#include <thread>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
+
+#include "core/serving/score_batch.h"
+#include "core/serving/served_table.h"
+#include "server/scoring/partner_connection.h"
+
+namespace cleave {
+
+class BatchScheduler {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // `party` must outlive this. `part` has a top, whose members name the datasets to score from.
+  BatchScheduler(const PartyFolder& party, Part part);
+
+  // Returns by `deadline`, with whatever is missing by then as unavailable.
+  absl::StatusOr<v1::ScoreResponse> Score(std::vector<Asked> rows, bool allow_partial,
+                                          Clock::time_point deadline);
+
+  // Why some party cannot score now, if one cannot.
+  absl::Status Check(Clock::time_point deadline);
+
+  const Top& top() const { return part_.top.value(); }
+
+ private:
+  struct Request;
+  using Requests = std::vector<std::shared_ptr<Request>>;
+
+  void Enqueue(const Requests& requests);
+  void Work(const std::stop_token& stop);
+  Requests TakeBatch(const std::stop_token& stop);
+  absl::Status Serve(const Requests& requests, const std::stop_token& stop);
+  // Answers those that cannot wait for the `late` partner, if there is one. Returns the next
+  // cutoff.
+  static absl::StatusOr<Clock::time_point> FinishDue(const Requests& requests, ScoreBatch& batch,
+                                                     const absl::Status& trouble,
+                                                     const std::optional<std::string>& late);
+  // Masks are among all partners, so every connection settles before any is asked. Returns whether
+  // a request is still waiting by then.
+  absl::StatusOr<bool> AddRoster(const Requests& requests, ScoreBatch& batch,
+                                 const absl::Status& trouble, const std::stop_token& stop,
+                                 v1::Lookup& lookup);
+  void Awaiting(const std::string& party);
+
+  const Part part_;
+  // The worker's alone.
+  ServedTable table_;
+  std::deque<PartnerConnection> partners_;
+  int64_t lookups_ = 0;
+
+  absl::Mutex mutex_;
+  absl::CondVar asked_;
+  std::deque<std::shared_ptr<Request>> queue_ ABSL_GUARDED_BY(mutex_);
+  // The party that the worker is waiting for.
+  std::string awaited_ ABSL_GUARDED_BY(mutex_);
+  std::jthread worker_;
+};
+
+}  // namespace cleave

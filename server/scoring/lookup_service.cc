@@ -1,0 +1,105 @@
+#include "server/scoring/lookup_service.h"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+#include "spdlog/spdlog.h"
+
+#include "core/base/status.h"
+#include "core/base/stopwatch.h"
+#include "core/base/text.h"
+#include "core/job/columns.h"
+#include "core/serving/lookups.h"
+#include "core/serving/served_table.h"
+#include "server/partner/proposal.h"
+#include "server/partner/safeguards.h"
+#include "server/runtime/periodic.h"
+
+namespace cleave {
+namespace {
+
+// Keeps an audit entry's counts up to date without delaying an answer.
+class Tally {
+ public:
+  explicit Tally(CallAudit& audit)
+      : entry_(audit.entry()), thread_(Every(absl::Seconds(1), [this, &audit] {
+          if (entry_.bytes == bytes_) return;
+          entry_.rows = rows_;
+          entry_.bytes = bytes_;
+          audit.Record().IgnoreError();
+        })) {}
+
+  ~Tally() {
+    thread_.request_stop();
+    thread_.join();
+    entry_.rows = rows_;
+  }
+
+  void Add(const RowCuts& cuts, const Link& leader) {
+    rows_ += std::ranges::count(cuts.outcomes, v1::OUTCOME_CUT);
+    bytes_ = leader.traffic().sent + static_cast<int64_t>(cuts.values.nbytes());
+  }
+
+ private:
+  AuditEntry& entry_;
+  std::atomic<int64_t> rows_ = 0;
+  std::atomic<int64_t> bytes_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+absl::Status ServeLookups(PeerCall& call, RateLimiter& rate_limiter) {
+  const PartyFolder& party = call.party;
+  Link& leader = call.leader;
+  AuditEntry& entry = call.audit.entry();
+  const DeviceScope compute = call.jobs.Compute();
+  const std::string job_id = entry.job;
+  ABSL_ASSIGN_OR_RETURN(const Part part, PartFor(party, leader.peer(), job_id));
+  const Bottom& bottom = part.bottom.value();
+  const AccessRequest request = {leader.peer(), entry.dataset, kUseScore,
+                                 bottom.preprocessing.columns()};
+  entry.detail = "columns: " + Listed(request.columns, 100);
+  const auto allow = [&]() -> absl::StatusOr<Grant> {
+    ABSL_RETURN_IF_ERROR(CheckHoldsPart(party, request.peer, job_id));
+    ABSL_ASSIGN_OR_RETURN(Grant grant, party.grants().Allow(request));
+    ABSL_RETURN_IF_ERROR(AdmitTo({&grant, 1}, bottom));
+    return grant;
+  };
+  ABSL_ASSIGN_OR_RETURN(Grant grant, allow());
+  ABSL_RETURN_IF_ERROR(AdmitProtections(party, part));
+  const auto read = [&]() -> absl::StatusOr<Dataset> {
+    ABSL_ASSIGN_OR_RETURN(const Grant now, party.grants().Allow(request));
+    ABSL_ASSIGN_OR_RETURN(Dataset dataset, party.datasets().ReadGranted(now));
+    ABSL_RETURN_IF_ERROR(CheckOneRowPerId(dataset));
+    return dataset;
+  };
+  ServedTable table(party, request.dataset, part, read, [&](const absl::Status& why) {
+    spdlog::warn("{}: scoring: {}", job_id, why.message());
+  });
+  ABSL_RETURN_IF_ERROR(table.Current().status());
+  ABSL_RETURN_IF_ERROR(call.audit.Decide("allowed"));
+  // The grant is checked with each lookup, below.
+  call.WatchAccess({}, part.encryption);
+
+  UseComputeThreads(1);
+  Tally tally(call.audit);
+  Stopwatch allowed;
+  const auto look = [&](std::vector<std::string> keys) -> absl::StatusOr<RowCuts> {
+    if (keys.empty() || allowed.seconds() > 0.1) {
+      ABSL_ASSIGN_OR_RETURN(grant, allow());
+      allowed = {};
+    }
+    const int64_t taken = rate_limiter.Take(grant, std::ssize(keys));
+    std::fill(keys.begin() + taken, keys.end(), "");
+    ABSL_ASSIGN_OR_RETURN(const LiveTable* const current, table.Current());
+    RowCuts cuts = current->Look(keys);
+    std::fill(cuts.outcomes.begin() + taken, cuts.outcomes.end(), v1::OUTCOME_OVER_RATE);
+    tally.Add(cuts, leader);
+    return cuts;
+  };
+  return PartnerLookups(leader, part, SignerFor(party), look);
+}
+
+}  // namespace cleave

@@ -1,0 +1,205 @@
+#include "server/scoring/model_server.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/status.h"
+#include "core/base/text.h"
+#include "server/leader/submission.h"
+#include "server/runtime/metrics.h"
+
+namespace cleave {
+namespace {
+
+constexpr int kMostRows = 10'000;
+constexpr size_t kMostLoaded = 16;
+constexpr std::chrono::seconds kLongestWait(10);
+
+absl::StatusOr<Field> FieldOf(const google::protobuf::Value& value) {
+  if (value.has_number_value()) return value.number_value();
+  if (value.has_bool_value()) return value.bool_value() ? "true" : "false";
+  if (value.has_struct_value())
+    return Invalid("expected a number, text, a list of numbers or null.");
+  if (!value.has_list_value()) return value.string_value();
+  std::vector<double> list;
+  for (const google::protobuf::Value& item : value.list_value().values()) {
+    if (!item.has_number_value() && !item.has_null_value()) {
+      return Invalid("a list takes only numbers and nulls.");
+    }
+    list.push_back(item.has_number_value() ? item.number_value() : kNoNumber);
+  }
+  return list;
+}
+
+absl::StatusOr<std::vector<Asked>> RowsOf(const v1::ScoreRequest& request) {
+  if (request.ids_size() + request.applicants_size() > kMostRows) {
+    return Invalid("a request may have ", Counted(kMostRows, "row"), ". Split it, or use predict.");
+  }
+  std::vector<Asked> rows;
+  for (const std::string& id : request.ids()) rows.push_back({id});
+  for (const v1::Applicant& applicant : request.applicants()) {
+    Record record;
+    for (const auto& [name, value] : applicant.features().fields()) {
+      ABSL_ASSIGN_OR_RETURN(Field field, At("the feature " + Quoted(name), FieldOf(value)));
+      record.emplace_back(name, std::move(field));
+    }
+    std::ranges::sort(record, {}, &Record::value_type::first);
+    rows.push_back({applicant.id(), std::move(record)});
+  }
+  return rows;
+}
+
+bool SameUse(const v1::Deployment& a, const v1::Deployment& b) {
+  const auto shared = [&](const auto& entry) {
+    return b.datasets().contains(entry.first) && b.datasets().at(entry.first) == entry.second;
+  };
+  return a.job_id() == b.job_id() && a.has_threshold() == b.has_threshold() &&
+         a.threshold() == b.threshold() && a.datasets_size() == b.datasets_size() &&
+         std::ranges::all_of(a.datasets(), shared);
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Deployment> ModelServer::Resolve(const std::string& model) {
+  const absl::MutexLock lock(mutex_);
+  if (const auto known = names_.find(model); known != names_.end()) return known->second;
+  const absl::StatusOr<std::vector<v1::Deployment>> history = party_.deployments().History(model);
+  if (history.ok()) return names_[model] = history->front();
+  if (!absl::IsNotFound(history.status())) return history.status();
+  const absl::Status job = party_.jobs().Get(model).status();
+  if (absl::IsNotFound(job)) {
+    return NotFound("there is no job or alias ", Quoted(model),
+                    ". The owner lists them with `cleave jobs` and `cleave deploy`.");
+  }
+  ABSL_RETURN_IF_ERROR(job);
+  names_[model].set_job_id(model);
+  return names_[model];
+}
+
+std::shared_ptr<BatchScheduler> ModelServer::FindLoaded(const v1::Deployment& use) {
+  const auto found =
+      std::ranges::find_if(loaded_, [&](const Loaded& own) { return SameUse(own.use, use); });
+  if (found == loaded_.end()) return nullptr;
+  loaded_.splice(loaded_.begin(), loaded_, found);
+  return found->scheduler;
+}
+
+absl::StatusOr<std::shared_ptr<BatchScheduler>> ModelServer::Load(v1::Deployment use) {
+  {
+    const absl::MutexLock lock(mutex_);
+    if (std::shared_ptr<BatchScheduler> scheduler = FindLoaded(use)) return scheduler;
+  }
+  const DeviceScope compute = jobs_.Compute();
+  ABSL_ASSIGN_OR_RETURN(Part part, PartInUse(party_, jobs_, use, "score with"));
+  // Unloading waits for partners, so this outlives the lock.
+  std::list<Loaded> unloaded;
+  const absl::MutexLock lock(mutex_);
+  if (std::shared_ptr<BatchScheduler> scheduler = FindLoaded(use)) return scheduler;
+  if (loaded_.size() == kMostLoaded) unloaded.splice(unloaded.end(), loaded_, --loaded_.end());
+  return loaded_
+      .emplace_front(std::move(use), std::make_shared<BatchScheduler>(party_, std::move(part)))
+      .scheduler;
+}
+
+absl::StatusOr<v1::ScoreResponse> ModelServer::Score(
+    const v1::ScoreRequest& request, std::chrono::system_clock::time_point deadline) {
+  const BatchScheduler::Clock::time_point until =
+      BatchScheduler::Clock::now() +
+      (deadline == std::chrono::system_clock::time_point::max()
+           ? kLongestWait
+           : std::min<std::chrono::nanoseconds>(deadline - std::chrono::system_clock::now(),
+                                                std::chrono::hours(1)));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Asked> rows, RowsOf(request));
+  ABSL_ASSIGN_OR_RETURN(v1::Deployment use, Resolve(request.model()));
+  ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<BatchScheduler> scheduler, Load(std::move(use)));
+  if (request.allow_partial() && scheduler->top().party_dropout == 0) {
+    return Invalid("this model has not learnt to do without a partner. Train one with ",
+                   "train.party_dropout, or do not ask for partial scores.");
+  }
+  ABSL_ASSIGN_OR_RETURN(v1::ScoreResponse response,
+                        scheduler->Score(std::move(rows), request.allow_partial(), until));
+  CountScored(response);
+  return response;
+}
+
+absl::StatusOr<v1::Deployment> ModelServer::Verified(v1::Deployment deployment) {
+  ABSL_ASSIGN_OR_RETURN(const Part part, PartInUse(party_, jobs_, deployment, "deploy"));
+  const Top& top = part.top.value();
+  for (const Member& member : top.members)
+    (*deployment.mutable_datasets())[member.name] = member.dataset;
+  ABSL_RETURN_IF_ERROR(party_.datasets().Source(top.members[top.leader].dataset).status());
+  ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<BatchScheduler> scheduler, Load(deployment));
+  ABSL_RETURN_IF_ERROR(scheduler->Check(BatchScheduler::Clock::now() + std::chrono::minutes(5)));
+  return deployment;
+}
+
+absl::Status ModelServer::ChangeAlias(
+    const std::string& alias, AuditEntry entry,
+    const std::function<absl::Status(const Deployments&)>& change) {
+  entry.action = "deploy";
+  ABSL_RETURN_IF_ERROR(party_.Change(
+      std::move(entry), [&](const Stores& stores) { return change(stores.deployments()); }));
+  const absl::MutexLock lock(mutex_);
+  names_.erase(alias);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Deployment> ModelServer::PointAlias(const v1::Deployment& wanted) {
+  const std::string& alias = wanted.alias();
+  ABSL_RETURN_IF_ERROR(At("--as", CheckAlias(alias)));
+  if (party_.jobs().Get(alias).ok())
+    return Invalid("--as: ", alias, " is a job's id. Choose a name.");
+  ABSL_ASSIGN_OR_RETURN(v1::Deployment deployment, Verified(wanted));
+  ABSL_RETURN_IF_ERROR(ChangeAlias(
+      alias, {.job = deployment.job_id(), .detail = alias}, [&](const Deployments& store) {
+        const auto history = store.History(alias);
+        return history.ok() && SameUse(history->front(), deployment) ? absl::OkStatus()
+                                                                     : store.Push(deployment);
+      }));
+  return deployment;
+}
+
+absl::StatusOr<v1::Deployment> ModelServer::RollBack(const std::string& alias) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Deployment> history,
+                        party_.deployments().History(alias));
+  if (history.size() == 1) return Refused(alias, " has pointed to nothing else before.");
+  ABSL_ASSIGN_OR_RETURN(v1::Deployment deployment, Verified(history[1]));
+  ABSL_RETURN_IF_ERROR(ChangeAlias(alias, {.job = deployment.job_id(), .detail = alias},
+                                   [&](const Deployments& store) { return store.Pop(alias); }));
+  return deployment;
+}
+
+absl::StatusOr<v1::DeployResponse> ModelServer::Deploy(const v1::DeployRequest& request) {
+  const absl::MutexLock changing(changing_);
+  v1::DeployResponse response;
+  if (request.has_deploy() || request.has_back()) {
+    ABSL_ASSIGN_OR_RETURN(*response.mutable_deployment(), request.has_deploy()
+                                                              ? PointAlias(request.deploy())
+                                                              : RollBack(request.back()));
+    return response;
+  }
+  const std::string& alias = request.remove();
+  ABSL_RETURN_IF_ERROR(party_.deployments().History(alias).status());
+  ABSL_RETURN_IF_ERROR(ChangeAlias(alias, {.detail = alias + " removed"},
+                                   [&](const Deployments& store) { return store.Remove(alias); }));
+  return response;
+}
+
+absl::Status ModelServer::Retire(const std::string& job_id,
+                                 const std::function<absl::Status()>& erase) {
+  const absl::MutexLock changing(changing_);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Deployment> all, party_.deployments().Current());
+  if (const auto used = std::ranges::find(all, job_id, &v1::Deployment::job_id);
+      used != all.end()) {
+    return Refused(job_id, " is deployed as ", used->alias(),
+                   ". Move that first, or run: cleave -C DIR deploy --remove --as ", used->alias());
+  }
+  ABSL_RETURN_IF_ERROR(erase());
+  std::list<Loaded> unloaded;
+  const absl::MutexLock lock(mutex_);
+  unloaded = loaded_;
+  loaded_.remove_if([&](const Loaded& own) { return own.use.job_id() == job_id; });
+  return absl::OkStatus();
+}
+
+}  // namespace cleave

@@ -1,0 +1,62 @@
+// A daemon's live scoring as a leader: its aliases, and the models that it keeps loaded.
+// Safe from any thread.
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/synchronization/mutex.h"
+
+#include "server/jobs/job_manager.h"
+#include "server/scoring/batch_scheduler.h"
+
+namespace cleave {
+
+class ModelServer {
+ public:
+  // Both must outlive this.
+  ModelServer(const PartyFolder& party, const JobManager& jobs) : party_(party), jobs_(jobs) {}
+
+  // `deadline` is the call's.
+  absl::StatusOr<v1::ScoreResponse> Score(const v1::ScoreRequest& request,
+                                          std::chrono::system_clock::time_point deadline);
+
+  absl::StatusOr<v1::DeployResponse> Deploy(const v1::DeployRequest& request);
+
+  // Runs `erase`, then unloads the job's model. FAILED_PRECONDITION: an alias points to it.
+  absl::Status Retire(const std::string& job_id, const std::function<absl::Status()>& erase);
+
+ private:
+  struct Loaded {
+    v1::Deployment use;
+    std::shared_ptr<BatchScheduler> scheduler;
+  };
+
+  absl::StatusOr<v1::Deployment> Resolve(const std::string& model);
+  // Null if it is not loaded.
+  std::shared_ptr<BatchScheduler> FindLoaded(const v1::Deployment& use)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<std::shared_ptr<BatchScheduler>> Load(v1::Deployment use);
+  absl::StatusOr<v1::Deployment> Verified(v1::Deployment deployment);
+  // Each returns where the alias points afterwards.
+  absl::StatusOr<v1::Deployment> PointAlias(const v1::Deployment& wanted);
+  absl::StatusOr<v1::Deployment> RollBack(const std::string& alias);
+  // Changes the aliases in one transaction with the audit entry.
+  absl::Status ChangeAlias(const std::string& alias, AuditEntry entry,
+                           const std::function<absl::Status(const Deployments&)>& change);
+
+  const PartyFolder& party_;
+  const JobManager& jobs_;
+  // Held through a change of aliases, or a deletion.
+  absl::Mutex changing_ ABSL_ACQUIRED_BEFORE(mutex_);
+  absl::Mutex mutex_;
+  // What each name that has been asked for stands for.
+  std::map<std::string, v1::Deployment> names_ ABSL_GUARDED_BY(mutex_);
+  // The most recently used first.
+  std::list<Loaded> loaded_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace cleave

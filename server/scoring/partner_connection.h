@@ -1,0 +1,94 @@
+// A leader's standing link to one partner, for live scoring with one model. It dials in the
+// background, and while the partner is known to be away, nobody waits for it.
+// Used by one thread at a time.
+#pragma once
+
+#include <future>
+#include <memory>
+#include <optional>
+#include <stop_token>
+
+#include "core/base/stopwatch.h"
+#include "core/serving/lookups.h"
+#include "server/transport/dial.h"
+#include "server/transport/trust_watch.h"
+
+namespace cleave {
+
+class PartnerConnection {
+ public:
+  // `party` and `part` must outlive this.
+  PartnerConnection(const PartyFolder& party, const Part& part, size_t partner);
+  PartnerConnection(const PartnerConnection&) = delete;
+  PartnerConnection& operator=(const PartnerConnection&) = delete;
+  ~PartnerConnection();
+
+  // Gives up on any earlier question. `lookup` must outlive the calls of Answer. With `insist`, it
+  // waits even for a partner that has been away.
+  void Ask(const v1::Lookup& lookup, bool insist);
+  // Whether it is known by now if there is a link to ask on. Nothing is sent before Answer.
+  bool Settle(std::chrono::milliseconds longest) { return away_ || FinishDialling(longest); }
+  // With masks: the key of that link. Null if there is none.
+  const v1::MaskKey* mask_key() const {
+    return connection_ ? &connection_->lookups.mask_key() : nullptr;
+  }
+
+  // Nothing if it needs more time than `longest`.
+  std::optional<absl::StatusOr<RowCuts>> Answer(std::chrono::milliseconds longest);
+
+  // Between questions, a few times a second: notices a lost link, and dials
+  // again.
+  void Maintain();
+
+  const std::string& name() const { return part_.top.value().Partner(partner_).name; }
+
+ private:
+  struct Connection {
+    GrpcLink* bare;
+    std::unique_ptr<Link> link;
+    Lookups lookups;
+    // Fails the link once the pinned card changes. It is destroyed first.
+    std::unique_ptr<TrustWatch> watch;
+  };
+  struct Dialled {
+    absl::StatusOr<Connection> connection;
+    // Whether the partner answered, if only to refuse.
+    bool reached = false;
+  };
+
+  Dialled Dial() const;
+  void StartDialling();
+  // Returns whether the dialling has ended.
+  bool FinishDialling(std::chrono::milliseconds longest);
+  absl::Status Drop(const absl::Status& why);
+  // Takes an answer that nobody waits for any more, or drops a link that has failed.
+  void CheckIdleLink();
+  // Whether the owed answer is here, so that Collect will not wait.
+  bool Arrived(std::chrono::milliseconds longest);
+  absl::StatusOr<RowCuts> Collect();
+  void StopOpening();
+
+  const PartyFolder& party_;
+  const Part& part_;
+  const size_t partner_;
+  std::stop_source stop_;
+  std::optional<Connection> connection_;
+  std::future<Dialled> dialling_;
+  // Under Paillier an answer takes an exchange, which has the link to itself while this is valid.
+  std::future<absl::StatusOr<RowCuts>> opening_;
+  // Why there is no connection, whether the partner is away and has not just refused, and since
+  // when.
+  absl::Status failure_;
+  bool away_ = false;
+  Stopwatch failed_;
+  Stopwatch asked_;
+  // Since the latest dial began.
+  Stopwatch dialled_;
+  const v1::Lookup* lookup_ = nullptr;
+  bool sent_ = false;
+  // The rows of the lookup that is on its way, which may be an earlier question's, and since when.
+  std::optional<int64_t> owed_;
+  Stopwatch owing_;
+};
+
+}  // namespace cleave
