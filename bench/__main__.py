@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench import (
     aligning,
+    commands,
     encryption,
     jobs,
     links,
@@ -35,6 +36,7 @@ BENCHMARKS = {
     "load": loading.run,
     "train": training.run,
     "jobs": jobs.run,
+    "commands": commands.run,
 }
 
 

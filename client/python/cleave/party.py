@@ -31,9 +31,14 @@ class Party(Scorer):
 
     def jobs(self) -> list[Job]:
         """Oldest first."""
-        request = admin_pb2.ListJobsRequest()
-        listed = self._connection.call("ListJobs", request, admin_pb2.ListJobsResponse)
-        return [self.job(job.id) for job in listed.jobs]
+        request = admin_pb2.ListJobsRequest(page_size=200)
+        jobs: list[Job] = []
+        while True:
+            page = self._connection.call("ListJobs", request, admin_pb2.ListJobsResponse)
+            jobs += [self.job(job.id) for job in page.jobs]
+            if not page.next_page_token:
+                return jobs
+            request.page_token = page.next_page_token
 
     def deploy(
         self,
