@@ -1,15 +1,14 @@
 """Getting two parties connected, and keeping them so."""
 
-import select
+import json
 import socket
-import socketserver
 import stat
 import subprocess
-import threading
 
 import pytest
 
 from tests.support.cluster import BIN, PATIENCE, cleave, read_csv
+from tests.support.keys import openssl, own_identity
 from tests.support.loans import endless_job, loan_job, loan_tables
 
 STEPS = [
@@ -18,6 +17,7 @@ STEPS = [
     "tls",
     "identity",
     "version",
+    "features",
     "grants",
     "large message",
     "round trip",
@@ -64,12 +64,6 @@ def test_doctor_names_each_step_that_fails_and_whose_it_is(cluster):
         (step, "ok") for step in STEPS
     ]
     assert "can only lead" in bureau.run("doctor").stdout
-
-
-def openssl(folder, *args):
-    return subprocess.run(
-        ["openssl", *args], cwd=folder, check=True, capture_output=True, text=True
-    ).stdout
 
 
 def test_a_certificate_from_an_own_authority_replaces_another_and_the_model_stays(cluster):
@@ -146,33 +140,6 @@ def test_removing_a_peer_stops_its_jobs_and_takes_its_grants(cluster):
     bank.train(loan_job(epochs=1))
 
 
-@pytest.fixture
-def proxy():
-    """An HTTP proxy to loopback, which lists the addresses that it was asked for."""
-
-    class Tunnel(socketserver.StreamRequestHandler):
-        def handle(self):
-            target = self.rfile.readline().split()[1].decode()
-            while self.rfile.readline().strip():
-                pass
-            self.server.asked.append(target)
-            with socket.create_connection(("127.0.0.1", int(target.split(":")[1]))) as far:
-                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
-                ends = {self.connection: far, far: self.connection}
-                while data := (ready := select.select(ends, [], [])[0][0]).recv(1 << 16):
-                    ends[ready].sendall(data)
-
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as server:
-        server.asked, server.address, server.daemon_threads = (
-            [],
-            f"127.0.0.1:{server.server_address[1]}",
-            True,
-        )
-        threading.Thread(target=server.serve_forever).start()
-        yield server
-        server.shutdown()
-
-
 def test_a_proxy_is_used_only_where_trust_names_it(proxy, cluster, monkeypatch):
     for name in ("grpc_proxy", "https_proxy", "http_proxy"):
         monkeypatch.setenv(name, f"http://{proxy.address}")
@@ -208,3 +175,42 @@ def test_a_daemon_says_why_it_cannot_start(cluster):
     (second.folder / "party.yaml").write_text("name: second\nlisen: 127.0.0.1:1\n")
     assert 'unknown key "lisen". Did you mean "listen"' in start(second)
     first.run("health")
+
+
+def test_a_proxy_that_refuses_is_asked_only_a_few_times(proxy, cluster):
+    bank, bureau = cluster.bank_and_bureau(loan_tables(cluster.folder))
+    proxy.refuses = True
+    bank.run("trust", bureau.card, "--proxy", proxy.address)
+    assert "is unreachable" in bank.train(loan_job(), code=1).stderr
+    # In the 5 seconds for which a leader dials.
+    assert 1 <= len(proxy.asked) <= 4
+
+
+@pytest.fixture(scope="module")
+def pair(shared_cluster):
+    return shared_cluster.bank_and_bureau(loan_tables(shared_cluster.folder))
+
+
+@pytest.mark.parametrize("kind", ["rsa:2048", "P-384", "P-521", "ed25519", "ed448"])
+def test_a_kind_of_key_that_certificate_takes_works_on_both_sides(pair, tmp_path, kind):
+    for party, other in (pair, pair[::-1]):
+        party.run("certificate", *own_identity(tmp_path, kind))
+        party.reload()
+        other.run("trust", party.card, "--replace")
+    pair[0].run("doctor")
+
+
+@pytest.mark.parametrize("kind", ["rsa:1024", "secp256k1", "P-224"])
+def test_a_key_that_tls_refuses_is_refused_and_blamed_on_its_owner(cluster, kind):
+    bank, bureau = cluster.bank_and_bureau(loan_tables(cluster.folder))
+    weak = own_identity(cluster.folder, kind)
+    assert "at least 2048 bits" in bank.run("certificate", *weak, code=2).stderr
+    bank.run("doctor")
+    # As an earlier release would have left it.
+    for name in ("key.pem", "certificate.pem"):
+        (bank.folder / name).write_bytes((cluster.folder / name).read_bytes())
+    assert "TLS 1.3 refuses" in bank.reload()
+    assert failure(bank) == ("tls", "bank")
+    card = cluster.folder / "weak.yaml"
+    card.write_text(json.dumps({"name": "bank", "certificate": weak[-1].read_text()}))
+    assert "TLS 1.3 refuses" in bureau.run("trust", card, "--replace", code=2).stderr

@@ -14,6 +14,7 @@ from tests.support.cluster import BIN, PATIENCE, ROOT, cleave, read_csv
 CREDIT = ROOT / "examples" / "credit"
 README = ROOT / "README.md"
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+SOURCES = ("core", "server", "client", "proto", "bench")
 PAGES = [README, *MANUAL, *sorted(ROOT.glob("examples/**/*.md"))]
 
 
@@ -118,3 +119,41 @@ def test_every_link_leads_to_a_file_and_a_heading():
 def test_the_readme_lists_every_page():
     _, contents = prose(README).split("\n## Manual\n")
     assert sorted(file for file, _ in links(README, contents)) == MANUAL
+
+
+def cited(page):
+    return set(re.findall(r"`([^`]+)`", prose(page)))
+
+
+def test_every_source_path_that_a_page_or_a_comment_cites_exists():
+    sources = [file for folder in SOURCES for file in ROOT.glob(f"{folder}/**/*") if is_code(file)]
+    path = r"(?<![\w/.-])(?:core|server|client|compat|proto|tests|bench|docs)/[\w/.-]*[\w/]"
+    found = {(file, name) for file in [*PAGES, *sources] for name in re.findall(path, file.read_text())}
+    assert len(found) > 100
+    missing = [(file, name) for file, name in found if not (ROOT / name).exists()]
+    assert [f"{file.relative_to(ROOT)}: {name}" for file, name in missing] == []
+
+
+def is_code(file):
+    return file.suffix in (".h", ".cc", ".proto", ".py")
+
+
+def test_every_name_that_the_architecture_page_cites_exists():
+    code = [
+        re.sub(r"//.*", "", file.read_text())
+        for folder in ("core", "server", "client", "proto")
+        for file in ROOT.glob(f"{folder}/**/*")
+        if is_code(file)
+    ]
+
+    def exists(name):
+        owner, _, member = name.rpartition("::")
+        # A member is defined as Owner::member, or within the body of its class.
+        body = rf"(?ms)^(?:class|struct) {owner}\b[^;]*?{{(?:(?!^}}).)*\b{member}\("
+        return any(re.search(rf"\b{name}\b", text) or (owner and re.search(body, text)) for text in code)
+
+    page = ROOT / "docs" / "internals" / "architecture.md"
+    names = [name for name in cited(page) if re.fullmatch(r"\w+(::\w+)?", name)]
+    assert len(names) > 50
+    assert not exists("Schedule::Batches")
+    assert [name for name in names if name != "cleaved" and not exists(name)] == []

@@ -1,11 +1,12 @@
 """Many jobs at once, and input past the limits."""
 
+import contextlib
 import gzip
 import json
 
 import pytest
 
-from tests.support.cluster import eventually
+from tests.support.cluster import cleave, eventually
 from tests.support.loans import endless_job, linear, loan_job, loan_tables
 
 
@@ -125,6 +126,17 @@ def capped(shared_cluster):
     return pair
 
 
+@contextlib.contextmanager
+def limits(party, values):
+    party.configure(limits=values)
+    party.reload()
+    try:
+        yield
+    finally:
+        party.configure(limits={})
+        party.reload()
+
+
 def with_bottom(*layers, **train):
     job = loan_job(**train)
     job["parties"][1]["bottom"] = list(layers)
@@ -173,13 +185,25 @@ def test_a_line_without_an_end_is_refused_before_it_is_read(capped, tmp_path):
         ("tensor_bytes", "1 kB", 1),
     ],
 )
-def test_a_partner_sets_its_own_limits(cluster, limit, value, code):
-    bank, bureau = cluster.bank_and_bureau(loan_tables(cluster.folder))
-    bureau.stop()
-    bureau.configure(limits={limit: value})
-    cluster.start(bureau)
-    bank.train(loan_job(), code=code)
+def test_a_partner_sets_its_own_limits_and_names_the_one_that_refuses(capped, limit, value, code):
+    bank, bureau = capped
+    with limits(bureau, {limit: value}):
+        assert f"(limits.{limit} in party.yaml)" in bank.train(loan_job(), code=code).stderr
     assert f"(limits.{limit} in party.yaml)" in bureau.log.read_text()
+
+
+def test_check_refuses_a_layer_that_train_would(capped, tmp_path):
+    file = tmp_path / "job.json"
+    file.write_text(with_bottom(linear(200_000), linear(1)))
+    for result in (cleave("check", file, code=2), capped[0].run("check", file, code=2), capped[0].run("train", file, code=2)):
+        assert "limits.activations" in result.stderr
+
+
+def test_a_job_file_may_be_as_large_as_the_limit_says(capped, tmp_path):
+    file = tmp_path / "job.yaml"
+    file.write_text("#" * 5_000_000 + "\n" + json.dumps(loan_job(epochs=1)))
+    with limits(capped[0], {"job_bytes": "64MiB"}):
+        assert capped[0].json("train", file)["state"] == "done"
 
 
 def test_a_pipeline_is_refused_if_its_errors_would_not_fit_the_link(cluster):

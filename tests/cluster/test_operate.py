@@ -4,13 +4,15 @@ import http.client
 import json
 import re
 import shlex
+import shutil
+import socket
 import subprocess
 
 import grpc
 import pytest
 
 from tests.support.cluster import BIN, PATIENCE, cleave
-from tests.support.loans import loan_job, loan_tables
+from tests.support.loans import endless_job, loan_job, loan_tables
 
 
 def scrape(address):
@@ -108,3 +110,58 @@ def test_every_command_has_an_example_whose_options_it_takes(script):
         assert all(option in text for option in re.findall(r" (--(?!json)[\w-]+)", example)), (
             command
         )
+
+
+def test_idle_connections_neither_stall_the_metrics_port_nor_stay_open(cluster):
+    party, address = cluster.init("bank"), cluster.reserve_address()
+    party.configure(metrics=address)
+    cluster.start(party)
+    host, port = address.split(":")
+    # The library's own timeout is 30 seconds.
+    with socket.create_connection((host, int(port)), timeout=20) as idle:
+        assert scrape(address)['cleave_jobs_running{role="leader"}'] == 0
+        while idle.recv(1024):
+            pass
+
+
+def test_sighup_applies_what_it_can_and_leaves_jobs_running(cluster):
+    bank, bureau = cluster.bank_and_bureau(loan_tables(cluster.folder), jobs=1)
+    first, second = (bank.start_job(endless_job()) for _ in range(2))
+    bank.await_state(first, "training")
+    bank.await_state(second, "queued")
+
+    bank.configure(jobs="many")
+    assert "not reloaded, so the earlier settings stay" in bank.reload()
+    bank.configure(jobs=2, log="json", memory="1GB")
+    bureau.configure(jobs=2)
+    bureau.reload()
+    messages = [json.loads(line)["message"] for line in bank.reload().splitlines()]
+    assert "restart the daemon to apply these keys of party.yaml: memory" in messages
+    bank.await_state(second, "training")
+    assert f"{first}: waiting" not in bank.log.read_text()
+
+
+def test_jobs_and_the_audit_log_are_listed_in_pages(cluster):
+    bank, _ = cluster.bank_and_bureau(loan_tables(cluster.folder))
+    ids = [bank.start_job(loan_job(epochs=0)) for _ in range(3)]
+    assert f"--after {ids[1]}" in bank.run("jobs", "--limit=2").stderr
+    assert [job["job"] for job in bank.json("jobs", "--limit=2")] == ids[:2]
+    assert [job["job"] for job in bank.json("jobs", "--after", ids[1])] == ids[2:]
+    assert bank.run("jobs", "--limit=3").stderr == ""
+
+    [first] = bank.json("audit", "--limit=1")
+    assert f"--after {first['number']}" in bank.run("audit", "--limit=1").stderr
+    assert [first, *bank.json("audit", "--after", first["number"])] == bank.json("audit")
+
+
+def test_commands_without_tensors_load_no_libtorch(cluster):
+    assert "torch" not in subprocess.check_output(["ldd", BIN / "cleave"], text=True)
+    bank, bureau = cluster.bank_and_bureau(loan_tables(cluster.folder))
+    # Without cleave-full beside it, a command that needs LibTorch fails.
+    shutil.copy(BIN / "cleave", cluster.folder)
+    bank.programs = bureau.programs = cluster.folder
+    job_id = bank.train(loan_job(epochs=1)).stdout.strip()
+    bureau.run("grant", "bank", "histories", "--max-cut=8")
+    for command in ["jobs", f"status {job_id}", f"score {job_id} 00100", "health", "audit", "check -h"]:
+        bank.run(*command.split())
+    assert "cleave-full" in bank.run("reference", code=1).stderr

@@ -131,7 +131,7 @@ def test_the_manuals_examples_run(cluster, monkeypatch):
     monkeypatch.chdir(cluster.folder)
     monkeypatch.setenv("PATH", str(BIN), prepend=":")
     names = {}
-    exec("".join(blocks("docs/python.md", "python")), names)
+    exec("".join(blocks("docs/guides/python.md", "python")), names)
     assert names["rehearsal"].metrics["validation"]["auc"] > 0.75
     assert list(names["scores"]["status"]) == ["ok", "ok"]
     assert list(names["new"]["status"]) == ["ok"]

@@ -11,38 +11,12 @@ import pytest
 
 from tests.support.cluster import BIN, PATIENCE, cleave, eventually, write_job
 from tests.support.loans import endless_job, linear, loan_job, loan_tables
-
-JOB = loan_job(epochs=30, batch_size=16)
-# Over a link this long, the job takes a minute, so it cannot end before a test has struck it.
-DELAY = 0.04
+from tests.support.recovery import DELAY, JOB, assert_as_unbroken, started, weights
 
 
 @pytest.fixture
 def pair(cluster):
     return cluster.bank_and_bureau(loan_tables(cluster.folder), relayed=True, checkpoint="0s")
-
-
-def weights(parties, job_id):
-    for party in parties:
-        party.await_state(job_id, "done")
-    return [party.export(job_id).read_bytes() for party in parties]
-
-
-def started(pair):
-    bank, bureau = pair
-    bureau.relay.delay = DELAY
-    job_id = bank.start_job(JOB)
-    bank.await_checkpoint(job_id, 5)
-    return job_id
-
-
-def assert_as_unbroken(pair, job_id, command="wait"):
-    bank, bureau = pair
-    bureau.relay.delay = 0
-    assert any(note.startswith("Resumed") for note in bank.json(command, job_id)["notes"])
-    assert weights(pair, job_id) == weights(pair, bank.start_job(JOB))
-    for party in pair:
-        assert list((party.folder / "checkpoints").iterdir()) == []
 
 
 def test_a_job_waits_for_whoever_goes_and_train_rides_through(cluster, pair):
@@ -209,7 +183,7 @@ def test_a_folder_that_cannot_be_used_pauses_the_job_and_costs_no_checkpoint(clu
 
 
 @pytest.mark.parametrize("who", [0, 1])
-def test_a_lowered_limit_pauses_the_job_and_costs_no_checkpoint(cluster, pair, who):
+def test_a_lowered_limit_pauses_the_job_and_costs_no_checkpoint(pair, who):
     bank, party = pair[0], pair[who]
     job_id = started(pair)
     command = "wait"
@@ -220,15 +194,14 @@ def test_a_lowered_limit_pauses_the_job_and_costs_no_checkpoint(cluster, pair, w
         ("line_bytes", 5),
         ("tensor_bytes", 200),
     ]:
-        party.kill()
         party.configure(limits={limit: value})
-        cluster.start(party)
+        party.reload()
+        pair[1].relay.cut()
         assert "is paused" in bank.run(command, job_id, code=1).stderr
         assert f"(limits.{limit} in party.yaml)" in party.log.read_text()
         command = "resume"
-    party.kill()
     party.configure(limits={})
-    cluster.start(party)
+    party.reload()
     assert_as_unbroken(pair, job_id, "resume")
 
 
@@ -309,7 +282,7 @@ def fill_disk(party):
     return filler
 
 
-def test_a_full_disk_fails_the_job_which_goes_on_once_there_is_room(cluster, pair):
+def test_a_full_disk_pauses_the_job_which_goes_on_once_there_is_room(cluster, pair):
     bank, bureau = pair
     earlier = bank.train(loan_job()).stdout.strip()
     before = weights(pair, earlier)
@@ -317,7 +290,8 @@ def test_a_full_disk_fails_the_job_which_goes_on_once_there_is_room(cluster, pai
     job_id = started(pair)
     while bank.json("status", job_id)["state"] == "training":
         filler = fill_disk(bureau)
-    assert "bureau says: its disk or its memory is full" in bank.run("wait", job_id, code=1).stderr
+    assert "bureau says: its disk is full" in bank.run("wait", job_id, code=1).stderr
+    assert [party.json("status", job_id)["cause"] for party in pair] == ["disk_full"] * 2
     assert "Free some disk space" in json.dumps(bureau.json("status", job_id))
     filler.unlink()
     assert_as_unbroken(pair, job_id, "resume")
@@ -336,7 +310,7 @@ def test_deleting_a_job_after_a_full_disk_ends_it_at_a_partner_that_missed_that(
     assert bureau.json("status", job_id)["state"] == "waiting"
     filler.unlink()
     bank.run("delete", job_id)
-    bureau.await_state(job_id, "failed")
+    bureau.await_state(job_id, "cancelled")
 
 
 def test_sigterm_ends_a_daemon_in_the_middle_of_a_long_step(cluster, pair):

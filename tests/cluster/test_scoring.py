@@ -88,6 +88,12 @@ def test_after_every_daemon_restarts_python_and_grpcurl_score_by_id(served):
 
     with Application(served.address, keys) as website:
         served.assert_right(website.score("credit@production", IDS))
+        # The most rows that a request may have. With 20 features, it is above gRPC's own limit.
+        wide = pd.DataFrame({"id": IDS[0], "Age": [30] * 10_000})
+        wide = wide.assign(**{f"a further feature {n}": 0.5 for n in range(19)})
+        for scorer in (website, served.owner):
+            scores = scorer.score("credit@production", wide, timeout=PATIENCE)
+            assert list(scores["status"]) == ["ok"] * 10_000
         assert [entry["name"] for entry in bank.json("application")] == ["website"]
         bank.run("application", "website", "--remove")
         with pytest.raises(CleaveError, match="is no application's"):

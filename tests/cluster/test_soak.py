@@ -49,13 +49,18 @@ def test_random_faults_never_change_the_weights(cluster):
     job["parties"].append(job["parties"][1] | {"name": "shop"})
 
     def weights(job_id):
+        eventually(lambda: state(job_id) in ("done", "failed"))
         bank.run("wait", job_id)
         for party in cluster.parties:
             party.await_state(job_id, "done")
         return [party.export(job_id).read_bytes() for party in cluster.parties]
 
     def state(job_id):
-        return bank.json("status", job_id)["state"]
+        status = bank.json("status", job_id)
+        # Kills in quick succession look like a job that kills its daemon.
+        if (status["state"], status.get("cause")) == ("paused", "repeated_crashes"):
+            bank.run("resume", job_id, "--detach")
+        return status["state"]
 
     unbroken = weights(bank.start_job(job))
     struck = collections.Counter()

@@ -342,7 +342,7 @@ def test_an_initializer_is_pytorchs(run, name, param):
 
 def test_the_table_covers_the_reference_page_which_is_the_programs_own():
     page = cleave("reference").stdout
-    assert (ROOT / "docs" / "reference.md").read_text() == page
+    assert (ROOT / "docs" / "reference" / "layers.md").read_text() == page
     listed = set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE))
     covered = {name for case in cases.CASES for name in name_of(case).split("-")}
     headings = {"layer", "init_func", "loss_fn", "optimizer", "scheduler"}

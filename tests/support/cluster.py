@@ -33,7 +33,7 @@ def write_job(folder, job, name="job.json"):
 
 
 def simulate(folder, job, tables, *args, code=0):
-    """Rehearses a job into folder/out. `tables` maps parties to files."""
+    """Simulates a job into folder/out. `tables` maps parties to files."""
     folder.mkdir(exist_ok=True)
     data = [word for party, file in tables.items() for word in ("--data", f"{party}={file}")]
     return cleave(
@@ -97,6 +97,13 @@ class Party:
             lambda: f"{job_id} was never {state} at {self.folder.name}:\n{self.log.read_text()}",
         )
 
+    def await_cause(self, job_id, cause):
+        """The job's status, once it is held up for that cause."""
+        return eventually(
+            lambda: (status := self.json("status", job_id)).get("cause") == cause and status,
+            self.log.read_text,
+        )
+
     def await_checkpoint(self, job_id, count=1):
         eventually(
             lambda: self.json("status", job_id).get("checkpoints", {}).get("count", 0) >= count
@@ -108,7 +115,7 @@ class Party:
         return path
 
     def configure(self, **settings):
-        """Sets keys of party.yaml, for the daemon's next start."""
+        """Sets keys of party.yaml, for the daemon's next start or reload."""
         config = self.folder / "party.yaml"
         lines = [
             line for line in config.read_text().splitlines() if line.split(":")[0] not in settings
@@ -124,6 +131,13 @@ class Party:
     def await_ready(self):
         eventually(lambda: "is ready" in self.log.read_text() or self.daemon.poll() is not None)
         assert self.daemon.poll() is None, self.log.read_text()
+
+    def reload(self):
+        """Sends SIGHUP, and returns what the daemon logs about it."""
+        before = len(self.log.read_text())
+        self.daemon.send_signal(signal.SIGHUP)
+        eventually(lambda: "reloaded" in self.log.read_text()[before:])
+        return self.log.read_text()[before:]
 
     def stop(self):
         """Also checks that the daemon was alive until now, and that it ends cleanly."""

@@ -4,6 +4,7 @@
 #include "absl/strings/str_format.h"
 
 #include "tests/support/federation.h"
+#include "core/session/failure.h"
 
 namespace cleave {
 namespace {
@@ -305,7 +306,8 @@ TEST(Checkpoints, OfANewerReleasePauseTheJobAndStay) {
   blob[blob.find(format) + format.size() - 2] = '7';
   const auto before = run.parties[1].checkpoints;
   run.Run();
-  EXPECT_THAT(run.parties[1].outcome, StatusIs(absl::StatusCode::kAborted, HasSubstr("format 7")));
+  EXPECT_THAT(run.parties[1].outcome.message(), HasSubstr("format 7"));
+  EXPECT_EQ(Decide(CauseOf(run.parties[1].outcome), {.resumed = true}), Disposition::kPause);
   EXPECT_TRUE(run.parties[1].checkpoints == before);
 }
 

@@ -63,6 +63,12 @@ TEST(Safetensors, WidensUnsignedValues) {
               ElementsAre(4294967295));
 }
 
+TEST(Safetensors, TakesNullMetadataForNone) {
+  const Safetensors file = Must(DecodeSafetensors(WithHeader(R"({"__metadata__":null,"a":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}})", "x")));
+  EXPECT_THAT(file.metadata, testing::IsEmpty());
+  EXPECT_THAT(ToHost<int64_t>(file.tensors.at("a")), ElementsAre('x'));
+}
+
 TEST(Safetensors, RefusesAHeaderThatLies) {
   const auto file = [](const std::string& fields) {
     return WithHeader("{\"a\":{" + fields + "}}", "1234");
