@@ -1,4 +1,4 @@
-// Why something failed, as a type. The code that notices a failure attaches its cause to the
+// The causes of failure, as an enum. The code that notices a failure attaches its cause to the
 // status, and core/session/failure.h decides from that cause what happens to a job.
 #pragma once
 
@@ -10,12 +10,12 @@
 namespace cleave {
 
 enum class Cause : uint8_t {
-  // Nothing was attached, as with an exception from a library.
+  // No cause was attached, as with an exception from a library.
   kUnknown,
   // A job, a table or a request is wrong.
   kBadInput,
   kCancelled,
-  // An owner does not allow it: by a grant, by `protect` in party.yaml, or by rejecting the job.
+  // An owner refused: through a grant, through `protect` in party.yaml, or by rejecting the job.
   kDenied,
   kBrokenProtocol,
   kDiverged,
@@ -32,7 +32,7 @@ enum class Cause : uint8_t {
   kDatabaseLocked,
   // A peer has another protocol version, or lacks a feature.
   kIncompatible,
-  // One of `limits` in party.yaml.
+  // One of the `limits` in party.yaml was exceeded.
   kOverLimit,
   // The tables, weights or settings that a job began with are no longer the same.
   kInputsChanged,
@@ -43,15 +43,15 @@ enum class Cause : uint8_t {
   kRepeatedCrashes,
 };
 
-// As `status --json` shows it: "disk_full".
+// The name that `status --json` shows, such as "disk_full".
 std::string_view CauseName(Cause cause);
-// kUnknown for a name that this release does not have.
+// Returns kUnknown for a name that this release does not know.
 Cause CauseFromName(std::string_view name);
 
-// The status code that an error with this cause has, unless it was given another.
+// The default status code of an error with this cause.
 absl::StatusCode UsualCode(Cause cause);
 
-// `status`, with `cause` in place of any that it had. OK stays OK.
+// Returns `status` with its cause set to `cause`. OK stays OK.
 absl::Status WithCause(Cause cause, absl::Status status);
 Cause CauseOf(const absl::Status& status);
 

@@ -96,8 +96,9 @@ class YamlConverter {
   int64_t bytes_ = 0;
 };
 
-// yaml-cpp takes neither a lone CR for a line's end, nor for a space the no-break spaces that come
-// with text pasted from a page. Those within a name or after a quote are left as they are.
+// yaml-cpp does not accept a lone CR as a line end, or a no-break space (common in text pasted from
+// a web page) as a space. This replaces both, but keeps no-break spaces within a name or after a
+// quote.
 std::string WithPlainSpacing(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\u00A0";
   std::string plain;
@@ -114,8 +115,8 @@ std::string WithPlainSpacing(std::string_view text) {
   return plain;
 }
 
-// yaml-cpp takes a comma outside all brackets for an empty document, and stays in front of it, so
-// LoadAll would never end.
+// yaml-cpp reads a comma outside all brackets as an empty document without consuming it, so LoadAll
+// would never end. This finds such a position.
 class StallFinder final : public YAML::EventHandler {
  public:
   static std::optional<YAML::Mark> Find(const std::string& text) {

@@ -60,9 +60,9 @@ const Json& Fields::Required(std::string_view key, std::string_view example) {
 
 bool Fields::Bool(std::string_view key, bool fallback) {
   if (!Has(key)) return Settle(key, fallback);
-  const std::optional<bool> truth = ParseTruth(Spelling(Optional(key)));
-  if (!truth) Expected(key, "true or false", Optional(key));
-  return Settle(key, truth.value_or(fallback));
+  const std::optional<bool> boolean = ParseTruth(Spelling(Optional(key)));
+  if (!boolean) Expected(key, "true or false", Optional(key));
+  return Settle(key, boolean.value_or(fallback));
 }
 
 int64_t Fields::Int(std::string_view key, Range<int64_t> range, std::optional<int64_t> fallback) {
@@ -148,7 +148,7 @@ std::string Fields::Word(std::string_view key, std::initializer_list<std::string
 size_t Fields::ChoiceIndex(std::string_view key, std::span<const std::string> names,
                            std::optional<std::string_view> fallback) {
   if (!fallback && !Has(key) && object_.is_object()) {
-    // The key decides which others are valid, so its misspelling has to be found here.
+    // This key decides which other keys are valid, so a misspelling of it has to be reported here.
     for (const auto& [other, value] : object_.items()) {
       if (std::ranges::find(names, Spelling(value)) == names.end()) continue;
       Fail("", absl::StrCat("unknown key ", Quoted(other), ". Did you mean ", Quoted(key), "?"));

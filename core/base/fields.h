@@ -1,4 +1,4 @@
-// Reads the keys of one object of a document, and refuses those that nobody asked for.
+// Reads the keys of one object of a document, and refuses any key that the caller never asked for.
 //
 //   Fields fields(dict, "top[0]");
 //   const int64_t width = fields.Int("out_features", {.min = 1});
@@ -30,12 +30,12 @@ struct Range {
   T max = std::numeric_limits<T>::max();
 };
 
-// A key that a reader asked for.
+// A key that the caller asked for.
 struct Argument {
   enum class Use : uint8_t { kOptional, kRequired, kIgnored };
 
   std::string key;
-  // What a getter made of it, defaults included. Null if none did.
+  // The value that a getter returned, which may be the default. Null if no getter read the key.
   Json value;
   Use use = Use::kOptional;
 };
@@ -50,13 +50,13 @@ class Fields {
   bool IsNull(std::string_view key) { return object_.contains(key) && !Has(key); }
   // Null if the key is left out.
   const Json& Optional(std::string_view key);
-  // `example` shows in the error what a value looks like.
+  // Fails if the key is left out. The error shows `example` as a possible value.
   const Json& Required(std::string_view key, std::string_view example);
 
   bool Bool(std::string_view key, bool fallback);
   int64_t Int(std::string_view key, Range<int64_t> range, std::optional<int64_t> fallback = {});
   double Number(std::string_view key, Range<double> range, std::optional<double> fallback = {});
-  // Any scalar, as it was written.
+  // Accepts any scalar, and returns it as it was written.
   std::string Text(std::string_view key, std::optional<std::string_view> fallback = {});
   // Text that passes CheckName.
   std::string Name(std::string_view key, std::string_view what);
@@ -66,7 +66,7 @@ class Fields {
   std::vector<int64_t> Ints(std::string_view key, Range<int64_t> range);
   std::vector<std::string> Texts(std::string_view key);
 
-  // The row of `table` whose `name` the key holds; the first row after a mistake.
+  // Returns the row of `table` whose `name` is the key's value, or the first row after a mistake.
   template <typename Row, size_t kRows>
   const Row& Choice(std::string_view key, const Row (&table)[kRows],
                     std::optional<std::string_view> fallback = {}) {
@@ -75,14 +75,14 @@ class Fields {
     return table[ChoiceIndex(key, names, fallback)];
   }
 
-  // The one of `words` that the key holds. The first is the default.
+  // Returns the key's value, which must be one of `words`. The first word is the default.
   std::string Word(std::string_view key, std::initializer_list<std::string> words);
 
-  // The same as Choice, by position.
+  // Like Choice, but returns the index in `names`.
   size_t ChoiceIndex(std::string_view key, std::span<const std::string> names,
                      std::optional<std::string_view> fallback);
 
-  // For a reader built on the getters above: records what `key` came to, and returns it.
+  // For custom getters built on those above: records `value` as the key's value, and returns it.
   template <typename T>
   T Settle(std::string_view key, T value) {
     Know(key).value = value;
@@ -94,7 +94,7 @@ class Fields {
 
   // Notes a mistake at `key`, or at the object itself if `key` is empty.
   void Fail(std::string_view key, std::string_view message);
-  // Notes a mistake that gives its own place, such as a nested reader's.
+  // Notes a mistake whose message already has its path, such as one from a nested Fields.
   void Fail(const absl::Status& mistake) { status_.Update(mistake); }
 
   // The path of `key` in the document.
@@ -103,10 +103,11 @@ class Fields {
   // The first mistake so far. Use it where the keys to read next depend on what was read.
   const absl::Status& status() const { return status_; }
 
-  // INVALID_ARGUMENT for an unknown key, which often explains a missing one, else status().
+  // Returns INVALID_ARGUMENT if there is an unknown key, and otherwise status(). The unknown key
+  // takes priority because a misspelling often explains a missing key.
   absl::Status Finish() const;
 
-  // In the order in which they were asked for.
+  // The keys that were asked for, in the order of asking.
   const std::vector<Argument>& arguments() const { return known_; }
 
  private:
@@ -122,7 +123,7 @@ class Fields {
   absl::Status status_;
 };
 
-// "parties[1]".
+// The path of a list element, such as "parties[1]".
 std::string Indexed(std::string_view place, size_t index);
 
 // A value in an error message: its text if it is a scalar, else "a list" or "an object".

@@ -100,7 +100,7 @@ absl::Status WriteFile(const Path& path, std::string_view contents, Readers read
   std::error_code absent;
   const std::filesystem::file_status own = std::filesystem::symlink_status(path, absent);
   if (!exists(own) || is_regular_file(own)) return ReplaceFile(path, contents, readers);
-  // Renaming over a link or a device would replace it, and not what it stands for.
+  // Renaming over a link or a device would replace the link or device itself, not its target.
   ABSL_ASSIGN_OR_RETURN(const Descriptor file, OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC));
   return WriteAll(file, contents) ? absl::OkStatus() : FileError(path, errno);
 }

@@ -33,24 +33,26 @@ class Descriptor {
 
 enum class Readers : uint8_t { kOwner, kAnyone };
 
-// open(2), never inherited by a child. A file that it creates is the owner's alone.
+// Calls open(2) with O_CLOEXEC. A file that it creates is accessible only to its owner.
 absl::StatusOr<Descriptor> OpenFile(const Path& path, int flags);
 
 // NOT_FOUND: there is no such file. INVALID_ARGUMENT: it is unreadable, or above `max_bytes`.
 absl::StatusOr<std::string> ReadFile(const Path& path,
                                      int64_t max_bytes = std::numeric_limits<int64_t>::max());
 
-// Replaces `path` so that, even after a power cut, it holds the old contents or all of the new.
-// A device or a pipe, such as /dev/stdout, is written to instead.
+// Replaces `path` so that, even after a power cut, it holds the old contents or all of the new. A
+// symbolic link, a device or a pipe, such as /dev/stdout, is written to directly instead.
 absl::Status WriteFile(const Path& path, std::string_view contents, Readers readers);
 
-// Removes what a crash left of such writes to `folder`. None may be under way.
+// Removes the temporary files that a crash during WriteFile left in `folder`. No write to the
+// folder may be in progress.
 void RemovePartialFiles(const Path& folder);
 
 // Creates `folder` and its parents, unless it exists.
 absl::Status MakeFolder(const Path& folder, Readers readers);
 
-// Locks `folder` against other processes while the result lives. UNAVAILABLE: another holds it.
+// Locks `folder` against other processes until the returned descriptor is destroyed.
+// UNAVAILABLE: another process holds the lock.
 absl::StatusOr<Descriptor> LockFolder(const Path& folder);
 
 }  // namespace cleave

@@ -1,4 +1,4 @@
-// A value that is only reached under its own lock.
+// A value with its own mutex, which can only be accessed while that mutex is held.
 #pragma once
 
 #include <utility>

@@ -1,4 +1,4 @@
-// BLAKE2b, and the start-up that every use of libsodium needs.
+// BLAKE2b hashing, and the initialisation that every use of libsodium needs.
 #pragma once
 
 #include <array>

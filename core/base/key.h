@@ -1,5 +1,5 @@
-// Randomness as a value. A key always gives the same draws, and nothing here is global, so jobs
-// cannot disturb each other and no generator state has to be saved.
+// Random keys, passed as values. A key always gives the same draws, and nothing here is global, so
+// jobs cannot disturb each other and no generator state has to be saved.
 //
 // Keys are 256 bits and draws come from ChaCha20, so draws from a secret key are secret. LibTorch's
 // CPU generator, which uses 32 bits of its seed, would not do for that.
@@ -25,11 +25,12 @@ class Key {
   // A key from the operating system's randomness.
   static Key Fresh();
 
-  // An independent key for a purpose, or for a position such as a step. Order matters.
+  // Derives an independent key for a purpose, or for a position such as a step. The order of
+  // successive folds matters.
   Key Fold(std::string_view purpose) const;
   Key Fold(int64_t position) const;
 
-  // Fills `out` with this key's uniformly random bytes. Each `stream` number gives other bytes.
+  // Fills `out` with this key's uniformly random bytes. Each `stream` number gives different bytes.
   void Fill(std::span<std::byte> out, uint64_t stream = 0) const;
 
   const Digest& bytes() const { return bytes_; }
@@ -38,8 +39,8 @@ class Key {
   Digest bytes_;
 };
 
-// A run of independent keys. SeedGenerator(g.root(), g.drawn()) goes on where `g` stands, so those
-// two are its whole state.
+// A sequence of independent keys. Its whole state is root() and drawn(), so SeedGenerator(g.root(),
+// g.drawn()) resumes the sequence of `g`.
 class SeedGenerator {
  public:
   explicit SeedGenerator(const Key& root, int64_t drawn = 0) : root_(root), drawn_(drawn) {}

@@ -1,5 +1,5 @@
 // Bounds on what a job file, a table or a peer can make this process allocate. The defaults are
-// well above real use. docs/operations.md lists them.
+// well above real use. docs/guides/operations.md lists them.
 #pragma once
 
 #include <cstdint>
@@ -8,24 +8,24 @@
 
 namespace cleave {
 
-// The most that any one size in a layer dict, and the values of one row of input, can be.
+// The upper bound on any one size in a layer dict, and on the number of values in one input row.
 inline constexpr int64_t kMaxElements = int64_t{1} << 27;
 
 struct Limits {
   int64_t job_bytes = int64_t{1} << 20;
   int64_t job_depth = 32;
-  // Once its YAML aliases are expanded.
+  // Values in a job file, after its YAML aliases are expanded.
   int64_t job_values = 200'000;
-  // In one network.
+  // Parameters in one network.
   int64_t parameters = int64_t{1} << 27;
-  // The values that one layer gives for one batch.
+  // Values that one layer outputs for one batch.
   int64_t activations = int64_t{1} << 27;
-  // In one frame to or from a peer.
+  // Tensor bytes in one frame to or from a peer.
   int64_t tensor_bytes = int64_t{1} << 30;
-  // In a table here, or offered by a peer.
+  // Ids in a local table, or offered by a peer.
   int64_t ids = 200'000'000;
   int64_t line_bytes = int64_t{64} << 20;
-  // Calls from one peer at once.
+  // Concurrent calls from one peer.
   int64_t streams = 64;
 };
 
@@ -34,7 +34,7 @@ using Limit = int64_t Limits::*;
 inline constexpr struct {
   std::string_view name;
   Limit limit;
-  // The highest setting that the code which it guards can bear.
+  // The highest setting that the code guarded by this limit can handle.
   int64_t most;
 } kLimits[] = {
     {"job_bytes", &Limits::job_bytes, int64_t{64} << 20},
@@ -52,9 +52,9 @@ inline constexpr struct {
 const Limits& CurrentLimits();
 void SetLimits(const Limits& limits);
 
-// "the limit of 1,000 bytes (limits.job_bytes in party.yaml)".
+// Describes a limit for a message: "the limit of 1,000 bytes (limits.job_bytes in party.yaml)".
 std::string LimitText(Limit limit, std::string_view unit, const Limits& limits = CurrentLimits());
-// Whether an error's message holds such a text.
+// Whether an error's message names a limit in the way that LimitText does.
 bool NamesLimit(std::string_view message);
 
 }  // namespace cleave

@@ -25,7 +25,7 @@ absl::Status NoRoom(std::string_view where, size_t size, int error) {
                "). Free some, or change `memory` in party.yaml.");
 }
 
-// Its blocks are reserved, so that a full disk is an error here and not a signal later.
+// Reserves the file's blocks, so that a full disk is an error here and not a signal later.
 absl::StatusOr<Descriptor> NamelessFile(const Path& folder, size_t size) {
   std::string name = folder / ".cache-XXXXXX";
   Descriptor file(mkostemp(name.data(), O_CLOEXEC));

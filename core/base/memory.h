@@ -1,6 +1,6 @@
-// Memory for tables. Up to a budget it is ordinary memory. Beyond that it is mapped from nameless
-// files, which the system pages in and out, and removes once they are unused or the process ends.
-// Safe from any thread. Copies share one budget.
+// Memory for tables. Up to a budget it is ordinary memory. Beyond that it is mapped from unlinked
+// temporary files, which the system pages in and out, and removes once they are unused or the
+// process ends. Safe from any thread. Copies share one budget.
 #pragma once
 
 #include <atomic>
@@ -14,20 +14,20 @@
 
 namespace cleave {
 
-// glibc keeps what has been freed, which adds to the next peak.
+// Returns freed memory to the system. Otherwise glibc keeps it, which adds to the next peak.
 void ReturnFreedMemory();
 
 class MemoryBudget {
  public:
   struct Region {
-    // Zeros, aligned to a page.
+    // Zero-filled and page-aligned.
     std::shared_ptr<std::byte> bytes;
     bool on_disk;
   };
 
   // Without a limit.
   MemoryBudget();
-  // The files go in `folder`.
+  // Allows `bytes` of ordinary memory. The files for anything beyond that go in `folder`.
   MemoryBudget(int64_t bytes, Path folder);
 
   // RESOURCE_EXHAUSTED: there is no room, in memory or on the disk.

@@ -25,7 +25,7 @@ std::optional<int> QuotaOfGroup(const Path& group) {
   return static_cast<int>(std::clamp<int64_t>(quota / period, 1, 1024));
 }
 
-// The folders of this process's groups, and of those above them.
+// The folders of this process's control groups and of their ancestors.
 std::vector<Path> ControlGroups(const Path& root) {
   std::vector<Path> folders;
   const std::string groups = ReadFile(root / "proc/self/cgroup").value_or("");

@@ -1,5 +1,6 @@
-// The quotas of the container or service that this process runs in. Each is the smallest of its
-// control group and those above it, under either version of cgroups. `root` stands for "/".
+// The quotas of the container or service that this process runs in. Each is the smallest quota of
+// the process's control group and that group's ancestors, under either version of cgroups. `root`
+// stands for "/".
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@
 
 namespace cleave {
 
-// In whole CPUs, and at least 1. Nothing if there is none.
+// In whole CPUs, and at least 1. Returns nullopt if there is no quota.
 std::optional<int> CpuQuota(const Path& root = "/");
 
 // In bytes, and at most the machine's memory.

@@ -45,7 +45,7 @@ absl::Status AlreadyExists(const Parts&... parts) {
   return WithCause(Cause::kBadInput, Error(absl::StatusCode::kAlreadyExists, parts...));
 }
 
-// The input is fine, but things are not in a state that allows it.
+// The input is valid, but the current state does not allow the operation.
 template <typename... Parts>
 absl::Status Refused(const Parts&... parts) {
   return WithCause(Cause::kBadInput, Error(absl::StatusCode::kFailedPrecondition, parts...));
@@ -57,7 +57,7 @@ bool IsBadInput(const absl::Status& status);
 // The code with this number, or UNKNOWN if there is none.
 absl::StatusCode CodeFromNumber(int number);
 
-// `status` with another code and message. Its cause, blame and message for peers stay.
+// Returns `status` with a new code and message, keeping its cause, blame and peer message.
 absl::Status Restated(const absl::Status& status, absl::StatusCode code, std::string_view message);
 
 // `status` with "`place`: " before its message. OK stays OK.
@@ -69,9 +69,9 @@ absl::StatusOr<T> At(std::string_view place, absl::StatusOr<T> result) {
   return At(place, result.status());
 }
 
-// An error's own message is for the owner, and may hold paths and data. Another party only ever
-// hears a message that was attached with WithPeerMessage, or by Shareable, which attaches the
-// error's own.
+// An error's own message is for the owner, and may contain paths and data. Another party is only
+// ever sent the error's peer message. WithPeerMessage sets that message, and Shareable sets it to
+// the error's own message.
 absl::Status WithPeerMessage(absl::Status status, std::string_view message);
 absl::Status Shareable(const absl::Status& status);
 
@@ -83,7 +83,8 @@ absl::StatusOr<T> Shareable(absl::StatusOr<T> result) {
 
 std::optional<std::string> PeerMessage(const absl::Status& status);
 
-// For input that is past a limit. A peer may hear it, so `parts` hold no path and no value.
+// For input that exceeds a limit. The message may be sent to a peer, so `parts` must contain no
+// path and no data value.
 template <typename... Parts>
 absl::Status OverLimit(const Parts&... parts) {
   return Shareable(Error(Cause::kOverLimit, parts...));
@@ -95,7 +96,8 @@ std::optional<std::string> BlamedParty(const absl::Status& status);
 
 absl::Status FromException(const std::exception& exception);
 
-// Calls `body`, which returns a Status or a StatusOr, and turns what it throws into INTERNAL.
+// Calls `body`, which returns a Status or a StatusOr, and turns an exception into a status:
+// RESOURCE_EXHAUSTED for std::bad_alloc, and otherwise INTERNAL.
 template <typename Body>
 std::invoke_result_t<Body> Guard(const Body& body) {
   try {

@@ -1,4 +1,4 @@
-// The time since it was made, on a clock that never goes back.
+// Measures the time since its construction, on a monotonic clock.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// Small pieces of messages, and strict parsing of single values.
+// Helpers for formatting messages, and strict parsing of single values.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@
 
 namespace cleave {
 
-// `text`, or if it has more than `bytes`, its first whole letters and "...".
+// If `text` is longer than `bytes`, truncates it at a character boundary and appends "...".
 std::string Shortened(std::string_view text, size_t bytes);
 
 // A user's text in double quotes, on one line, shortened if long.
@@ -31,10 +31,10 @@ std::string Counted(int64_t count, std::string_view noun);
 // "a, b, c and 4 more", with at most `most` items spelled out.
 std::string Listed(std::span<const std::string> items, size_t most = 12);
 
-// Lines of cells in columns, without a final newline.
+// Formats rows of cells as aligned columns, without a final newline.
 std::string Aligned(const std::vector<std::vector<std::string>>& lines);
 
-// A sentence that leads from a wrong name to the nearest of `valid`, or lists them if none is near.
+// A sentence that suggests the name in `valid` nearest to `wrong`, or lists them if none is near.
 std::string Suggestion(std::string_view wrong, std::span<const std::string> valid);
 
 // A finite decimal number such as -1.5e3, with nothing around it.
@@ -43,10 +43,10 @@ std::optional<double> ParseNumber(std::string_view text);
 // "2031-01-31T09:30:00Z".
 std::string TimeText(absl::Time time);
 
-// That, with any offset from UTC, or a date, which stands for its start in UTC.
+// Parses TimeText's format with any offset from UTC, or a date, which means midnight UTC.
 std::optional<absl::Time> ParseTime(std::string_view text);
 
-// true/false or yes/no, in any letter case.
+// Parses a boolean: true/false or yes/no, in any letter case.
 std::optional<bool> ParseTruth(std::string_view text);
 
 // Checks the name of a party, a dataset or a job id; `what` says which. A valid name is safe in a

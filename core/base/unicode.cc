@@ -22,7 +22,7 @@
 namespace cleave {
 namespace {
 
-// The code point at `at`, which moves past it. Negative where the bytes are not UTF-8.
+// Returns the code point at `at`, and advances `at`. Negative where the bytes are not UTF-8.
 UChar32 NextCodePoint(std::string_view text, size_t& at) {
   UChar32 point = 0;
   // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
@@ -93,7 +93,7 @@ void Transcoder::Append(std::string_view piece, std::string& utf8) {
     return;
   }
   const size_t before = utf8.size();
-  // No byte becomes more than three, and a letter that the last piece began adds a few.
+  // No byte becomes more than three, and a character begun in the previous piece adds a few.
   utf8.resize(before + 3 * piece.size() + 16);
   char* target = &utf8[before];
   const char* source = std::to_address(piece.begin());

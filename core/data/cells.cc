@@ -23,7 +23,8 @@ size_t TakeDigits(std::string_view& text, std::string& plain) {
   return count;
 }
 
-// The same for groups of digits: 1,234,567, or as in India, 12,34,567. False if they are not such.
+// The same for groups of digits: 1,234,567, or as in India, 12,34,567. False if the grouping is
+// invalid.
 bool TakeGroups(std::string_view& text, char mark, std::string& plain) {
   const bool zero_first = text.starts_with('0');
   size_t digits = TakeDigits(text, plain);
@@ -64,9 +65,10 @@ std::string_view Trimmed(std::string_view text) {
 }
 
 bool IsGap(std::string_view text) {
-  constexpr std::string_view kGaps[] = {"", "NA", "N/A", "#N/A", "NaN", "null", "?", "<NA>", "\\N"};
-  return text.size() <= 4 && std::ranges::any_of(kGaps, [&](std::string_view gap) {
-           return absl::EqualsIgnoreCase(text, gap);
+  constexpr std::string_view kMissingSpellings[] = {"",     "NA", "N/A",  "#N/A", "NaN",
+                                                    "null", "?",  "<NA>", "\\N"};
+  return text.size() <= 4 && std::ranges::any_of(kMissingSpellings, [&](std::string_view spelling) {
+           return absl::EqualsIgnoreCase(text, spelling);
          });
 }
 

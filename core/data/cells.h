@@ -1,4 +1,4 @@
-// What a cell's text means.
+// Interprets the text of a table's cell as a missing value, a number or a word.
 #pragma once
 
 #include <cmath>
@@ -11,22 +11,23 @@ namespace cleave {
 
 inline constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 
-// A gap, a number, or a word, which is any other text. A number whose spelling matters, such as
-// 007 or one of 19 digits, has its word too.
+// A missing value (a "gap" in names), a number, or a word, which is any other text. A number whose
+// spelling matters, such as 007 or one of 19 digits, also keeps its text in `word`.
 struct Cell {
-  // It may be infinite.
+  // NaN if the cell is not a number. May be infinite.
   double number = kNoNumber;
   std::string_view word;
 
   bool is_number() const { return !std::isnan(number); }
   bool is_gap() const { return !is_number() && word.empty(); }
 
-  // The word, or else the number at its shortest. Empty for a gap.
+  // The word, or else the shortest spelling of the number. Empty for a missing value.
   std::string Text() const;
 };
 
-// A number as a table holds it. One below 65,536 is rounded to float32, which halves most tables.
-// A larger one, such as a time in seconds, would lose digits that matter.
+// Stored gives a number as a table stores it. Numbers below 65,536 are rounded to float32, which
+// halves the size of most tables. Larger ones, such as a time in seconds, are not rounded, because
+// they would lose digits that matter.
 inline bool IsRounded(double number) {
   return std::abs(number) < 65536 && std::abs(number) > 1e-30;
 }
@@ -34,17 +35,18 @@ inline double Stored(double number) {
   return IsRounded(number) ? static_cast<float>(number) : number;
 }
 
-// Without the spaces around it, non-breaking ones included.
+// Removes the spaces around `text`, including no-break spaces.
 std::string_view Trimmed(std::string_view text);
 
-// Empty, or one of the usual spellings of a gap, such as NA, null and ?, in any letter case.
+// Whether `text` is a missing value: empty, or a usual spelling such as NA, null or ?, in any
+// letter case.
 bool IsGap(std::string_view text);
 
-// The number that `text` is if `mark`, a point or a comma, comes before its decimals. Thousands may
-// be set apart by the other of the two, by spaces or by apostrophes. "inf" is a number.
+// Parses a number whose decimal mark is `mark`, a point or a comma. Thousands may be separated by
+// the other of those two, by spaces or by apostrophes. "inf" is a number.
 std::optional<double> ParseSpelledNumber(std::string_view text, char mark);
 
-// Whether a word is still meant as a number: "12%", "$5", "(1,200)".
+// Whether a word looks like a formatted number: "12%", "$5", "(1,200)".
 bool ResemblesNumber(std::string_view word);
 
 }  // namespace cleave

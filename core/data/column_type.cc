@@ -10,14 +10,14 @@ namespace {
 
 bool IsWord(const Cell& cell) { return !cell.is_number() && !cell.word.empty(); }
 
-bool HoldsTruths(const Column& column) {
+bool HoldsBooleans(const Column& column) {
   return !column.Find([](int64_t, const Cell& cell) {
     return cell.is_number() ? cell.number != 0 && cell.number != 1
                             : IsWord(cell) && !ParseTruth(cell.word);
   });
 }
 
-// Whether at least nine in ten of the cells that are not gaps are dates, or all but one.
+// Whether at least nine in ten of the non-missing cells are dates, or all but one.
 bool HoldsDates(const Column& column) {
   const ColumnFacts& facts = column.facts();
   const int64_t filled = facts.numbers + facts.words;
@@ -32,7 +32,8 @@ bool HoldsDates(const Column& column) {
   });
 }
 
-// Codes such as 1, 2, 3+ are text. Mostly numbers, or many different ones, are not.
+// A few codes such as 1, 2, 3+ count as text. A column counts as numbers if nearly all cells are
+// numeric, or if most are and it has many different values.
 bool HoldsNumbers(const Column& column) {
   constexpr size_t kMostCodes = 20;
   const ColumnFacts& facts = column.facts();
@@ -47,7 +48,7 @@ bool HoldsNumbers(const Column& column) {
          (2 * numeric > filled && (codes.size() > kMostCodes || numeric + 1 == filled));
 }
 
-// The order in which more of the dates can be read.
+// Chooses the order, day first or month first, in which more of the dates can be read.
 absl::StatusOr<bool> IsDayFirst(const Column& column) {
   if (column.date_order() != DateOrder::kAuto) return column.date_order() == DateOrder::kDayFirst;
   DateParser day_first(true);
@@ -72,14 +73,14 @@ absl::StatusOr<bool> IsDayFirst(const Column& column) {
 
 ColumnType InferType(const Column& column) {
   if (column.is_list()) return ColumnType::kList;
-  if (column.facts().words == 0 || HoldsTruths(column)) return ColumnType::kNumber;
+  if (column.facts().words == 0 || HoldsBooleans(column)) return ColumnType::kNumber;
   if (HoldsDates(column)) return ColumnType::kDate;
   return HoldsNumbers(column) ? ColumnType::kNumber : ColumnType::kText;
 }
 
 absl::StatusOr<NumberReader> NumberReader::For(const Column& column, ColumnType type) {
   constexpr std::string_view kWaysOut =
-      " Correct it, or have its owner count it as a gap with --gaps. Or give the column another "
+      " Correct it, or have its owner mark it as missing with --gaps. Or give the column another "
       "type under `types`, or exclude the column.";
   if (column.is_list()) {
     const auto row = column.Find([](int64_t, const Cell& cell) { return cell.is_number(); });
@@ -95,7 +96,7 @@ absl::StatusOr<NumberReader> NumberReader::For(const Column& column, ColumnType 
                           absl::StrCat("is not a date like the column's others.", kWaysOut));
   }
   ABSL_RETURN_IF_ERROR(column.facts().doubt);
-  if (column.facts().words == 0 || HoldsTruths(column)) return NumberReader(column, false, true);
+  if (column.facts().words == 0 || HoldsBooleans(column)) return NumberReader(column, false, true);
   const int64_t stray = column.Find([](int64_t, const Cell& cell) { return IsWord(cell); }).value();
   return column.BadCell(
       stray,
@@ -103,7 +104,7 @@ absl::StatusOr<NumberReader> NumberReader::For(const Column& column, ColumnType 
 }
 
 double NumberReader::Convert(const Cell& cell) {
-  // An id's number is kept only as its word.
+  // An id column stores its numbers only as text.
   if (!dates_)
     return ParseSpelledNumber(cell.word, '.')
         .value_or(ParseTruth(cell.word).value_or(false) ? 1 : 0);

@@ -1,4 +1,4 @@
-// What a column holds, judged by all of its cells, and how they then read as numbers.
+// Infers a column's type from all of its cells, and reads those cells as numbers.
 #pragma once
 
 #include <cstdint>
@@ -28,23 +28,23 @@ inline std::string_view TypeName(ColumnType type) {
   return kColumnTypes[static_cast<size_t>(type)].name;
 }
 
-// A few stray words do not make a column of numbers or dates text: NumberReader refuses them.
-// A column of yes and no, or of true and false, is one of numbers.
+// A column of numbers or dates with a few stray words keeps its type, and NumberReader then refuses
+// those words. A column of booleans (yes/no or true/false) has the type kNumber.
 ColumnType InferType(const Column& column);
 
 // Used by one thread at a time.
 class NumberReader {
  public:
   // `type` is kNumber, or kDate for days since 1970. INVALID_ARGUMENT, with the line: a cell is
-  // neither that nor a gap, or the cells can be read in two ways.
+  // neither of that type nor missing, or the cells can be read in two ways.
   static absl::StatusOr<NumberReader> For(const Column& column, ColumnType type);
 
-  // NaN for a gap. It may be infinite.
+  // Returns NaN for a missing value. The result may be infinite.
   double operator()(const Cell& cell) {
     return cell.is_gap() || (cell.is_number() && !dates_) ? cell.number : Convert(cell);
   }
 
-  // The values of `rows`, by position.
+  // The values of `rows`, indexed by PlacedRow::position.
   std::vector<double> Gather(std::span<const PlacedRow> rows);
 
  private:

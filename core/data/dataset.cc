@@ -36,7 +36,7 @@ absl::StatusOr<std::vector<size_t>> FindIdColumns(const Table& table, const Tabl
   return ids;
 }
 
-// Ties stay in order; returns whether there are any. Each row carries its key's first bytes,
+// Sorts stably, and returns whether any keys are equal. Each entry carries its key's first bytes,
 // because looking up a key misses the processor's cache.
 bool SortByKey(const Dataset& dataset, Rows& rows) {
   struct Entry {

@@ -17,58 +17,59 @@ namespace cleave {
 
 class Dataset {
  public:
-  // Reads a file or a folder. `name` is what other parties know it as. INVALID_ARGUMENT: it cannot
-  // be read, it lacks an id column, or an id is repeated and `options` do not allow that.
+  // Reads a file or a folder. `name` is the name by which other parties know the dataset.
+  // INVALID_ARGUMENT: it cannot be read, it lacks an id column, or an id is repeated and `options`
+  // do not allow that.
   static absl::StatusOr<Dataset> Read(std::string name, const Path& path,
                                       const TableOptions& options, const MemoryBudget& budget = {});
 
-  // Of rows that have no ids, and are only taken by their numbers.
+  // A dataset whose rows have no ids, and are accessed only by row number.
   static Dataset WithoutIds(const Table& table) { return {"", table.Select({}), table}; }
 
   const std::string& name() const { return name_; }
 
-  // The id columns, and all others.
+  // ids() has the id columns, and table() has all other columns.
   const Table& ids() const { return ids_; }
   const Table& table() const { return table_; }
 
-  // What the row is matched by, byte for byte: its id under the owner's rule, with a NUL between
-  // the parts of a composite one. Empty if any part is blank.
+  // The key by which the row is matched, byte for byte: its id after the owner's id rule, with a
+  // NUL between the parts of a composite id. Empty if any part is blank.
   std::string_view Key(int64_t row) const {
     if (index_->starts.empty()) return ids_.column(0)[row].word;
     return std::string_view(index_->keys)
         .substr(index_->starts[row], index_->starts[row + 1] - index_->starts[row]);
   }
 
-  // Whether two rows in use have one key. Quick where no id has several rows.
+  // Whether two rows in use have the same key. Fast if no id has several rows.
   bool SameId(int64_t a, int64_t b) const { return a == b || (index_->many && Key(a) == Key(b)); }
 
   // The id as the file has it. The parts of a composite one are joined as a line of CSV.
   std::string Id(int64_t row) const;
 
-  // The rows in use, in ascending byte order of key. All parties order rows this way. The rows of
-  // one key are in the file's order. The rest have a blank id or are dropped repeats.
+  // The rows in use, in ascending byte order of key. All parties order rows this way. Rows with the
+  // same key are in the file's order. Rows with a blank id and dropped repeats are not in use.
   const Rows& rows_by_key() const { return index_->rows_by_key; }
-  // Those of one key.
+  // The rows in use that have this key.
   std::span<const int64_t> RowsOf(std::string_view key) const;
   int64_t blank_rows() const { return index_->blank_rows; }
-  // Ascending.
+  // The rows that were dropped for a repeated id, in ascending order.
   const Rows& dropped_rows() const { return index_->dropped_rows; }
 
-  // The first of `rows` for each key. They are in order of key.
+  // The first of `rows` for each key. `rows` must be sorted by key.
   Rows OnePerKey(const Rows& rows) const;
 
-  // The commonest shapes of its keys, with their counts; and the same as a sentence.
+  // The commonest shapes (see IdShape) of the keys with their counts, and the same as a sentence.
   std::vector<std::pair<std::string, int64_t>> KeyShapes() const;
   std::string KeyShapesText() const;
 
-  // Changes with its table, its keys or the rows in use.
+  // A digest that changes when the table, the keys or the rows in use change.
   Digest Fingerprint() const;
 
   // What the owner should know about how the file was read.
   const std::vector<std::string>& notes() const { return notes_; }
 
-  // A column of table(), or all of a range "first..last".
-  // INVALID_ARGUMENT: there is none; a peer may hear that, with `place`.
+  // Find looks up one column of table(). FindAll also accepts a range, "first..last".
+  // INVALID_ARGUMENT: there is no such column. The message, with `place`, may be sent to a peer.
   absl::StatusOr<size_t> Find(std::string_view column, std::string_view place) const;
   absl::StatusOr<std::vector<size_t>> FindAll(std::string_view columns,
                                               std::string_view place) const;
@@ -78,7 +79,7 @@ class Dataset {
 
  private:
   struct Index {
-    // Both are empty where the keys are the cells of one column, as they stand.
+    // `keys` and `starts` are empty if the keys are the unchanged cells of one column.
     std::string keys;
     std::vector<size_t> starts;
     Rows rows_by_key;

@@ -11,7 +11,7 @@ namespace {
 
 struct DateFormat {
   std::string_view day_first;
-  // Empty if it is the same.
+  // Empty if it is the same as `day_first`.
   std::string_view month_first;
 };
 
@@ -59,7 +59,7 @@ std::optional<double> DaysBy(std::span<const DateFormat> formats, bool day_first
 std::optional<double> DateParser::Days(std::string_view text) {
   if (text.size() > 48 || std::ranges::count_if(text, absl::ascii_isdigit) < 3) return std::nullopt;
   const size_t colon = text.find(':');
-  // Without marks, only eight digits say where the month ends.
+  // Without separators, the month and day are unambiguous only in a date of eight digits.
   if (text.size() != 8 && std::ranges::all_of(text, absl::ascii_isdigit)) return std::nullopt;
   if (colon == std::string_view::npos) return DaysBy(kDateFormats, day_first_, text, date_format_);
   const size_t gap = text.find_last_of(" T", colon);

@@ -15,7 +15,7 @@
 namespace cleave {
 namespace {
 
-// Empty if `text` is no step.
+// Returns null if `text` is not a valid step.
 std::function<void(std::string&)> ParseIdStep(std::string_view text) {
   if (text == "fold-case") return [](std::string& id) { id = FoldCase(id); };
   if (text == "digits") {
@@ -31,7 +31,7 @@ std::function<void(std::string&)> ParseIdStep(std::string_view text) {
   };
 }
 
-// What CsvCells joined.
+// Splits a composite id into the parts that CsvCells joined.
 std::vector<std::string> IdParts(std::string_view id) {
   std::vector<std::string> parts(1);
   bool quoted = false;

@@ -13,26 +13,26 @@ namespace cleave {
 
 class IdRule {
  public:
-  // Each of `steps` is fold-case, strip-zeros, digits or prefix/OLD/NEW. After "COLUMN:" it is for
-  // that one of the id `columns` alone. They run in their order.
+  // Each of `steps` is fold-case, strip-zeros, digits or prefix/OLD/NEW. A step that starts with
+  // "COLUMN:" applies only to that one of the id `columns`. The steps run in the order given.
   static absl::StatusOr<IdRule> Parse(std::span<const std::string> steps,
                                       std::span<const std::string> columns);
 
-  // What `cell` of the id column number `part` is compared as. Empty for a blank one.
+  // Normalises `cell` of the id column number `part` for comparison. Empty for a blank cell.
   std::string Apply(size_t part, std::string_view cell) const;
 
-  // The same for a whole id that a caller gives, as Dataset::Id and Dataset::Key are for a row.
-  // INVALID_ARGUMENT: it is blank, or has another number of parts.
+  // Converts a whole id, in the form of Dataset::Id, to its key, in the form of Dataset::Key.
+  // INVALID_ARGUMENT: the id is blank, or has the wrong number of parts.
   absl::StatusOr<std::string> KeyOf(std::string_view id) const;
 
  private:
   using Step = std::function<void(std::string& id)>;
 
-  // For each column.
+  // The steps for each id column.
   std::vector<std::vector<Step>> steps_;
 };
 
-// An id without its content: each digit is 9, but a first zero stays, and each letter is A or a.
+// The pattern of an id: each digit becomes 9, except a leading zero, and each letter A or a.
 std::string IdShape(std::string_view id);
 
 }  // namespace cleave

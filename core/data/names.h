@@ -1,4 +1,4 @@
-// Finding a column by what someone calls it.
+// Looks up columns by name, allowing small differences in spelling.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,8 @@ namespace cleave {
 // letter case, spaces, underscores, hyphens and commas.
 std::optional<size_t> FindName(std::span<const std::string> names, std::string_view name);
 
-// That one position or, for "first..last", those from the one name to the other. Empty if neither.
+// Like FindName, but "first..last" gives all positions from one name to the other. Empty if there
+// is no match.
 std::vector<size_t> FindNames(std::span<const std::string> names, std::string_view name);
 
 }  // namespace cleave

@@ -1,4 +1,4 @@
-// How an owner wants its table read. docs/tables.md is the reference.
+// How an owner wants its table read. docs/reference/tables.md is the reference.
 #pragma once
 
 #include <cstdint>
@@ -23,12 +23,12 @@ struct TableOptions {
 
   // The columns that together identify a row.
   std::vector<std::string> id = {"id"};
-  // Steps, as IdRule takes them.
+  // The steps of the id rule, in the form that IdRule::Parse takes.
   std::vector<std::string> id_rule;
   Repeats repeats = Repeats::kRefuse;
   Decimal decimal = Decimal::kAuto;
   DateOrder dates = DateOrder::kAuto;
-  // Further spellings of a gap.
+  // Extra spellings of a missing value.
   std::vector<std::string> gaps;
 };
 

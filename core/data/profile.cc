@@ -68,7 +68,7 @@ std::string InfinitiesNote(const Column& column) {
   const auto first = column.Find([](int64_t, const Cell& cell) { return std::isinf(cell.number); });
   return absl::StrCat(
       "Column ", Quoted(column.name()), " has ", Counted(column.facts().infinite, "infinite value"),
-      first ? ", from " + column.Where(*first) + " on" : "", ". Each counts as a gap.");
+      first ? ", from " + column.Where(*first) + " on" : "", ". Each counts as missing.");
 }
 
 }  // namespace cleave

@@ -1,4 +1,5 @@
-// What a table holds, for its owner's eyes.
+// Summary statistics of a table's columns, to be shown only to its owner. `gaps` counts the missing
+// values.
 #pragma once
 
 #include <cstdint>
@@ -14,18 +15,18 @@ struct ColumnProfile {
   ColumnType type;
   int64_t gaps = 0;
   int64_t infinite = 0;
-  // The different values; for lists, the different lengths.
+  // The number of distinct values or, for lists, of distinct lengths.
   int64_t distinct = 0;
-  // The least and the greatest of numbers, dates or lengths, or the commonest of text. Empty if
-  // there are no values.
+  // The minimum and maximum of numbers, dates or list lengths, or the commonest values of text.
+  // Empty if there are no values.
   std::vector<std::string> values;
-  // Why a job could not use it as its type; empty if it could.
+  // Why a job could not use the column as this type. Empty if it could.
   std::string problem;
 };
 
 ColumnProfile Profile(const Column& column);
 
-// A note of the infinite values of a column; empty if it has none.
+// A note about a column's infinite values. Empty if it has none.
 std::string InfinitiesNote(const Column& column);
 
 }  // namespace cleave

@@ -7,7 +7,7 @@ namespace cleave {
 namespace {
 
 absl::StatusOr<Table> BuildRecord(const Record& record, TableBuilder& builder) {
-  // Under this separator, a number such as 1,234 is doubted, and not guessed at.
+  // With this separator, an ambiguous number such as 1,234 is flagged instead of being guessed.
   FileHeader header = {.unit = "row", .separator = '\t'};
   for (const auto& [name, field] : record) header.names.push_back(name);
   ABSL_RETURN_IF_ERROR(builder.SetHeader(header));

@@ -1,4 +1,4 @@
-// One row that came by itself, and not in a table.
+// A single row that is given as named fields instead of being read from a table.
 #pragma once
 
 #include <string>
@@ -10,11 +10,11 @@
 
 namespace cleave {
 
-// Text is read as a file's cell is, so an empty one is a gap.
+// Text is interpreted like a cell of a file, so an empty string is a missing value.
 using Field = std::variant<std::string, double, std::vector<double>>;
 using Record = std::vector<std::pair<std::string, Field>>;
 
-// A table of that row, without id columns. INVALID_ARGUMENT: two fields have one name.
+// Makes a one-row table without id columns. INVALID_ARGUMENT: two fields have the same name.
 absl::StatusOr<Table> RecordTable(const Record& record, TableOptions options);
 
 }  // namespace cleave

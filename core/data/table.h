@@ -1,5 +1,5 @@
 // The cells of a file or a folder of files, with the line that each row came from. Immutable, and
-// cheap to copy. reader.h makes one.
+// cheap to copy. ReadTable, in core/data/sources/reader.h, makes one.
 #pragma once
 
 #include <algorithm>
@@ -41,8 +41,8 @@ std::vector<PlacedRow> InTableOrder(const Rows& rows);
 struct Chunk {
   const float* floats = nullptr;
   const double* doubles = nullptr;
-  // One more than there are rows: where each row's word starts in `bytes` or, without those, where
-  // its list starts among the numbers.
+  // Offsets, one more than there are rows: where each row's word starts in `bytes` or, if `bytes`
+  // is null, where its list starts among the numbers.
   const uint32_t* starts = nullptr;
   const char* bytes = nullptr;
 
@@ -63,7 +63,7 @@ struct Chunk {
 
 struct ColumnFacts {
   std::string name;
-  // Counts of cells. A number that has its word too is not among the words.
+  // Counts of cells. A number that also keeps its text does not count as a word.
   int64_t numbers = 0;
   int64_t words = 0;
   int64_t infinite = 0;
@@ -76,7 +76,7 @@ struct ColumnFacts {
 struct TableStorage {
   struct Source {
     Path file;
-    // What its rows are numbered by: "line" or "row".
+    // The word for a row's position in messages: "line" or "row".
     std::string_view unit;
   };
 
@@ -85,7 +85,7 @@ struct TableStorage {
     int64_t rows = 0;
     size_t source = 0;
     int64_t first_line = 0;
-    // Each row's distance from that line. Empty if they follow one another.
+    // Each row's offset from `first_line`. Empty if the rows are on consecutive lines.
     std::vector<int32_t> lines;
     std::vector<Chunk> chunks;
   };
@@ -120,7 +120,8 @@ class Column {
   bool is_list() const { return facts().longest > 0 && element_ < 0; }
   DateOrder date_order() const { return storage_->dates; }
 
-  // That value of each list, with a gap where a list is shorter. A negative one is this column.
+  // A view of the value at index `element` of each list, which is missing where a list is too
+  // short. A negative `element` gives the whole column.
   Column Element(int64_t element) const { return {*storage_, index_, element}; }
 
   Cell operator[](int64_t row) const {
@@ -163,8 +164,9 @@ class Column {
 
   std::string Where(int64_t row) const { return storage_->Where(row); }
 
-  // INVALID_ARGUMENT: the file, line, column and value of a cell, then `complaint`. A peer may hear
-  // the column and the complaint. `shown` stands in for a value whose spelling is not kept.
+  // INVALID_ARGUMENT: the file, line, column and value of a cell, then `complaint`. Only the column
+  // and the complaint may be sent to a peer. `shown` stands in for a value whose spelling is not
+  // kept.
   absl::Status BadCell(int64_t row, std::string_view complaint, std::string_view shown = "") const;
 
  private:
@@ -183,10 +185,10 @@ class Table {
   Column column(size_t position) const { return {*storage_, indices_[position]}; }
   std::string Where(int64_t row) const { return storage_->Where(row); }
 
-  // What the table was allocated from, for the tensors that are made of it.
+  // The budget that the table was allocated from. Tensors made from the table use it too.
   const MemoryBudget& budget() const { return storage_->budget; }
 
-  // Changes with any name or cell, and may with how the file is laid out.
+  // A digest that changes with any name or cell, and may change with the file's layout.
   Digest Fingerprint() const;
 
   // The same rows with only these columns.

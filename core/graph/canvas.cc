@@ -68,7 +68,8 @@ void Canvas::Connect(Node from, Node to, EdgeStyle style, const std::vector<std:
   constexpr std::string_view kStyles[] = {
       "",
       R"(color="#1d4ed8", fontcolor="#1d4ed8", penwidth=2, )",
-      // Written the way of its cut, so that it does not pull on the layout.
+      // Declared in the same direction as the activations' edge, so that it does not distort the
+      // layout.
       R"(color="#b91c1c", fontcolor="#b91c1c", penwidth=2, style=dashed, dir=back, )",
   };
   if (style == EdgeStyle::kError) std::swap(from, to);

@@ -1,4 +1,5 @@
-// Writes DOT. Nodes get numbers for names and all text is escaped, so any text is safe in a label.
+// Builds a graph in Graphviz's DOT language. Nodes are named by number and all text is escaped, so
+// any text is safe in a label.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +16,7 @@ inline constexpr std::string_view kDirections[] = {"TB", "LR", "BT", "RL"};
 
 enum class NodeStyle : uint8_t { kData, kTensor, kWeighted, kPlain, kIdle, kFunction };
 enum class BoxStyle : uint8_t { kParty, kNested };
+// An edge within a party, activations sent to the leader (kCut), or gradients sent back (kError).
 enum class EdgeStyle : uint8_t { kWithin, kCut, kError };
 
 class Canvas {
@@ -28,7 +30,7 @@ class Canvas {
   void Connect(Node from, Node to, EdgeStyle style = EdgeStyle::kWithin,
                const std::vector<std::string>& lines = {});
 
-  // The nodes that are added between the two are drawn in a box.
+  // Nodes that are added between OpenBox and CloseBox are drawn in a box.
   void OpenBox(BoxStyle style, const std::vector<std::string>& lines);
   void CloseBox();
 
@@ -36,7 +38,7 @@ class Canvas {
 
  private:
   std::string nodes_;
-  // Apart, because an edge within a box would draw both of its ends into it.
+  // Kept apart from the nodes, because an edge declared within a box would pull both ends into it.
   std::string edges_;
   int64_t count_ = 0;
 };

@@ -26,9 +26,9 @@ class JobDrawer {
       const auto bytes = [&](Crosses what) {
         return CrossingBytesText(job_, what, plan_.cut_widths[party], options_.mode);
       };
-      canvas_.Connect(cut, merge_, EdgeStyle::kCut, {"cut", bytes(Crosses::kCut)});
+      canvas_.Connect(cut, merge_, EdgeStyle::kCut, {"activations", bytes(Crosses::kCut)});
       if (options_.mode == Mode::kTrain)
-        canvas_.Connect(merge_, cut, EdgeStyle::kError, {"error", bytes(Crosses::kError)});
+        canvas_.Connect(merge_, cut, EdgeStyle::kError, {"gradients", bytes(Crosses::kError)});
     }
     return canvas_.Dot();
   }
@@ -41,9 +41,9 @@ class JobDrawer {
         NodeStyle::kData, {job_.parties[party].dataset, options_.ShapeLine(bottom->input())});
     ABSL_ASSIGN_OR_RETURN(const Nodes ends,
                           DrawLayers(*bottom, "bottom", {input}, options_, canvas_));
-    cuts_[party] =
-        AddFed(NodeStyle::kData, {"cut", options_.ShapeLine({{kBatch, plan_.cut_widths[party]}})},
-               ends, canvas_);
+    cuts_[party] = AddFed(NodeStyle::kData,
+                          {"activations", options_.ShapeLine({{kBatch, plan_.cut_widths[party]}})},
+                          ends, canvas_);
     return absl::OkStatus();
   }
 
@@ -53,7 +53,7 @@ class JobDrawer {
     Nodes ends;
     if (cuts_.contains(job_.leader)) ends = {cuts_.at(job_.leader)};
     merge_ = AddFed(NodeStyle::kFunction,
-                    {leader.interactive ? "cuts" : std::string(MergeName(job_.merge)),
+                    {leader.interactive ? "activations" : std::string(MergeName(job_.merge)),
                      options_.ShapeLine(merged)},
                     ends, canvas_);
     ends = {merge_};
@@ -77,7 +77,7 @@ class JobDrawer {
   const JobPlan& plan_;
   const GraphOptions& options_;
   Canvas canvas_;
-  // By party.
+  // The node of each party's activations.
   std::map<size_t, Canvas::Node> cuts_;
   Canvas::Node merge_ = 0;
 };

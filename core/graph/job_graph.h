@@ -1,4 +1,5 @@
-// Draws a job: a box for each party, its layers, and what crosses between the boxes.
+// Draws a job in DOT: a box for each party with its layers, and the activations and gradients that
+// the parties exchange.
 #pragma once
 
 #include <string>

@@ -28,27 +28,32 @@ std::vector<OwnedNetwork> NetworksOf(const Job& job, const JobPlan& plan) {
   return networks;
 }
 
-struct Crossing {
+struct Transfer {
   std::string from;
   std::string to;
   Crosses what;
   int64_t width;
 };
 
-std::vector<Crossing> CrossingsOf(const Job& job, const JobPlan& plan) {
-  std::vector<Crossing> crossings;
+std::vector<Transfer> TransfersOf(const Job& job, const JobPlan& plan) {
+  std::vector<Transfer> transfers;
   const std::string& leader = job.parties[job.leader].name;
   for (size_t party = 0; party < job.parties.size(); ++party) {
     if (party == job.leader) continue;
-    crossings.push_back({job.parties[party].name, leader, Crosses::kCut, plan.cut_widths[party]});
-    crossings.push_back({leader, job.parties[party].name, Crosses::kError, plan.cut_widths[party]});
+    transfers.push_back({job.parties[party].name, leader, Crosses::kCut, plan.cut_widths[party]});
+    transfers.push_back({leader, job.parties[party].name, Crosses::kError, plan.cut_widths[party]});
   }
-  return crossings;
+  return transfers;
 }
 
-std::string CrossesName(Crosses what) { return what == Crosses::kCut ? "cut" : "error"; }
+std::string_view TransferLabel(Crosses what) {
+  return what == Crosses::kCut ? "activations" : "gradients";
+}
 
-int64_t CrossingBytes(const Job& job, Crosses what, WireFormat wire, int64_t rows, int64_t width) {
+// The released JSON values, which keep the older words.
+std::string TransferJsonName(Crosses what) { return what == Crosses::kCut ? "cut" : "error"; }
+
+int64_t TransferBytes(const Job& job, Crosses what, WireFormat wire, int64_t rows, int64_t width) {
   const CipherTraits& cipher = job.encryption.traits();
   if (!IsKnown(rows) || !IsKnown(width) || KnownElements({rows, width}) >= 0x1p59 ||
       cipher.shares_weights) {
@@ -68,9 +73,9 @@ std::string CrossingBytesText(const Job& job, Crosses what, int64_t width, Mode 
   const int64_t rows = job.train.batch_size;
   const WireFormat wire = mode == Mode::kEval ? kExactWire : job.train.exchange.wire;
   if (mode == Mode::kEval || rows == TrainSettings::kAllRows) {
-    return CountText(CrossingBytes(job, what, wire, 1, width)) + " bytes a row";
+    return CountText(TransferBytes(job, what, wire, 1, width)) + " bytes a row";
   }
-  return absl::StrCat(CountText(CrossingBytes(job, what, wire, rows, width)), " bytes a batch of ",
+  return absl::StrCat(CountText(TransferBytes(job, what, wire, rows, width)), " bytes a batch of ",
                       WithCommas(rows));
 }
 
@@ -87,9 +92,9 @@ std::string JobTable(const Job& job, const JobPlan& plan) {
     if (!protect.is_null())
       absl::StrAppend(&text, "\n", block.name, " protects with: ", protect.dump());
   }
-  std::vector<std::vector<std::string>> lines = {{"From", "To", "Crosses", "Shape", "Size"}};
-  for (const auto& [from, to, what, width] : CrossingsOf(job, plan)) {
-    lines.push_back({from, to, CrossesName(what), ShapeText({kBatch, width}),
+  std::vector<std::vector<std::string>> lines = {{"From", "To", "Sends", "Shape", "Size"}};
+  for (const auto& [from, to, what, width] : TransfersOf(job, plan)) {
+    lines.push_back({from, to, std::string(TransferLabel(what)), ShapeText({kBatch, width}),
                      CrossingBytesText(job, what, width, Mode::kTrain)});
   }
   return lines.size() == 1 ? text : absl::StrCat(text, "\n\n", Aligned(lines));
@@ -115,13 +120,13 @@ Json JobTableJson(const Job& job, const JobPlan& plan) {
                                 {"parameters", SizeJson(network.root().Parameters())},
                                 {"layers", layers}});
   }
-  for (const auto& [from, to, what, width] : CrossingsOf(job, plan)) {
+  for (const auto& [from, to, what, width] : TransfersOf(job, plan)) {
     json["crossings"].push_back(
         {{"from", from},
          {"to", to},
-         {"what", CrossesName(what)},
+         {"what", TransferJsonName(what)},
          {"width", SizeJson(width)},
-         {"bytes_per_batch", SizeJson(CrossingBytes(job, what, job.train.exchange.wire,
+         {"bytes_per_batch", SizeJson(TransferBytes(job, what, job.train.exchange.wire,
                                                     job.train.batch_size, width))}});
   }
   return json;

@@ -71,7 +71,7 @@ class LayerDrawer {
     return layer.modules.empty() ? options_.show_functions : depth < options_.depth;
   }
 
-  // A node, and after it its output if tensors are shown.
+  // Adds a node and, if tensors are shown, another for its output.
   Canvas::Node Step(NodeStyle style, std::vector<std::string> lines, const Spec& output,
                     const Nodes& sources) {
     if (!options_.show_tensors) lines.insert(lines.begin() + 1, options_.ShapeLine(output));
@@ -129,8 +129,8 @@ class LayerDrawer {
     return Nodes{Step(NodeStyle::kFunction, {layer.join}, layer.output, ends)};
   }
 
-  // Its function, or else the class of the module that made it, then what it reads of the layer's
-  // variables: "fc1: 80 parameters".
+  // The label of a call: its function, or else the class of the module that made the call, then the
+  // layer's variables that it reads, as in "fc1: 80 parameters".
   std::vector<std::string> CallLines(const Layer& layer, const TracedCall& call) const {
     std::string heading = call.function;
     std::set<std::string> parts;

@@ -14,7 +14,7 @@ struct GraphOptions {
   // How many levels of nested networks and wrapped modules are opened. At 1, each is one node, and
   // at 0 so is the whole network.
   int64_t depth = 3;
-  // Whether an opened one gets a box around it.
+  // Whether an opened network or module gets a box around it.
   bool expand_nested = false;
   // Whether a block that repeats is drawn once, with its count.
   bool roll = false;
@@ -40,7 +40,8 @@ absl::StatusOr<Nodes> DrawLayers(const Network& network, const std::string& name
 Canvas::Node AddFed(NodeStyle style, const std::vector<std::string>& lines, const Nodes& sources,
                     Canvas& canvas);
 
-// DOT for one model, from Model::definition() or from dicts alone. It needs no weights.
+// Returns DOT for one model, from Model::definition() or from layer dicts alone. It needs no
+// weights.
 absl::StatusOr<std::string> ModelDot(const ModelDefinition& model,
                                      const GraphOptions& options = {});
 

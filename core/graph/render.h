@@ -10,7 +10,7 @@ namespace cleave {
 
 inline constexpr std::string_view kGraphFormats[] = {"svg", "png", "dot"};
 
-// The bytes of a file in one of kGraphFormats. INVALID_ARGUMENT: it is another.
+// Returns the bytes of a file in `format`. INVALID_ARGUMENT: it is not one of kGraphFormats.
 absl::StatusOr<std::string> Render(const std::string& dot, std::string_view format);
 
 }  // namespace cleave

@@ -29,7 +29,7 @@ Tensors TensorsIn(std::span<const c10::IValue> values) {
   return tensors;
 }
 
-// Hears of this thread's calls. Those that they make in turn are left out.
+// Records this thread's LibTorch calls, but not the calls nested within them.
 class Tracer {
  public:
   absl::StatusOr<Trace> Run(const Layer& layer, const Value& x, const Tensors& variables,
@@ -54,7 +54,7 @@ class Tracer {
     at::Tensor tensor;
   };
 
-  // LibTorch takes plain functions.
+  // LibTorch's callbacks are plain functions, so they find the tracer here.
   static Tracer*& Active() {
     thread_local Tracer* tracer = nullptr;
     return tracer;
@@ -81,7 +81,8 @@ class Tracer {
 
   void Record(std::string_view function, const Tensors& results) {
     if (results.empty()) return;
-    // Such as a cast to the dtype that a tensor has.
+    // Skips a call that returns its argument, such as a cast to the dtype that a tensor already
+    // has.
     if (!function.ends_with('_') && !arguments_.empty() && results[0].is_same(arguments_[0]))
       return;
     Origin origin;
@@ -89,7 +90,7 @@ class Tracer {
       const Origin& own = OriginOf(argument);
       origin.sources.insert(own.sources.begin(), own.sources.end());
       origin.variables.insert(own.variables.begin(), own.variables.end());
-      // By memory, because a wrapped module's tensors only borrow the variables'.
+      // Compares storage, because a wrapped module's tensors are only aliases of the variables.
       for (size_t i = 0; i < variables_.size(); ++i) {
         if (argument.is_alias_of(variables_[i])) origin.variables.insert(i);
       }
@@ -133,7 +134,8 @@ Trace Pruned(const Trace& trace) {
   return pruned;
 }
 
-// Runs it on two inputs that differ in their open sizes, to see which sizes within follow those.
+// Runs the layer on two inputs whose variable sizes differ, to see which inner sizes depend on
+// them.
 absl::StatusOr<Trace> TraceTwice(const Layer& layer, Mode mode) {
   const c10::NoGradGuard no_recording;
   const DeviceScope device(c10::kCPU);

@@ -14,7 +14,7 @@ namespace cleave {
 inline constexpr int64_t kLayerInput = -1;
 
 struct TracedCall {
-  // "linear".
+  // The function's name, such as "linear".
   std::string function;
   // The earlier calls that it takes results from, or kLayerInput.
   std::set<int64_t> sources;
@@ -26,11 +26,11 @@ struct TracedCall {
 
 struct Trace {
   std::vector<TracedCall> calls;
-  // What the layer's output comes from.
+  // The calls that the layer's output comes from.
   std::set<int64_t> results;
 };
 
-// `layer` has no children, and its input no kUnknown.
+// `layer` must have no children, and its input no size of kUnknown.
 absl::StatusOr<Trace> TraceLayer(const Layer& layer, Mode mode);
 
 }  // namespace cleave

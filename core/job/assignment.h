@@ -1,5 +1,5 @@
-// What a partner needs of a job. It shows neither the label, the top model nor the other parties,
-// but for the names of those that it shares masks with.
+// The part of a job that the leader sends to a partner. It reveals neither the label, the top model
+// nor the other parties, except the names of the partners that it shares masks with.
 #pragma once
 
 #include <cstdint>
@@ -14,13 +14,13 @@ struct Assignment {
   std::string job_name;
   int64_t seed = 0;
   TrainSettings train;
-  // Among the job's parties.
+  // The partner's index among the job's parties.
   size_t position = 0;
-  // If the leader has a validation dataset, so has this.
+  // The partner's block. It has a validation dataset if the leader has one.
   PartyBlock block;
   bool stops_early = false;
-  // Further models that it trains and does not keep: one for each fold, and one for each other
-  // partner whose contribution is measured.
+  // The number of extra models that the partner trains and does not keep: one for each fold, and
+  // one for each other partner whose contribution is measured.
   int64_t trials = 0;
   bool align_only = false;
   Encryption encryption;

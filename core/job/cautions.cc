@@ -15,7 +15,7 @@ std::vector<std::string> Cautions(const Job& job) {
   const PartyBlock& leader = job.parties[job.leader];
   if (leader.protect.label_epsilon || leader.protect.gradient_noise > 0) return cautions;
   cautions.push_back(absl::StrCat(
-      "Labels are unprotected: a partner can tell them from the errors that it is sent. Add ",
+      "Labels are unprotected: a partner can infer them from the gradients it receives. Add ",
       "protect: {gradient_noise: 8}", job.task == Task::kRegression ? "" : " or {label_epsilon: 1}",
       " to ", leader.name, "'s block of the job."));
   return cautions;

@@ -1,4 +1,4 @@
-// What a job leaves exposed, in words for whoever is about to run it.
+// Warnings about what a job leaves exposed, for whoever is about to run it.
 #pragma once
 
 #include <string>
@@ -8,10 +8,10 @@
 
 namespace cleave {
 
-// For any of its parties.
+// The warnings that apply to any party of the job.
 std::vector<std::string> Cautions(const Encryption& encryption);
 
-// For its leader.
+// The warnings for the job's leader.
 std::vector<std::string> Cautions(const Job& job);
 
 }  // namespace cleave

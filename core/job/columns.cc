@@ -17,7 +17,7 @@
 namespace cleave {
 namespace {
 
-// Columns that are never features, each with what it is.
+// Columns that are never features, each with its role, for messages.
 using Reserved = std::map<size_t, std::string_view>;
 
 absl::StatusOr<std::vector<size_t>> ListedFeatures(const PartyBlock& block, const Dataset& dataset,
@@ -155,7 +155,7 @@ class LeaderColumns {
     return absl::OkStatus();
   }
 
-  // A row without a group goes with the other rows of its id.
+  // A row with no group value is grouped with the other such rows of its id.
   absl::Status ReadGroups(const std::string& name) {
     const Dataset& dataset = data_.dataset;
     const std::optional<size_t> part = FindName(dataset.ids().names(), name);

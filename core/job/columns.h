@@ -1,4 +1,4 @@
-// A party's block of a job, applied to its datasets.
+// Applies a party's block of a job to its datasets, to find the features, labels and usable rows.
 #pragma once
 
 #include <cstdint>
@@ -20,21 +20,21 @@ struct PartyData {
   // The rows to train on, in ascending order of key: those with an id and, for the leader, a label.
   const Rows& usable() const { return labelled ? *labelled : dataset.rows_by_key(); }
 
-  // Where the rows that are held out come from.
+  // The data that the validation rows come from.
   const PartyData& held_out() const { return validation ? *validation : *this; }
-  // The labels that training may depend on.
+  // The labels to train on: the randomised ones, if there are any.
   const Labels& taught() const { return randomised ? *randomised : labels; }
 
   Dataset dataset;
   // In the model's order. Empty for a leader without a bottom model.
   std::vector<FeatureColumn> features;
-  // The rows with an id and a label, where the leader has some with an id alone.
+  // The rows with an id and a label. Set only if the leader has rows with an id but no label.
   std::optional<Rows> labelled;
   // What the owner should know about rows and columns that are left out.
   std::vector<std::string> notes;
 
-  // The leader's alone. The last three have a value for each row, or none if the job names no such
-  // column. Groups are numbered in the order in which `usable` meets them.
+  // Only the leader has these four. `weights`, `times` and `groups` have a value for each row, or
+  // are empty if the job names no such column. Groups are numbered by first appearance in usable().
   Labels labels;
   std::vector<double> weights;
   std::vector<double> times;
@@ -42,23 +42,23 @@ struct PartyData {
 
   // The block's validation dataset, without features. Null if it has none.
   std::shared_ptr<const PartyData> validation;
-  // Under `label_epsilon`, once training has drawn them.
+  // The labels as randomised for `label_epsilon`. Set once training has drawn them.
   std::optional<Labels> randomised;
 };
 
-// Reads a dataset of the party's by its name.
+// Reads one of the party's datasets by name.
 using DatasetReader = std::function<absl::StatusOr<Dataset>(const std::string& name)>;
 
 // INVALID_ARGUMENT: the block names a column that is not there, or is left without features, or an
 // id has several rows.
 absl::StatusOr<PartyData> BindPartner(const PartyBlock& block, const DatasetReader& read);
 
-// The same, but an id may have several rows, and the labels must suit the job.
-// `classes` are those of the model that it goes on from, if any.
+// Like BindPartner, but an id may have several rows, and the labels must suit the job.
+// `classes` are those of the model that the job warm-starts from, if any.
 absl::StatusOr<PartyData> BindLeader(const Job& job, const DatasetReader& read,
                                      const std::vector<std::string>& classes = {});
 
-// INVALID_ARGUMENT: an id has several rows, which only a leader's may.
+// INVALID_ARGUMENT: an id has several rows, which only the leader's dataset may have.
 absl::Status CheckOneRowPerId(const Dataset& dataset);
 
 }  // namespace cleave

@@ -13,8 +13,9 @@ constexpr size_t kMostMaskedPartners = 1024;
 
 absl::Status CheckMasks(const std::vector<std::string>& partners, const WireFormat& wire) {
   if (partners.size() < 2) {
-    return Invalid("merge.encryption: masks need two or more partners, as the sum of one cut is ",
-                   "that cut. Add a partner, or use kind: interactive with encryption: paillier.");
+    return Invalid("merge.encryption: masks need two or more partners, as with one partner the ",
+                   "sum reveals its activations. Add a partner, or use kind: interactive with "
+                   "encryption: paillier.");
   }
   if (partners.size() > kMostMaskedPartners ||
       std::set(partners.begin(), partners.end()).size() < partners.size()) {
@@ -66,7 +67,7 @@ absl::Status Encryption::Check(const ExchangeSettings& exchange, const Precision
     return Invalid("train.pipeline: under Paillier each step needs the one before. Remove it.");
   }
   if (!exchange.wire.exact()) {
-    return Invalid("train.wire: under Paillier only ciphertexts cross. Remove it.");
+    return Invalid("train.wire: under Paillier only ciphertexts are sent. Remove it.");
   }
   if (!precision.scales()) return absl::OkStatus();
   return Invalid("train.precision: Paillier cannot skip a step that overflows float16. Use ",

@@ -1,4 +1,4 @@
-// `merge.encryption`, as every party of a job knows it.
+// The settings of `merge.encryption`, which every party of a job knows.
 #pragma once
 
 #include <cstdint>
@@ -14,23 +14,24 @@
 namespace cleave {
 
 struct Encryption {
-  // Reads the keys that a job's `merge` has for it.
+  // Reads the encryption keys of a job's `merge` section.
   static Encryption Read(Fields& merge);
-  // All of it, for a partner or a blob. Without a cipher, that is null. `json` is untrusted.
+  // Converts all settings, for a partner or a blob. The JSON is null if there is no cipher. `json`
+  // is untrusted.
   Json ToJson() const;
   static absl::StatusOr<Encryption> FromJson(const Json& json);
 
-  // INVALID_ARGUMENT: it does not work with these settings of `train`.
+  // INVALID_ARGUMENT: the cipher does not work with these settings of `train`.
   absl::Status Check(const ExchangeSettings& exchange, const Precision& precision) const;
 
   const CipherTraits& traits() const { return TraitsOf(cipher); }
   std::string_view name() const { return traits().name; }
 
   Cipher cipher = Cipher::kNone;
-  // Paillier's: of the key, and of the interactive layer.
+  // For Paillier: the key size, and the output width of the interactive layer.
   int64_t key_bits = 2048;
   int64_t out_dim = 0;
-  // With masks: all of them, in the job's order.
+  // For masks: the names of all partners, in the job's order.
   std::vector<std::string> partners;
 };
 

@@ -1,4 +1,5 @@
-// The keys of a job's `train` that trade exactness for speed on a long or narrow link.
+// The keys of a job's `train` that trade exactness for speed on a link with high latency or low
+// bandwidth.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@
 
 namespace cleave {
 
-// How cuts and errors travel.
+// The number format in which activations and gradients are sent (quantisation).
 enum class WireKind : uint8_t { kFloat32, kFloat16, kBfloat16, kInt8, kInt4 };
 
 struct WireFormat {
@@ -26,16 +27,16 @@ inline constexpr WireFormat kWireFormats[] = {
 };
 inline constexpr WireFormat kExactWire = kWireFormats[0];
 
-// Of a batch's values.
+// The bytes that a batch of `rows` by `width` values takes in this format.
 size_t WireBytes(WireKind kind, size_t rows, size_t width);
 
-// Every party knows these.
+// The pipelining and quantisation settings, which every party knows.
 struct ExchangeSettings {
   static constexpr int64_t kAuto = 0;
   static constexpr int64_t kDeepest = 256;
 
   static ExchangeSettings Read(Fields& train);
-  // Adds those that are not defaults, as Read takes them.
+  // Adds the settings that differ from their defaults to `train`, in the form that Read takes.
   void Write(Json& train) const;
 
   // Batches in flight, or kAuto.
@@ -47,12 +48,12 @@ struct ExchangeSettings {
 
 // Selective backpropagation, under FATE's names. Only the leader knows it.
 struct Selector {
-  // Nothing unless `train` has a selector_param with a method.
+  // Returns nullopt unless `train` has a selector_param with a method.
   static std::optional<Selector> Read(Fields& train);
 
   // How many of the latest rows' losses a row is ranked among.
   int64_t selective_size;
-  // A row goes backward with the chance rank^(1 / beta), or `min_prob` if that is higher.
+  // A row is backpropagated with probability rank^(1 / beta), or `min_prob` if that is higher.
   double beta;
   double min_prob;
 };

@@ -32,8 +32,9 @@ class Conf {
     return **taken_.insert(&Child(object, key)).first;
   }
 
-  // The party's own setting, or else the common one, of the first of its components whose names
-  // start with `component`: reader_0 before reader_1. `keys` lead to it.
+  // Looks up a setting of the party's first component whose name starts with `component` (reader_0
+  // before reader_1). `keys` are the path to the setting. The party's own value takes priority over
+  // the common one.
   const Json& Take(std::string_view role, size_t index, std::string_view component,
                    std::initializer_list<std::string_view> keys) {
     const Json& parameters = Child(root_, "component_parameters");
@@ -76,7 +77,7 @@ class Conf {
 
 constexpr std::string_view kNetworkComponent = "hetero_nn";
 
-// Without the keys that FATE spells out and that say nothing.
+// Removes the keys that FATE writes out but that carry no information.
 Json Tidied(Json dict) {
   if (!dict.is_object()) return dict;
   for (const char* key : {"inplace", "config_type"}) dict.erase(key);

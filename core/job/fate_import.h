@@ -1,4 +1,4 @@
-// A FATE 1.10 or 1.11 job conf with a HeteroNN component, as a job.
+// Converts a FATE 1.10 or 1.11 job conf with a HeteroNN component into a job.
 #pragma once
 
 #include <string>
@@ -13,8 +13,8 @@ namespace cleave {
 struct ImportedJob {
   // ParseJob accepts it. Its parties are guest, host, host1...
   Json job;
-  // The place in the conf of every setting that the job does not have, with what follows from that.
-  // Encryption is the first.
+  // A note for each setting of the conf that the job does not carry over: its path, and the
+  // consequence.
   std::vector<std::string> left_behind;
 };
 

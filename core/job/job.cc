@@ -81,7 +81,8 @@ absl::Status CheckNetworks(const Json& loss, Job& job) {
   return CheckFit(job.task, top, job.loss, kUnknown);
 }
 
-// Once the leader has a validation dataset, a partner that names none validates on its dataset.
+// If the leader has a validation dataset, a partner without one uses its training dataset for
+// validation too.
 absl::Status SettleValidationDatasets(Fields& train, Job& job) {
   const PartyBlock& leader = job.parties[job.leader];
   for (PartyBlock& block : job.parties) {
@@ -123,7 +124,8 @@ absl::Status ParseTrain(const Json& dict, Job& job) {
     train.Fail("compare", "the job has no partner to do without. Remove it.");
   }
   if (job.party_dropout > 0 && job.encryption.traits().sums_partners) {
-    train.Fail("party_dropout", "masks cancel only in the sum of all partners' cuts. Remove it.");
+    train.Fail("party_dropout",
+               "masks cancel only in the sum of all partners' activations. Remove it.");
   }
   ABSL_RETURN_IF_ERROR(train.Finish());
   return job.encryption.Check(job.train.exchange, job.train.precision);

@@ -1,5 +1,5 @@
-// The job file. docs/jobs.md is the reference.
-// A job is data from another organisation: it names no path and loads no code.
+// Parses and checks a job file. docs/reference/jobs.md is the reference. A job is data from another
+// organisation: it names no path and loads no code.
 #pragma once
 
 #include <cstdint>
@@ -51,7 +51,7 @@ struct Job {
   double threshold = kUsualThreshold;
   TrainSettings train;
   std::optional<Selector> selector;
-  // The chance that a training row goes without each partner's cut.
+  // The probability that each partner's activations are dropped from a training row.
   double party_dropout = 0;
   Judging judging;
   // Set by `cleave align`: the job ends once the overlap is known.
@@ -59,10 +59,10 @@ struct Job {
 };
 
 // Parses a job, and checks all that can be checked without the tables. An error starts with the
-// place in the job.
+// path of the offending key.
 absl::StatusOr<Job> ParseJob(const Json& document);
 
-// The key `name`: one line that is safe to show.
+// Reads the key `name`, which must be one line that is safe to show.
 std::string ReadJobName(Fields& fields);
 
 }  // namespace cleave

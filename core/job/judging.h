@@ -1,4 +1,5 @@
-// How a job holds rows out, when it stops, and what it is compared with. Only the leader knows it.
+// A job's evaluation settings: the validation split, early stopping, cross-validation and
+// comparison. Only the leader knows them.
 #pragma once
 
 #include <cstdint>
@@ -13,10 +14,10 @@ namespace cleave {
 struct EarlyStopping {
   static constexpr std::string_view kTrainLoss = "train_loss";
 
-  // Whether it looks at the validation rows.
+  // Whether the metric is computed on the validation rows.
   bool validates() const { return metric != kTrainLoss; }
 
-  // That, "loss" or one of MetricNames.
+  // kTrainLoss, "loss" or one of MetricNames.
   std::string metric;
   // The epochs without an improvement of more than `min_delta` after which training stops.
   int64_t patience;
@@ -24,19 +25,19 @@ struct EarlyStopping {
 };
 
 struct Judging {
-  // Reads its keys of the job's `train`.
+  // Reads the evaluation keys of the job's `train` section.
   static Judging Read(Fields& train, Task task);
 
   bool stops_on_validation() const { return early_stopping && early_stopping->validates(); }
 
   bool stratify = true;
-  // Columns of the leader's.
+  // Names of columns in the leader's dataset.
   std::optional<std::string> group_by;
   std::optional<std::string> split_by;
   // 0 for no cross-validation.
   int64_t folds = 0;
   std::optional<EarlyStopping> early_stopping;
-  // Whether to train without the partners too.
+  // Whether to also train models without the partners, for comparison.
   bool compare = false;
 };
 

@@ -20,7 +20,7 @@ absl::StatusOr<int64_t> MergedWidth(const Job& job, std::span<const int64_t> cut
     total += cut_widths[i];
     if (!first) first = i;
     if (job.merge != MergeKind::kConcat && cut_widths[i] != cut_widths[*first]) {
-      return Invalid("merge: ", MergeName(job.merge), " needs cuts of one width, but ",
+      return Invalid("merge: ", MergeName(job.merge), " needs activations of one width, but ",
                      job.parties[*first].place, ".bottom gives ", cut_widths[*first], " and ",
                      job.parties[i].place, ".bottom gives ", cut_widths[i],
                      ". End them with the same out_features, or use kind: concat.");

@@ -1,4 +1,4 @@
-// A job's networks, planned for given inputs. A width is kUnknown until its table is read.
+// Plans a job's networks for given input shapes. A width is kUnknown until its table is read.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ ModelDefinition BottomDefinition(const PartyBlock& block, const TrainSettings& s
 ModelDefinition MergeDefinition(const Job& job, Spec cuts);
 ModelDefinition TopDefinition(const Job& job, Spec merged);
 
-// Also checks that what it gives can be a cut.
+// Also checks that the bottom model's output has a valid shape for cut-layer activations.
 absl::StatusOr<Network> PlanBottom(const PartyBlock& block, const TrainSettings& settings,
                                    Spec input);
 
@@ -34,7 +34,7 @@ struct JobPlan {
   LeaderPlan leader;
 };
 
-// Each party's input, from the number of its inputs or, without those, from the job alone.
+// Each party's input spec, from its number of inputs in `widths` or else from the job alone.
 std::vector<Spec> InputsOf(const Job& job, std::span<const int64_t> widths = {});
 
 absl::StatusOr<JobPlan> PlanJob(const Job& job, std::span<const Spec> inputs);
@@ -48,7 +48,8 @@ absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, in
 // Validation and prediction take batches of this many rows, so every model has to fit them.
 inline constexpr int64_t kScoringBatchRows = 1024;
 
-// The rows of a job's largest batch, as far as that is known before alignment. A table has `rows`.
+// The number of rows in a job's largest batch, as far as that is known before alignment. `rows` is
+// the size of the party's table.
 int64_t LargestKnownBatch(const TrainSettings& settings, int64_t rows);
 
 // CheckBatchSize for each network of `plan`. Sizes that are not known yet count as 1.

@@ -1,5 +1,6 @@
-// Rows in tenths by score: how the outcome follows the score, and how scores move over time.
-// Rows with one score stay together, so tenths can differ in size, and there can be fewer than ten.
+// Groups rows into deciles by score, to show how the outcome follows the score, and how scores move
+// over time. Rows with equal scores stay together, so deciles can differ in size, and there can be
+// fewer than ten.
 #pragma once
 
 #include <cstdint>
@@ -22,14 +23,14 @@ struct Decile {
 // From the highest scores down.
 std::vector<Decile> Deciles(const at::Tensor& scores, const at::Tensor& labels);
 
-// The shares of rows in bins: tenths by score or, with more than two classes, predicted classes.
+// The shares of rows in bins: deciles by score or, with more than two classes, predicted classes.
 struct ScoreBins {
   static ScoreBins Of(const at::Tensor& scores);
 
-  // The population stability index of `scores` against these. An empty bin counts as 0.01%.
+  // The population stability index of `scores` against these shares. An empty bin counts as 0.01%.
   double Drift(const at::Tensor& scores) const;
 
-  // Where each bin but the first starts.
+  // The lower edge of each bin except the first.
   std::vector<double> edges;
   std::vector<double> shares;
 };

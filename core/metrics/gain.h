@@ -17,15 +17,15 @@ struct Gain {
   // The metric of each model.
   double with;
   double without;
-  // Above 0 if the first is better, whichever way the metric runs.
+  // The difference between them. Above 0 if `with` is better, whether higher or lower is better.
   double gain;
-  // The middle 95% of the gains on resamples, each of which both models share.
+  // The 95% bootstrap interval of the gain. Both models are scored on the same resamples.
   double low;
   double high;
 };
 
-// Rows with one number in `groups`, which count from 0, are resampled together.
-// Nothing if the rows leave the metric undefined.
+// `groups` has each row's group number, counted from 0. A group's rows are resampled together.
+// Returns nullopt if the metric is undefined on these rows.
 std::optional<Gain> BootstrapGain(Task task, const at::Tensor& scores_with,
                                   const at::Tensor& scores_without, const at::Tensor& labels,
                                   std::span<const int64_t> groups, const Key& key);

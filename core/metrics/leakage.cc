@@ -20,7 +20,7 @@ struct Sample {
   at::Tensor y;
 };
 
-// The first has `known` rows, or half if that is fewer.
+// Splits the rows in two. The first sample has `known` rows, or half of all rows if that is fewer.
 std::array<Sample, 2> KnownAndOthers(const at::Tensor& x, const at::Tensor& y, int64_t known) {
   const at::Tensor order = IndexTensor(Permutation(Key(0), x.size(0)));
   const auto take = [&](const at::Tensor& rows) {
@@ -30,7 +30,7 @@ std::array<Sample, 2> KnownAndOthers(const at::Tensor& x, const at::Tensor& y, i
   return {take(order.slice(0, 0, known)), take(order.slice(0, known))};
 }
 
-// The guesses at `others.y`, under the penalty that suits the attacker best.
+// Predicts `others.y` by ridge regression, with the penalty that suits the attacker best.
 at::Tensor Guess(const Sample& known, const Sample& others) {
   const at::Tensor centre = known.x.mean(0, true);
   const at::Tensor usual = known.y.mean(0, true);
@@ -45,13 +45,13 @@ at::Tensor Guess(const Sample& known, const Sample& others) {
     at::Tensor guess = usual.addmm(seen, at::linalg_solve(gram.add(spreads, penalty), moments));
     const auto error = guess.dist(others.y).item<double>();
     if (!best.defined() || error < least) std::tie(best, least) = std::tie(guess, error);
-    // One value ranks the rows alike under any penalty.
+    // With a single input column, every penalty gives the same ranking.
     if (x.size(1) == 1) break;
   }
   return best;
 }
 
-// For each column: the sum of squares that `guess` leaves, and that around the mean.
+// For each column: the residual sum of squares of `guess`, and the total sum of squares.
 std::array<at::Tensor, 2> SquareSums(const at::Tensor& guess, const at::Tensor& y) {
   return {guess.sub(y).square_().sum(0), y.sub(y.mean(0, true)).square_().sum(0)};
 }
@@ -65,8 +65,9 @@ bool IsCategory(const at::Tensor& column) {
          column.sum(1).max().item<double>() <= 1;
 }
 
-// No linear map picks one of many categories out of a few values, but their means do, under the
-// spread that is left within them: linear discriminant analysis. It gives each category's chance.
+// Linear regression cannot pick one of many categories from a few values, so this uses linear
+// discriminant analysis: the categories' means and their within-category covariance. Returns each
+// category's probability.
 at::Tensor GuessCategory(const Sample& known, const Sample& others) {
   const at::Tensor centre = known.x.mean(0, true);
   const at::Tensor x = known.x.sub(centre);
@@ -125,10 +126,11 @@ at::Tensor Indicators(const at::Tensor& categories) {
 }
 
 std::vector<std::pair<std::string_view, double>> LabelsFromErrors(Task task,
-                                                                  const at::Tensor& errors,
+                                                                  const at::Tensor& gradients,
                                                                   const at::Tensor& labels) {
   if (labels.numel() < kFewestRows) return {};
-  std::array<Sample, 2> directions = KnownAndOthers(errors, WantedOf(task, labels), labels.numel());
+  std::array<Sample, 2> directions =
+      KnownAndOthers(gradients, WantedOf(task, labels), labels.numel());
   std::array<Sample, 2> norms;
   for (const size_t half : {0, 1}) {
     const at::Tensor lengths = directions[half].x.norm(2, 1, true).clamp_min_(1e-30);
@@ -165,7 +167,7 @@ std::vector<std::optional<double>> ColumnsFromCuts(const at::Tensor& cuts,
   if (cuts.size(0) < kFewestRows) return figures;
   const at::Tensor wanted =
       at::cat(at::TensorList(columns.data(), columns.size()), 1).to(at::kDouble);
-  // So that no column's units choose the penalty.
+  // Rescales the columns, so that their units do not decide the penalty.
   wanted.sub_(wanted.mean(0, true));
   wanted.div_(wanted.abs().amax(0, true).clamp_min_(1e-30));
   const auto [known, others] = KnownAndOthers(cuts, wanted, kKnownRows);

@@ -1,8 +1,9 @@
 #pragma once
 
-// What someone who knows the truth about some rows can tell about the others, from values that
-// crossed. Each attack is linear, and is judged on rows that it was not fitted to.
-// Labels are [N], values [N, width], and all are on the CPU.
+// The attacks of the leakage test. An attacker knows the true labels or columns of some rows, and
+// infers them for the other rows from the activations or gradients that were sent. Each attack is
+// linear, and is scored on rows that it was not fitted to.
+// Labels are [N], activations and gradients are [N, width], and all are on the CPU.
 
 #include <optional>
 
@@ -11,28 +12,29 @@
 
 namespace cleave {
 
-// What the figures of a task's labels are: "auc", which is the higher of AUC and 1 - AUC,
-// "accuracy" or "r2".
+// The metric by which attacks on a task's labels are scored: "auc", which is the higher of AUC and
+// 1 - AUC, "accuracy" or "r2".
 std::string_view LeakMeasure(Task task);
 
-// The figure of a guess that knows nothing.
+// The score of an attacker who has no information.
 double ChanceFigure(Task task, const at::Tensor& labels);
 
-// From the errors' "norm", their "direction", and the "side" that they are on alone. Half of the
-// rows are known, and then the other half. Empty if there are too few rows to tell.
+// Infers labels from gradients ("errors"), and returns the scores of three attacks. They use each
+// gradient's "norm", its "direction", or only its "side": the sign of its projection on a fitted
+// axis. Each half of the rows is the known half in turn. Empty if there are too few rows to tell.
 std::vector<std::pair<std::string_view, double>> LabelsFromErrors(Task task,
-                                                                  const at::Tensor& errors,
+                                                                  const at::Tensor& gradients,
                                                                   const at::Tensor& labels);
 
-// With 100 known labels, or half if that is fewer.
+// Infers labels from activations ("cuts"), with 100 known rows, or half the rows if that is fewer.
 std::optional<double> LabelsFromCuts(Task task, const at::Tensor& cuts, const at::Tensor& labels);
 
-// The R² of each of the [N, any] `columns`, with 256 known rows or half. Nothing for a constant
-// one.
+// Infers each of the [N, any] `columns` from activations, with 256 known rows, or half the rows if
+// that is fewer. Returns the R² of each, or nullopt for a constant column.
 std::vector<std::optional<double>> ColumnsFromCuts(const at::Tensor& cuts,
                                                    std::span<const at::Tensor> columns);
 
-// A float64 column of 0 and 1 for each of the 64 commonest of these [N] whole numbers.
+// One-hot encodes the [N] integer `categories`, with a float64 column for each of the 64 commonest.
 at::Tensor Indicators(const at::Tensor& categories);
 
 }  // namespace cleave

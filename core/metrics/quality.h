@@ -1,5 +1,6 @@
-// How good a model's scores are. Here and in the rest of this folder, `scores` are what Scores
-// gives, `labels` are [N] with N > 0, and a binary score of `threshold` or more is positive.
+// Metrics of a model's quality. Here and in the rest of this folder, `scores` come from Scores in
+// core/nn/task.h, `labels` are [N] with N > 0, and a binary score of `threshold` or more is
+// positive.
 #pragma once
 
 #include <cstdint>
@@ -14,17 +15,18 @@
 
 namespace cleave {
 
-// Names and values, the most telling first.
+// Names and values, the main metric first.
 using Metrics = std::vector<std::pair<std::string, double>>;
 
-// Those that Quality can give for a task.
+// The names of the metrics that Quality can return for a task.
 std::vector<std::string> MetricNames(Task task);
 
 bool LowerIsBetter(std::string_view metric);
 
-// As scikit-learn defines them. Precision, recall and F1 are the positive class's, or with more
-// classes the mean over those that occur or are predicted; they are 0 where they would divide by 0.
-// A metric that these rows leave undefined, such as the AUC of one class, is left out.
+// Computes the metrics as scikit-learn defines them. Precision, recall and F1 are the positive
+// class's, or with more classes the mean over those that occur or are predicted; they are 0 where
+// they would divide by 0. A metric that these rows leave undefined, such as the AUC of one class,
+// is left out.
 Metrics Quality(Task task, const at::Tensor& scores, const at::Tensor& labels,
                 double threshold = kUsualThreshold);
 

@@ -1,4 +1,5 @@
-// How well scores put positive rows above negative ones. Rows with one score count as one step.
+// Ranking metrics: how well scores put positive rows above negative ones. Rows with equal scores
+// count as one step.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +23,8 @@ class Ranking {
   // Both have N values, and a label is 0 or 1.
   Ranking(const at::Tensor& scores, const at::Tensor& labels);
 
-  // Row i counts `counts[i]` times, or once if there are none. Nothing if only one class counts.
+  // Row i counts `counts[i]` times, or once if `counts` is empty. Returns nullopt if only one class
+  // is counted.
   std::optional<RankingQuality> Quality(std::span<const double> counts = {}) const;
 
   // Points of the ROC curve, as rates of false and of true positives, from (0, 0) to (1, 1). There

@@ -45,7 +45,7 @@ absl::StatusOr<PartyFolder> ReplaceIdentity(const Path& folder,
   ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(own.certificate));
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Database> database,
                         Database::Open(folder / kDatabaseFile));
-  // Files cannot be rolled back, so their entry is recorded first.
+  // Writing files cannot be rolled back, so the audit log entry is recorded first.
   ABSL_RETURN_IF_ERROR(AuditLog(*database).RecordOwner("certificate", "", "", fingerprint));
   ABSL_RETURN_IF_ERROR(WriteIdentity(folder, config, own));
   return PartyFolder::Open(folder);

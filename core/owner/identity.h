@@ -12,8 +12,8 @@ namespace cleave {
 absl::StatusOr<PartyFolder> CreateParty(const Path& folder, const Config& config, const Key& secret,
                                         const std::optional<Identity>& identity = {});
 
-// Gives the party this identity or a fresh one, even if its old one is damaged, and writes its card
-// anew.
+// Gives the party this identity or a fresh one, even if its old one is damaged, and rewrites its
+// card.
 absl::StatusOr<PartyFolder> ReplaceIdentity(const Path& folder,
                                             const std::optional<Identity>& identity);
 

@@ -13,14 +13,15 @@ namespace cleave {
 absl::StatusOr<Dataset> AddDataset(const PartyFolder& party, const std::string& name,
                                    const DatasetSource& source, Replace replace);
 
-// `bytes` are those of a WeightsFile.
+// `bytes` are the contents of a weights file (see WeightsFile).
 absl::Status AddWeights(const PartyFolder& party, const std::string& name, std::string_view bytes,
                         Replace replace);
 
 // `grant`, with its columns spelled as in the file.
 // NOT_FOUND or INVALID_ARGUMENT: it names something that is not there.
 absl::StatusOr<Grant> ResolveGrant(const Stores& stores, Grant grant);
-// Stores and returns that, in place of any earlier grant of the dataset to the peer.
+// Resolves `grant`, stores it in place of any earlier grant of the dataset to the peer, and returns
+// it.
 absl::StatusOr<Grant> AddGrant(const PartyFolder& party, const Grant& grant);
 absl::Status RevokeGrant(const PartyFolder& party, const std::string& peer,
                          const std::string& dataset);

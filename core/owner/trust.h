@@ -1,5 +1,5 @@
-// Whom the owner trusts: peers, and applications that may score. Each change is one transaction
-// with its entry in the audit log.
+// Manages whom the owner trusts: peers, and applications that may score. Each change is one
+// transaction with its entry in the audit log.
 #pragma once
 
 #include <optional>
@@ -10,11 +10,11 @@
 
 namespace cleave {
 
-// Pins a peer's card, and returns it as stored. `proxy` is HOST:PORT, or empty for none. Left out,
-// the peer keeps the proxy that it had. It fails as PeerStore::Put does.
+// Pins a peer's card, and returns it as stored. `proxy` is HOST:PORT, or empty for none. With
+// nullopt, the peer keeps its current proxy. Fails as PeerStore::Put does.
 absl::StatusOr<Card> TrustPeer(const PartyFolder& party, Card card,
                                const std::optional<std::string>& proxy, Replace replace);
-// Also revokes its grants.
+// Also revokes the peer's grants.
 absl::Status UntrustPeer(const PartyFolder& party, const std::string& name);
 
 // Pins an application's own PEM certificate.

@@ -1,5 +1,5 @@
-// The certificates that may score on the port for applications, and do nothing else. Every call
-// goes to the database. Safe from any thread.
+// The pinned certificates of applications, which may request live scores on the scoring port and do
+// nothing else. Every call goes to the database. Safe from any thread.
 #pragma once
 
 #include <string>

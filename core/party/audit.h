@@ -1,5 +1,5 @@
-// Who asked this party for what, the decision, and what left. Entries are never removed.
-// Safe from any thread.
+// The audit log: who asked this party for what, the decision, and how much was sent. Entries are
+// never removed. Safe from any thread.
 #pragma once
 
 #include <cstdint>
@@ -20,11 +20,11 @@ struct AuditEntry {
   std::string action;
   std::string dataset;
   std::string job;
-  // Of a peer's request: waiting, allowed, approved, refused or rejected.
+  // The decision on a peer's request: waiting, allowed, approved, refused or rejected.
   std::string decision;
-  // What was asked for, and how it ended unless that was well.
+  // What was asked for and, unless it succeeded, how it ended.
   std::string detail;
-  // The rows that cuts were sent for, and the bytes of all frames sent.
+  // The number of rows whose activations were sent, and the bytes of all frames sent.
   int64_t rows = 0;
   int64_t bytes = 0;
 };
@@ -40,7 +40,8 @@ class AuditLog {
   absl::Status RecordOwner(std::string action, std::string dataset, std::string job,
                            std::string detail) const;
 
-  // Oldest first: at most `limit` of the entries after number `after`. A negative limit is none.
+  // Oldest first: at most `limit` of the entries after number `after`. A negative `limit` means no
+  // limit.
   absl::StatusOr<std::vector<AuditEntry>> List(int64_t after = 0, int64_t limit = -1) const;
 
  private:

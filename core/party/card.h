@@ -15,8 +15,8 @@ struct Card {
   std::string address;
   // In PEM.
   std::string certificate;
-  // HOST:PORT of an HTTP proxy to dial it through, or empty. It is the choice of whoever trusts the
-  // card, and never in the file.
+  // HOST:PORT of an HTTP proxy through which to reach the party, or empty. Whoever trusts the card
+  // chooses it, and it is never in the file.
   std::string proxy;
 };
 

@@ -122,7 +122,7 @@ absl::StatusOr<Identity> ReadIdentity(const Path& key_file, const Path& certific
   if (!certificate)
     return Invalid(certificate_file.string(),
                    ": expected a certificate in PEM. Convert it with `openssl x509`.");
-  // Written anew, because the certificate goes to peers and its file may hold the key too.
+  // Re-encoded, because the certificate goes to peers and its file may hold the key too.
   ABSL_ASSIGN_OR_RETURN(Identity identity, ToPem(key.get(), certificate.get()));
   if (!CheckIdentity(identity).ok()) {
     return Invalid(certificate_file.string(), ": its first certificate is not for the key in ",

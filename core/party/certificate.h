@@ -1,5 +1,5 @@
-// A party's TLS identity. Peers pin the certificate itself, so no authority and no host name play
-// a part.
+// A party's TLS identity. Peers pin the certificate itself, so no certificate authority or host
+// name is involved.
 #pragma once
 
 #include <chrono>
@@ -19,12 +19,13 @@ struct Identity {
   std::string certificate;
 };
 
-// A fresh P-256 key, and a self-signed certificate for it that ends `lifetime` from now.
+// A fresh P-256 key, and a self-signed certificate for it that expires `lifetime` from now.
 absl::StatusOr<Identity> MakeIdentity(std::string_view name,
                                       std::chrono::days lifetime = std::chrono::days(3650));
 
-// From PEM files, such as those that an organisation's own authority issued. Of a chain, only the
-// first certificate is kept. INVALID_ARGUMENT: they are not a pair that is valid now.
+// Reads an identity from PEM files, such as those that an organisation's own authority issued. Of a
+// chain, only the first certificate is kept. INVALID_ARGUMENT: they are not a pair that is valid
+// now.
 absl::StatusOr<Identity> ReadIdentity(const Path& key_file, const Path& certificate_file);
 
 // DATA_LOSS: the key or the certificate cannot be read, or they do not belong together.

@@ -1,4 +1,5 @@
-// The checkpoints of one job, as files. The calls are those of Checkpoints.
+// Stores the checkpoints of one job as files. The methods match those of Checkpoints, in
+// core/checkpoint/checkpoints.h.
 #pragma once
 
 #include <compare>
@@ -12,7 +13,8 @@
 
 namespace cleave {
 
-// Where in a job a checkpoint is. Each party counts the models that it trains, from 0.
+// The position of a checkpoint in a job. `round` is the number of the fit: each party counts the
+// models that it trains, from 0.
 struct Mark {
   int64_t round;
   int64_t step;
@@ -22,7 +24,7 @@ struct Mark {
 
 class CheckpointFiles {
  public:
-  // `number` is the job's, in the database.
+  // `number` is the job's row number in the database.
   CheckpointFiles(Path folder, std::string number)
       : folder_(std::move(folder)), number_(std::move(number)) {}
 

@@ -14,7 +14,7 @@
 namespace cleave {
 namespace {
 
-// Nothing unless it has a unit.
+// Returns nullopt unless the size has a unit.
 std::optional<int64_t> ParseSize(std::string_view spelling) {
   constexpr std::pair<std::string_view, double> kUnits[] = {
       {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"ki", 0x1p10},

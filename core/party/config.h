@@ -23,16 +23,17 @@ struct Config {
   std::string listen;
   // HOST:PORT that leaders dial, as the card gives it.
   std::string advertise;
-  // Compute threads for each job. Left out, it is the CPU quota, or 1 where there is none.
+  // Compute threads for each job. The default is the CPU quota, or 1 if there is no quota.
   std::optional<int> threads;
-  // Bytes for the tables of all jobs together, beyond which they are memory-mapped. Left out, it is
+  // Bytes for the tables of all jobs together, beyond which they are memory-mapped. The default is
   // half of the memory quota.
   std::optional<int64_t> memory;
-  // The jobs that it leads at once, and as many again that it is a partner in.
+  // The number of job slots: the party can lead this many jobs at once, and be a partner in as many
+  // again.
   int64_t jobs = 4;
-  // How long a job that it leads waits for a party to come back, before it pauses.
+  // How long a job that this party leads waits for an unreachable party before it pauses.
   absl::Duration retry = absl::Hours(1);
-  // How often such a job checkpoints within an epoch.
+  // How often a job that this party leads saves a checkpoint within an epoch.
   absl::Duration checkpoint = absl::Seconds(30);
   Limits limits;
   Mandate protect;
@@ -41,16 +42,17 @@ struct Config {
   // HOST:PORT to serve Prometheus metrics on. Empty: no port opens.
   std::string metrics;
   LogFormat log = LogFormat::kText;
-  // Where its models compute, as FindDevice takes it.
+  // The device on which the party's models run, as a name for FindDevice.
   std::string device = "cpu";
-  // Made by `simulate`: its secret follows from the job's seed, so it protects nothing.
+  // MTrue for a party made by `simulate`. Its secret is derived from the job's seed, so it protects
+  // nothing.: its secret follows from the job's seed, so it protects nothing.
   bool rehearsal = false;
 };
 
 // INVALID_ARGUMENT: an unknown key or a bad value.
 absl::StatusOr<Config> ReadConfig(const Path& file);
 
-// For a new party, which has no `jobs`, `checkpoint`, `protect` or `scoring` of its own.
+// Formats party.yaml for a new party. Does not write `jobs`, `checkpoint`, `protect` or `scoring`.
 std::string FormatConfig(const Config& config);
 
 // Accepts name:port, 192.0.2.1:port and [::1]:port.

@@ -15,7 +15,7 @@
 namespace cleave {
 namespace {
 
-// docs/formats.md describes the tables.
+// docs/internals/formats.md describes the tables.
 constexpr char kSchema[] = R"sql(
   PRAGMA journal_mode = WAL;
   BEGIN;
@@ -41,8 +41,8 @@ constexpr char kSchema[] = R"sql(
   COMMIT;
 )sql";
 
-// A release that does not know these opens the database all the same, so they are added where they
-// are missing, and the format stays.
+// Older releases can open a database that has these tables, so they are added where they are
+// missing, without a new format number.
 constexpr const char* kAddedTables[] = {
     R"sql(CREATE TABLE IF NOT EXISTS deployments (
       number INTEGER PRIMARY KEY AUTOINCREMENT, alias TEXT NOT NULL, record BLOB NOT NULL))sql",

@@ -35,7 +35,7 @@ class Database {
   // Makes `file`, which must not exist, with empty tables.
   static absl::Status Create(const Path& file);
 
-  // FAILED_PRECONDITION: a newer release wrote it. It is then left untouched.
+  // FAILED_PRECONDITION: a newer release wrote it. The file is then left untouched.
   static absl::StatusOr<std::unique_ptr<Database>> Open(const Path& file);
 
   Database(const Database&) = delete;
@@ -48,8 +48,8 @@ class Database {
   absl::StatusOr<std::vector<Row>> Run(const char* sql,
                                        std::initializer_list<Argument> arguments = {});
 
-  // Runs `body` in one transaction, on a connection of its own. Either all of its changes last or,
-  // if it fails, none. It holds the write lock, so it must be quick and write nowhere else.
+  // Runs `body` in one transaction, on a connection of its own. All of its changes are committed
+  // or, if it fails, none. It holds the write lock, so it must be quick and write nowhere else.
   absl::Status Transact(const std::function<absl::Status(Database&)>& body) const;
 
  private:

@@ -14,7 +14,8 @@ absl::StatusOr<Dataset> DatasetStore::ReadNew(const std::string& name,
 
 absl::Status DatasetStore::Put(const std::string& name, const DatasetSource& source,
                                Replace replace) const {
-  // The last name is not resolved, so that a link to the latest export stays one.
+  // The last path component is not resolved, so that a symbolic link to the latest export stays a
+  // link.
   const Path whole = absolute(source.file.has_filename() ? source.file : source.file.parent_path());
   const std::string path = canonical(whole.parent_path()) / whole.filename();
   const std::string options = source.options.ToJson().dump();

@@ -1,4 +1,5 @@
-// The tables that the owner has named. Only a path and how to read it are stored.
+// The datasets that the owner has registered. Only a path and the options for reading it are
+// stored.
 #pragma once
 
 #include <string>
@@ -22,12 +23,14 @@ class DatasetStore {
   DatasetStore(Database& database, MemoryBudget budget)
       : database_(database), budget_(std::move(budget)) {}
 
-  // Reads a table that is about to be stored under `name`, which is checked too.
+  // Reads a table that is about to be registered as `name`, and checks that name.
   absl::StatusOr<Dataset> ReadNew(const std::string& name, const DatasetSource& source) const;
-  // ALREADY_EXISTS: the name stands for another file or options, and is not to be replaced.
+  // ALREADY_EXISTS: the name is registered with another file or other options, and `replace` is
+  // kNo.
   absl::Status Put(const std::string& name, const DatasetSource& source, Replace replace) const;
 
-  // NOT_FOUND, here and below, with the command that would add it.
+  // This and the calls below return NOT_FOUND for an unknown name, with the command that would add
+  // it.
   absl::StatusOr<DatasetSource> Source(const std::string& name) const;
   // Reads the dataset's file as it is now.
   absl::StatusOr<Dataset> Read(const std::string& name) const;

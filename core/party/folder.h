@@ -1,5 +1,5 @@
-// A party's folder, opened: its settings, its keys and its stores. One folder is the whole party.
-// Safe from any thread.
+// A party's folder, opened: its settings, its keys and its stores. The folder holds all of the
+// party's state. Safe from any thread.
 #pragma once
 
 #include <memory>

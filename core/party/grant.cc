@@ -13,7 +13,7 @@
 namespace cleave {
 namespace {
 
-// The option that changes a list, if it does change.
+// The command-line option that changes the list `had` to `needed`. Empty if they are equal.
 std::string ListOption(std::string_view name, const std::vector<std::string>& had,
                        const std::vector<std::string>& needed) {
   if (needed == had) return "";

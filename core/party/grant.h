@@ -1,5 +1,5 @@
 // What a peer may do with a dataset. Each decision is a pure function of the grant and the request.
-// A refusal is PERMISSION_DENIED, and the peer may hear it.
+// A refusal is PERMISSION_DENIED, and its message may be sent to the peer.
 #pragma once
 
 #include <cstdint>
@@ -23,29 +23,29 @@ inline constexpr std::string_view kUses[] = {kUseTrain, kUsePredict, kUseScore};
 struct Grant {
   std::string peer;
   std::string dataset;
-  // Empty: all of them.
+  // The allowed columns and uses. An empty list allows all.
   std::vector<std::string> columns;
   std::vector<std::string> uses;
-  // The registered weights that a job may start from. Empty: none.
+  // The registered weights that a job may warm-start from. Empty: none.
   std::vector<std::string> weights;
   std::optional<absl::Time> expires;
-  // Limits on training. 0: none.
+  // Limits on training, where 0 means no limit. `max_cut` limits the width of the activations.
   int64_t min_overlap = 0;
   int64_t max_cut = 0;
   int64_t max_parameters = 0;
-  // The ids a second that live scoring may ask about. 0: any number.
+  // How many ids per second live scoring may ask about. 0 means no limit.
   int64_t max_rate = 0;
-  // The owner's own dicts, which take the place of a job's. Null: none.
+  // The owner's own bottom model and optimizer, which replace those of a job. Null if not set.
   Json bottom;
   Json optimizer;
-  // Whether each job waits for the owner.
+  // Whether each job waits for the owner's approval.
   bool approval = false;
-  // Whether a bottom model may hand the columns over.
+  // Whether to allow a bottom model that would send the columns on almost unchanged.
   bool allow_exposure = false;
 
   bool ExpiredAt(absl::Time now) const { return expires && *expires <= now; }
 
-  // All but the peer and the dataset. FromTerms throws on JSON that Terms did not write.
+  // Every field except the peer and the dataset. FromTerms throws on JSON that Terms did not write.
   Json Terms() const;
   static Grant FromTerms(std::string peer, std::string dataset, const Json& terms);
 };
@@ -54,7 +54,7 @@ struct AccessRequest {
   std::string peer;
   std::string dataset;
   std::string_view use;
-  // The columns that it asks for by name, if any.
+  // The columns that the peer asks for by name, if any.
   std::vector<std::string> columns;
   std::optional<std::string> weights;
 };

@@ -16,7 +16,7 @@
 
 namespace cleave {
 
-// As commands, logs and metrics show it: "done".
+// The name that commands, logs and metrics show, such as "done".
 std::string StateName(v1::JobState state);
 
 // The blob of a finished model. core/part/stored.h decodes it.
@@ -30,8 +30,8 @@ class JobRecords {
  public:
   JobRecords(Database& database, const Path& folder);
 
-  // A job's record is stored without its epochs, which AddEpoch adds one at a time.
-  // A leader's has its `request`. ALREADY_EXISTS: the id or the request's id is taken.
+  // A job's record is stored without its epochs, which AddEpoch adds one at a time. At the leader,
+  // the `request` is stored too. ALREADY_EXISTS: the id or the request's id is taken.
   absl::Status Add(const v1::Job& job, const v1::TrainRequest& request) const;
   absl::Status Update(const v1::Job& job) const;
   absl::Status AddEpoch(std::string_view job_id, const v1::Epoch& epoch) const;
@@ -42,7 +42,8 @@ class JobRecords {
   // The id of the job that a request with this id made, if any.
   absl::StatusOr<std::optional<std::string>> FindRequest(std::string_view request_id) const;
   // Oldest first, without epochs: at most `limit` of the jobs that came after the one with the id
-  // `after`, which may be empty. A negative limit is none. NOT_FOUND: there is no such job.
+  // `after`, which may be empty. A negative `limit` means no limit. NOT_FOUND: there is no such
+  // job.
   absl::StatusOr<std::vector<v1::Job>> List(std::string_view after = "", int64_t limit = -1) const;
   // Visits every job, a page at a time, until `visit` fails.
   absl::Status ForEach(const std::function<absl::Status(const v1::Job&)>& visit) const;
@@ -51,7 +52,7 @@ class JobRecords {
 
   absl::Status SavePart(std::string_view job_id, int64_t step, std::string_view blob) const;
   absl::StatusOr<bool> HasPart(std::string_view job_id) const;
-  // FAILED_PRECONDITION: the job saved none. DATA_LOSS: its file is gone.
+  // FAILED_PRECONDITION: the job saved no part. DATA_LOSS: its file is gone.
   absl::StatusOr<StoredPart> ReadPart(std::string_view job_id) const;
 
   // Removes the part, the split and the checkpoints.

@@ -23,7 +23,7 @@ struct AdminSocket {
   static absl::StatusOr<AdminSocket> In(const Path& folder);
 
   // A gRPC address, valid while this lives. It goes through the open folder, because a socket's
-  // path holds only 107 bytes, and gRPC cuts it at a '#'.
+  // path holds only 107 bytes, and gRPC truncates it at a '#'.
   std::string Address() const;
 
   Descriptor folder;

@@ -1,4 +1,4 @@
-// What the stores of named things share: peers, datasets and weights.
+// Helpers shared by the stores of peers, datasets and weights, which all look things up by name.
 #pragma once
 
 #include <cstdint>

@@ -15,9 +15,9 @@ class PeerStore {
   explicit PeerStore(Database& database) : database_(database) {}
 
   // Pins the card's certificate, address and proxy. ALREADY_EXISTS: the name is pinned to another
-  // certificate and is not to be replaced, or the certificate is another peer's.
+  // certificate and `replace` is kNo, or the certificate is another peer's.
   absl::Status Put(const Card& card, Replace replace) const;
-  // Removes a peer's pin and its grants. NOT_FOUND: it has none.
+  // Removes a peer's pin and its grants. NOT_FOUND: the peer is not trusted.
   absl::Status Remove(std::string_view name) const;
 
   // NOT_FOUND, with the command that would add it.

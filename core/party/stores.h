@@ -35,8 +35,8 @@ class Stores {
   const Path& folder() const { return folder_; }
   const MemoryBudget& budget() const { return budget_; }
 
-  // Makes a change through the stores that `change` is given, and records `entry` in the audit
-  // log. They are one transaction: after a failure or a crash, both last or neither does.
+  // Makes a change through the stores that `change` is given, and records `entry` in the audit log.
+  // They are one transaction: after a failure or a crash, either both are stored or neither is.
   absl::Status Change(AuditEntry entry,
                       const std::function<absl::Status(const Stores&)>& change) const {
     return database_->Transact([&](Database& transaction) {

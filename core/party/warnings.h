@@ -1,4 +1,4 @@
-// What is unsafe about a party's folder. The daemon logs it when it starts.
+// Finds what is unsafe about a party's folder. The daemon logs these warnings when it starts.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace cleave {
 
-// The files with secrets in them that others than the owner can read.
+// The files with secrets that users other than the owner can read.
 std::vector<std::string> ExposedFiles(const Path& folder);
 
 // One message for each finding, with how to fix it.

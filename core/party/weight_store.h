@@ -1,4 +1,4 @@
-// The safetensors files that jobs may start from, as bytes. core/part/stored.h decodes them.
+// The safetensors files that jobs may warm-start from, as bytes. core/part/stored.h decodes them.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ class WeightStore {
 
   explicit WeightStore(Database& database) : database_(database) {}
 
-  // ALREADY_EXISTS: the name stands for other weights, and is not to be replaced.
+  // ALREADY_EXISTS: the name is registered with other weights, and `replace` is kNo.
   absl::Status Put(const std::string& name, std::string_view bytes, Replace replace) const;
   // NOT_FOUND, with the command that would add them.
   absl::StatusOr<std::string> Get(const std::string& name) const;

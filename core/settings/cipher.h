@@ -21,10 +21,10 @@ struct CipherTraits {
   // The merge's weights on a partner's activations are split in two secret shares, and the leader
   // sees only their product with the activations. Each batch then takes several round trips.
   bool shares_weights = false;
-  // The `merge.kind` that it needs, if any, and what to say to a job with another.
+  // The `merge.kind` that the cipher needs, if any, and the error for a job with another kind.
   std::string_view merge_kind;
   std::string_view wrong_merge;
-  // What it still reveals.
+  // A warning about what the cipher still reveals.
   std::string_view caution;
 };
 

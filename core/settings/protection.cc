@@ -59,7 +59,7 @@ absl::StatusOr<Protection> Protection::Parse(const Json& dict, const std::string
   }
   for (const char* key : {"cut_clip", "cut_noise", "cut_delta"}) {
     if (leads && fields.Has(key)) {
-      fields.Fail(key, "the leader's cut never leaves it. Move this to a partner's block.");
+      fields.Fail(key, "the leader's activations are never sent. Move this to a partner's block.");
     }
   }
   if (protection.cut_noise > 0) {

@@ -1,4 +1,5 @@
-// `protect`: what a party does to the values that it sends. docs/privacy.md is the reference.
+// The `protect` settings: the noise and penalties with which a party reduces leakage from the
+// values that it sends. docs/guides/privacy.md is the reference.
 #pragma once
 
 #include <optional>
@@ -9,9 +10,10 @@
 
 namespace cleave {
 
-// In a party's block of a job.
+// `protect` in a party's block of a job.
 struct Protection {
-  // `dict` is at `place`, and may be null. The leader's keys differ from a partner's.
+  // `dict` may be null, and `place` is its path in the job. The leader and the partners have
+  // different keys.
   static absl::StatusOr<Protection> Parse(const Json& dict, const std::string& place, bool leads);
   // Null if nothing is set.
   Json ToJson() const;
@@ -21,29 +23,31 @@ struct Protection {
   }
 
   std::optional<double> label_epsilon;
-  // In multiples of the errors' own spread.
+  // The noise on gradients, in multiples of the gradients' own spread.
   double gradient_noise = 0;
-  // The penalty's weight.
+  // The weight of the distance correlation penalty in the loss.
   double distance_correlation = 0;
 
-  // The greatest length of a row of the cut.
+  // The norm to which each row's activations are clipped.
   std::optional<double> cut_clip;
-  // The noise's deviation, in multiples of that.
+  // The standard deviation of the noise on activations, in multiples of `cut_clip`.
   double cut_noise = 0;
   double cut_delta = 1e-5;
 };
 
-// In party.yaml: the least that a party accepts of any job with other parties.
+// `protect` in party.yaml: the minimum protection that a party requires of any job with others.
 struct Mandate {
   static Mandate Read(Fields& config);
 
-  // PERMISSION_DENIED: `given`, which is `party`'s at `place`, falls short. A peer may hear why.
+  // Checks `given`, the protection in `party`'s block at `place` in the job.
+  // PERMISSION_DENIED: it, or `cipher`, is weaker than required. The message may be sent to a peer.
   absl::Status Allow(std::string_view party, std::string_view place, bool leads,
                      const Protection& given, Cipher cipher) const;
 
   Protection least;
   bool encryption = false;
-  // The most that all jobs together may spend of a row of one dataset, at `least.cut_delta`.
+  // The privacy budget: the total epsilon that all jobs together may spend on a row of one dataset,
+  // at `least.cut_delta`.
   std::optional<double> cut_epsilon;
 };
 

@@ -29,7 +29,7 @@ arrow::Result<std::vector<double>> NumbersOf(const arrow::Array& array) {
   return numbers;
 }
 
-// Moves `array` to its lists' values, and `ranges` to where they are among those.
+// Replaces `array` with its lists' values, and converts `ranges` to positions among those values.
 template <typename ListArray>
 void OpenLists(ArrayPointer& array, std::vector<std::pair<int64_t, int64_t>>& ranges) {
   const auto& lists = static_cast<const ListArray&>(*array);
@@ -105,7 +105,7 @@ arrow::Status AddArray(ArrayPointer array, ChunkBuilder& chunk) {
     return arrow::Status::Invalid("a list cannot be an id");
   if (arrow::is_list(id)) return AddLists(array, chunk);
   if (id == arrow::Type::TIMESTAMP) {
-    // The values are in UTC already, and naming their zone would take a database of zones.
+    // The values are in UTC already, and naming their zone would need a time zone database.
     const auto& type = static_cast<const arrow::TimestampType&>(*array->type());
     ARROW_ASSIGN_OR_RAISE(array, array->View(arrow::timestamp(type.unit())));
   }

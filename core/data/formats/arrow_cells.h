@@ -1,4 +1,4 @@
-// Arrow's arrays as cells.
+// Converts Arrow arrays into table cells.
 #pragma once
 
 #include <memory>
@@ -9,10 +9,11 @@
 
 namespace cleave {
 
-// Structs and maps cannot, nor can lists of anything but numbers and truths.
+// Whether a column of this type can be read. Structs and maps cannot, nor can lists of anything but
+// numbers and booleans.
 bool CanBeRead(const arrow::DataType& type, bool in_list = false);
 
-// `array` is valid, its type can be read, and it has all of the chunk's rows.
+// Adds all of the chunk's rows from `array`, which must be valid and of a type that CanBeRead.
 arrow::Status AddArray(std::shared_ptr<arrow::Array> array, ChunkBuilder& chunk);
 
 }  // namespace cleave

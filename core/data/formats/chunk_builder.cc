@@ -16,7 +16,7 @@ bool SpellingMatters(std::string_view number) {
          std::ranges::all_of(number, absl::ascii_isdigit);
 }
 
-// Whether a plain number, such as 12.345, may be one with a point after its thousands.
+// Whether a plain number, such as 12.345, could be using the point as a thousands separator.
 bool MayHaveThousands(std::string_view number) {
   if (number[0] == '-') number.remove_prefix(1);
   return number.size() >= 5 && number.size() <= 7 && number[number.size() - 4] == '.' &&
@@ -72,13 +72,13 @@ void ChunkBuilder::SetNumbers(std::vector<double> numbers) {
   if (!rules_.keeps_words && rules_.gaps.empty()) {
     numbers_ = std::move(numbers);
     // This loop has no branch, so the compiler vectorises it. CopyTo does the rounding.
-    int64_t gaps = 0;
+    int64_t missing = 0;
     int64_t floats = 0;
     for (const double number : numbers_) {
-      gaps += std::isnan(number) ? 1 : 0;
+      missing += std::isnan(number) ? 1 : 0;
       floats += (IsRounded(number) ? 1 : 0) + (number == 0 ? 1 : 0);
     }
-    facts_.numbers = std::ssize(numbers_) - gaps;
+    facts_.numbers = std::ssize(numbers_) - missing;
     any_number_ = floats > 0;
     if (floats == facts_.numbers) return;
     for (double& number : numbers_) number = Admit(number);
@@ -100,7 +100,7 @@ void ChunkBuilder::AddList(std::span<const double> numbers) {
 }
 
 void ChunkBuilder::AddText(std::string_view utf8) {
-  // Most cells of a large table are plain numbers, so those take the shortest way.
+  // Most cells of a large table are plain numbers, so those take a fast path.
   double number = 0;
   const char* const end = std::to_address(utf8.end());
   const auto [stop, error] = std::from_chars(std::to_address(utf8.begin()), end, number);
@@ -114,7 +114,9 @@ void ChunkBuilder::AddText(std::string_view utf8) {
 }
 
 void ChunkBuilder::AddUnusualText(std::string_view text) {
-  const auto spells = [&](const std::string& gap) { return absl::EqualsIgnoreCase(text, gap); };
+  const auto spells = [&](const std::string& spelling) {
+    return absl::EqualsIgnoreCase(text, spelling);
+  };
   if (IsGap(text) || std::ranges::any_of(rules_.gaps, spells)) {
     AddCell(kNoNumber, {});
     return;

@@ -11,15 +11,15 @@
 
 namespace cleave {
 
-// What a column's numbers say about their decimal mark.
+// Counts of a column's numbers by the decimal mark that they imply.
 struct MarkEvidence {
-  // `first_row` is that of the other's block.
+  // Adds the counts of another block, which starts at row `first_row`.
   void Add(const MarkEvidence& other, int64_t first_row);
 
   // Numbers that can only be read with that mark, such as 1.5 and 1,5.
   int64_t point = 0;
   int64_t comma = 0;
-  // Those that can be read with either, to different values: 1.234 and 1,234.
+  // Numbers that can be read with either mark, to different values: 1.234 and 1,234.
   int64_t either = 0;
   bool either_has_comma = false;
   std::string first_either;
@@ -27,11 +27,11 @@ struct MarkEvidence {
 };
 
 struct CellRules {
-  // For a number that can be read with either.
+  // The decimal mark to assume for a number that can be read with either.
   char mark = '.';
   // Whether a number with the other mark is a word.
   bool strict = false;
-  // For ids: every cell keeps its word, and nothing else.
+  // For id columns: every cell is stored as text only.
   bool keeps_words = false;
   std::span<const std::string> gaps;
 };
@@ -40,14 +40,14 @@ class ChunkBuilder {
  public:
   ChunkBuilder(const CellRules& rules, int64_t rows);
 
-  // Each of these adds a row. A column takes only one kind. NaN is a gap.
+  // Each of these adds a row. A column must use only one of them. NaN is a missing value.
   void AddText(std::string_view utf8);
   void AddList(std::span<const double> numbers);
-  // Gives all the rows at once, in place of those.
+  // Sets all the rows at once, instead of adding them one by one.
   void SetNumbers(std::vector<double> numbers);
 
   bool keeps_words() const { return rules_.keeps_words; }
-  // Without its name.
+  // The `name` of the result is not set.
   const ColumnFacts& facts() const { return facts_; }
   const MarkEvidence& evidence() const { return evidence_; }
 
@@ -56,7 +56,7 @@ class ChunkBuilder {
   Chunk CopyTo(std::byte* memory) const;
 
  private:
-  // Takes note of a number, and returns it as it is stored.
+  // Updates the chunk's statistics for `number`, and returns it as it will be stored.
   double Admit(double number);
   void AddCell(double number, std::string_view word);
   void AddUnusualText(std::string_view text);

@@ -33,7 +33,7 @@ constexpr std::string_view kArrowStreamMagic = "\xFF\xFF\xFF\xFF";
 // Gives a column's next rows.
 using Cursor = std::function<arrow::Result<std::shared_ptr<arrow::Array>>(int64_t rows)>;
 
-// A Parquet file, or one batch of an Arrow file. Without `open`, the end of the file.
+// A Parquet file, or one batch of an Arrow file. An empty `open` marks the end of the file.
 struct Stretch {
   int64_t rows = 0;
   // Safe from several threads.

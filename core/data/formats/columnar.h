@@ -1,4 +1,4 @@
-// Parquet and Arrow files, a batch of rows at a time.
+// Reads Parquet and Arrow files, a batch of rows at a time.
 #pragma once
 
 #include <string_view>
@@ -7,7 +7,7 @@
 
 namespace cleave {
 
-// Whether a file that starts with these bytes is one.
+// Whether a file that starts with these bytes is a Parquet or Arrow file.
 bool IsColumnar(std::string_view start);
 
 // Adds the rows of the builder's open file. An error does not give the path.

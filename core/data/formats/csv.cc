@@ -27,7 +27,7 @@ absl::Status CheckText(std::string_view text) {
 
 // The bytes of the whole records at the start of `text`.
 size_t WholeRecords(std::string_view text, char separator) {
-  // Its LF may be yet to come.
+  // A final CR may be the first half of a CRLF.
   if (text.ends_with('\r')) text.remove_suffix(1);
   arrow::csv::ParseOptions dialect = CsvDialect(separator);
   // Without quotes the last line's end will do, which is much quicker to find.

@@ -1,5 +1,5 @@
-// Delimited text files. Arrow splits the cells, a block at a time and on several threads, so a file
-// is never in memory as text.
+// Reads and writes delimited text files. Arrow splits the cells, a block at a time and on several
+// threads, so a file is never in memory as a whole text.
 #pragma once
 
 #include <span>
@@ -16,7 +16,7 @@ class TableBuilder;
 // Adds the rows of the builder's open file. An error gives the line, but not the path.
 absl::Status ReadCsv(const Path& file, TableBuilder& builder);
 
-// Cells with commas between them, quoted where they have to be.
+// Joins cells with commas, quoting them where necessary.
 std::string CsvCells(std::span<const std::string> cells);
 
 inline void AppendCsvLine(std::span<const std::string> cells, std::string& out) {

@@ -40,7 +40,7 @@ absl::StatusOr<Records> ParseRecords(std::string_view text, const CsvHeader& hea
                  "). Check that every quote is closed.");
 }
 
-// Whether a cell of several lines holds what look like whole rows: the work of a stray quote.
+// Whether a cell of several lines holds what look like whole rows, which suggests a stray quote.
 bool SwallowsRows(std::string_view cell, const CsvHeader& header) {
   const size_t end = cell.find('\n');
   if (end == std::string_view::npos) return false;
@@ -52,8 +52,8 @@ bool SwallowsRows(std::string_view cell, const CsvHeader& header) {
   return columns > 1 && whole_rows >= (columns > 3 ? 1 : 2);
 }
 
-// `text` with the separators at the end of each misfit put right. A row may have empty cells beyond
-// the header's, and may lack those that the header leaves unnamed at its end.
+// Returns `text` with the trailing separators of each misfit corrected. A row may have extra empty
+// cells at its end, and may lack the cells for unnamed columns at the end of the header.
 absl::StatusOr<std::string> Mended(std::string_view text, std::span<const Misfit> misfits,
                                    int64_t first_line, const CsvHeader& header) {
   const int64_t columns = std::ssize(header.names);
@@ -108,7 +108,7 @@ std::vector<char> FilledRecords(const Records& records) {
   return filled;
 }
 
-// How many lines below the block's first each record starts.
+// For each record, its line's offset from the block's first line.
 absl::StatusOr<std::vector<int32_t>> LocateRecords(const Records& records, std::string_view text,
                                                    int64_t first_line, const CsvHeader& header) {
   std::vector<int32_t> lines(records->num_rows(), 1);

@@ -10,7 +10,8 @@
 namespace cleave {
 
 // `first_line` is the number of the line that `text` starts with. Empty rows are skipped.
-// INVALID_ARGUMENT, with the line: a row does not fit the header, or a quote swallows rows.
+// INVALID_ARGUMENT, with the line: a row does not fit the header, or an unclosed quote runs over
+// later rows.
 absl::StatusOr<TableBuilder::Draft> ParseCsvBlock(std::string text, int64_t first_line,
                                                   const CsvHeader& header, TableBuilder& builder);
 

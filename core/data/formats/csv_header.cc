@@ -29,7 +29,7 @@ CsvHeader FirstRecord(std::string_view text, char separator) {
   return visited.ok() ? record : CsvHeader();
 }
 
-// Without the empty cells at its end, with which a spreadsheet pads a title.
+// The number of cells, not counting the trailing empty ones with which a spreadsheet pads a title.
 size_t Width(const CsvHeader& record) {
   size_t width = record.names.size();
   while (width > 0 && record.names[width - 1].empty()) --width;

@@ -18,12 +18,12 @@ struct CsvHeader {
   // The bytes and the lines up to the header's end.
   size_t bytes = 0;
   int64_t lines = 0;
-  // The lines with content above it.
+  // The number of non-blank lines above the header.
   int64_t title_lines = 0;
 };
 
-// `start` is the start of a file. The header is the line, among its first 50, that names the
-// columns `ids` and has the most cells; without one, just the line that has the most.
+// `start` is the start of a file. The header is the line, among the first 50, that names the
+// columns `ids` and has the most cells. If no line names them, it is the line with the most cells.
 CsvHeader FindCsvHeader(std::string_view start, std::span<const std::string> ids);
 
 // For Arrow's parsers. An empty line is a record, so that records can be counted as lines.

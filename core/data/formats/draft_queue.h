@@ -14,8 +14,8 @@ class DraftQueue {
  public:
   explicit DraftQueue(TableBuilder& builder) : builder_(builder) {}
 
-  // `make` gives a TableBuilder::Draft or an error. The error that this returns is an earlier
-  // block's.
+  // Starts `make`, which returns a TableBuilder::Draft or an error. An error that Add returns comes
+  // from an earlier block.
   template <typename Maker>
   absl::Status Add(Maker make) {
     running_.push_back(std::async(std::launch::async, [make = std::move(make)]() mutable {

@@ -191,7 +191,8 @@ void TableBuilder::Note(const std::string& note) {
   if (std::ranges::find(notes_, note) == notes_.end()) notes_.push_back(note);
 }
 
-// A column goes by its own numbers, else by those of the whole table, else by the separator.
+// A column's decimal mark is inferred from its own numbers, else from those of the whole table,
+// else from the separator.
 absl::Status TableBuilder::SettleMarks() {
   MarkEvidence all;
   for (size_t i = 0; i < rules_.size(); ++i) {

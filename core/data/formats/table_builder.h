@@ -15,7 +15,7 @@
 
 namespace cleave {
 
-// What one reading of a table has found that the next must know from the start.
+// What one pass over a table has found out, which the next pass needs to know from the start.
 struct Hindsight {
   // Whether some file is not UTF-8.
   bool other_encodings = false;
@@ -23,21 +23,21 @@ struct Hindsight {
   std::vector<char> marks;
 };
 
-// Ends a reading, which has added to its Hindsight.
+// The ABORTED status that ends a pass and asks for another, after Hindsight has been updated.
 absl::Status ReadAgain();
 
-// INVALID_ARGUMENT: a table cannot have that many.
+// INVALID_ARGUMENT: `rows` is above limits.ids.
 absl::Status CheckRowCount(int64_t rows);
 
 // How many threads read one file.
 size_t ReadingThreads();
 
 struct FileHeader {
-  // Empty for a column to leave out.
+  // An empty name marks a column to leave out.
   std::vector<std::string> names;
-  // What its rows are numbered by.
+  // The word for a row's position in messages: "line" or "row".
   std::string_view unit;
-  // Between a text file's cells, which hints at its decimal mark.
+  // The separator of a text file's cells, which hints at its decimal mark.
   char separator = ',';
 };
 
@@ -57,7 +57,7 @@ class TableBuilder {
 
   // Starts the next file. Folders above it that are named KEY=VALUE give it further columns.
   void Open(const Path& file);
-  // The id columns that its header must have.
+  // The id columns that the open file's header must have.
   std::vector<std::string> IdNames() const;
   // INVALID_ARGUMENT: two columns have one name, or the names are not the first file's.
   absl::Status SetHeader(const FileHeader& header);
@@ -69,14 +69,14 @@ class TableBuilder {
   Draft NewDraft(int64_t rows) const;
   absl::Status FillColumn(Draft& draft, size_t column, const Fill& fill);
   size_t columns() const { return rules_.size(); }
-  // Adds it, once its `first_line` and `lines` are set. Fails as CheckRowCount does.
+  // Appends a draft whose `first_line` and `lines` have been set. Fails as CheckRowCount does.
   absl::Status Append(Draft draft);
 
-  // For the table's owner. A note is kept once.
+  // Adds a note for the table's owner. Duplicates are dropped.
   void Note(const std::string& note);
   Hindsight& hindsight() { return hindsight_; }
 
-  // INVALID_ARGUMENT: there are no rows. Or ReadAgain.
+  // INVALID_ARGUMENT: there are no rows. Returns ReadAgain() if another pass is needed.
   absl::StatusOr<Table> Finish(std::vector<std::string>& notes);
 
  private:
@@ -93,8 +93,8 @@ class TableBuilder {
   std::vector<CellRules> rules_;
   std::vector<MarkEvidence> evidence_;
 
-  // Of the open file: its folders' keys and values, and for each of the table's columns, its
-  // position among the file's columns followed by those.
+  // For the open file: the keys and values of its KEY=VALUE folders, and the position of each table
+  // column in a list of the file's columns followed by those keys.
   std::vector<std::pair<std::string, std::string>> partitions_;
   std::vector<size_t> positions_;
   size_t file_columns_ = 0;

@@ -1,4 +1,5 @@
-// A text file's contents as UTF-8, a piece at a time, whatever its compression and its encoding.
+// Reads a text file's contents as UTF-8, a piece at a time, whatever its compression and its
+// encoding.
 #pragma once
 
 #include <memory>
@@ -22,7 +23,7 @@ class TextStream {
   // `otherwise` is the encoding of a file whose first bytes do not show one. UTF-8 is not checked.
   static absl::StatusOr<TextStream> Open(const Path& file, Encoding otherwise);
 
-  // Appends the text of about this many bytes. Returns whether there may be more.
+  // Reads about `bytes` bytes, and appends them to `text`. Returns whether there may be more.
   absl::StatusOr<bool> Read(int64_t bytes, std::string& text);
 
  private:
@@ -35,7 +36,8 @@ class TextStream {
   std::unique_ptr<Transcoder> transcoder_;
 };
 
-// UTF-8 if all of the file is valid as that, or has the mark of UTF-16; else Windows-1252.
+// Returns UTF-8 if the whole file is valid UTF-8 or is marked as UTF-16, and otherwise
+// Windows-1252.
 absl::StatusOr<Encoding> FindEncoding(const Path& file);
 
 // The first few bytes of a file, as they are. Errors start with the path.

@@ -13,16 +13,17 @@ namespace {
 
 constexpr std::string_view kFeaturePlace = "the model's features";
 constexpr std::string_view kNeedsNumbers =
-    "is not a finite number, which `preprocess: none` needs. Use `preprocess: auto` to fill gaps.";
+    "is not a finite number, which `preprocess: none` needs. Use `preprocess: auto` to fill "
+    "missing values.";
 // Rows whose inputs stay in the processor's cache while every column is written.
 constexpr size_t kTileRows = 512;
 
-// How many of a step's values each of its lists gives.
+// How many values each list column contributes to one step.
 int64_t ValuesPerStep(std::span<const Feature> step) {
   return std::ranges::count(step, step[0].column, &Feature::column);
 }
 
-// An empty list stands for gaps.
+// An empty list counts as missing values.
 absl::Status CheckLists(const Column& column, int64_t length, bool multiples) {
   const std::optional<int64_t> odd = column.Find([&](int64_t, const Cell& cell) {
     if (cell.is_gap()) return false;
@@ -92,7 +93,7 @@ absl::StatusOr<Encoder> Encoder::Bind(const InputForm& form, std::vector<Feature
   return encoder;
 }
 
-// In a sequence, a gap is left as NaN.
+// In a sequence, a missing value is left as NaN.
 absl::Status Encoder::EncodeColumn(Bound& bound, std::span<const PlacedRow> rows, float* out,
                                    const BadRow& bad) {
   const Feature& feature = bound.feature;
@@ -127,7 +128,8 @@ absl::Status Encoder::EncodeColumn(Bound& bound, std::span<const PlacedRow> rows
   return status;
 }
 
-// Moves a row's real steps to its start, fills their gaps, and returns how many: at least one.
+// Moves a row's real steps to its start, fills their missing values, and returns their number,
+// which is at least one.
 absl::StatusOr<int64_t> Encoder::TrimSequence(int64_t row, std::span<float> values) const {
   const auto step = static_cast<int64_t>(KnownElements(form_.shape));
   const auto filled = [](float value) { return !std::isnan(value); };

@@ -1,4 +1,5 @@
-// Fitted features, bound to the columns of one table. Used by one thread at a time.
+// Encodes the rows of one table as model input, using fitted features. Used by one thread at a
+// time.
 #pragma once
 
 #include <optional>
@@ -9,10 +10,11 @@
 
 namespace cleave {
 
-// The features of a sequence of `steps` steps that is made of lists. `step` are those of its first.
+// The features of a sequence of `steps` steps that is read from list columns. `step` has the
+// features of the first step.
 std::vector<Feature> ListSteps(std::span<const Feature> step, int64_t steps);
 
-// The steps of the longest such sequence in `dataset`, and at least 1.
+// The number of steps in the longest such sequence in `dataset`, and at least 1.
 absl::StatusOr<int64_t> LongestSequence(std::span<const Feature> step, const Dataset& dataset);
 
 class Encoder {
@@ -22,7 +24,7 @@ class Encoder {
   static absl::StatusOr<Encoder> Bind(const InputForm& form, std::vector<Feature> features,
                                       const Dataset& dataset);
 
-  // As Preprocessing::Apply.
+  // See Preprocessing::Apply.
   absl::StatusOr<Value> Encode(const Rows& rows, const BadRow& bad);
 
  private:
@@ -31,7 +33,7 @@ class Encoder {
     Column column;
     // Empty for categories, and for a feature that is always 0.
     std::optional<NumberReader> reader;
-    // Of its first value in a row.
+    // The index of the feature's first value in an encoded row.
     int64_t offset = 0;
   };
 

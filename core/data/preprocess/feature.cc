@@ -24,12 +24,13 @@ std::string UselessNote(const Column& column, bool empty) {
 void FitCategories(const Column& column, std::span<const PlacedRow> rows, Feature& feature,
                    std::vector<std::string>& notes) {
   absl::flat_hash_map<std::string, int64_t> counts;
-  bool gaps = false;
+  bool any_missing = false;
   column.Visit(rows, [&](PlacedRow, const Cell& cell) {
-    gaps |= cell.is_gap();
+    any_missing |= cell.is_gap();
     if (!cell.is_gap()) ++counts[cell.Text()];
   });
-  if (counts.size() + (gaps ? 1 : 0) < 2) notes.push_back(UselessNote(column, counts.empty()));
+  if (counts.size() + (any_missing ? 1 : 0) < 2)
+    notes.push_back(UselessNote(column, counts.empty()));
   feature.kind = counts.size() > kMostOneHot ? Feature::Kind::kIndex : Feature::Kind::kOneHot;
   std::vector<std::pair<int64_t, std::string_view>> ranked;
   for (const auto& [category, count] : counts) {
@@ -47,7 +48,7 @@ void FitCategories(const Column& column, std::span<const PlacedRow> rows, Featur
                    ranked.size() == counts.size()
                        ? "They get an embedding."
                        : absl::StrCat("An embedding has ", WithCommas(std::ssize(ranked)),
-                                      " of them; the others are too rare, and count as gaps.")));
+                                      " of them; the others are too rare, and count as missing.")));
 }
 
 }  // namespace

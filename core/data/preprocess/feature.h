@@ -12,21 +12,24 @@
 
 namespace cleave {
 
-// Text with more categories than the first is embedded, and keeps at most the second.
+// A text column with more than kMostOneHot categories is embedded, and keeps at most kMostEmbedded
+// of them.
 inline constexpr size_t kMostOneHot = 32;
 inline constexpr size_t kMostEmbedded = 50'000;
 
 struct Feature {
   enum class Kind : uint8_t {
-    // One scaled input. A gap gets the mean.
+    // One scaled input. A missing value gets the mean.
     kNumber,
-    // That for the days, then the sine and cosine of the time of year and of week.
+    // The scaled number of days, then the sine and cosine of the time of year and of the time of
+    // week.
     kDate,
-    // Those, and of the time of day.
+    // The inputs of kDate, then the sine and cosine of the time of day.
     kTime,
-    // An input for each category. A gap or a new category is all zeros.
+    // An input for each category. A missing value or an unseen category is all zeros.
     kOneHot,
-    // One index: 0 for a gap or a rare or new category, and the others from 1.
+    // One embedding index: 0 for a missing value or a rare or unseen category, and from 1 for
+    // others.
     kIndex,
   };
 
@@ -39,19 +42,19 @@ struct Feature {
   static Feature FromJson(const Json& json);
   Json ToJson() const;
 
-  // The values that it writes for a row.
+  // The number of values that the feature writes for a row.
   int64_t width() const;
   // For kIndex: the width of its embedding.
   int64_t embedded_width() const;
 
   bool categorical() const { return kind == Kind::kOneHot || kind == Kind::kIndex; }
 
-  // Each writes at `out`, which holds zeros. `value` is finite.
+  // Both write at `out`, which must hold zeros. `days` must be finite.
   void WriteCategory(const Cell& cell, float* out) const;
   void WriteCycles(double days, float* out) const;
 
   std::string column;
-  // Negative unless the column holds lists.
+  // The position in each list. Negative unless the column holds lists.
   int64_t element = -1;
   Kind kind = Kind::kNumber;
   Scaling scaling;

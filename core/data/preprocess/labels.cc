@@ -20,7 +20,7 @@ using ClassKey = std::pair<double, std::string_view>;
 ClassKey KeyOfClass(const Cell& label) {
   // Long codes differ in digits that a double drops.
   if (label.is_number()) return {label.number, std::abs(label.number) < 0x1p53 ? "" : label.word};
-  if (const std::optional<bool> truth = ParseTruth(label.word)) return {*truth ? 1 : 0, ""};
+  if (const std::optional<bool> boolean = ParseTruth(label.word)) return {*boolean ? 1 : 0, ""};
   return {std::numeric_limits<double>::infinity(), label.word};
 }
 
@@ -29,7 +29,7 @@ ClassKey KeyOfName(std::string_view name) {
 }
 
 struct LabelClass {
-  // The shortest spelling, then the least, so that the rows' order does not matter.
+  // The shortest spelling, then the first in byte order, so that the rows' order does not matter.
   std::string name;
   int64_t first_row = 0;
   int64_t count = 0;

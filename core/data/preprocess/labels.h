@@ -1,4 +1,4 @@
-// A label column as numbers.
+// Reads a label column as class indices or regression values.
 #pragma once
 
 #include <cmath>
@@ -28,13 +28,13 @@ struct Labels {
 };
 
 // `positive` names a binary task's positive class. It may be left out for 0/1, true/false and
-// yes/no. `place` is the block of the job that has the label.
+// yes/no. `place` is the path of the job's block that has the label.
 absl::StatusOr<Labels> ReadLabels(const Column& column, Task task,
                                   const std::optional<std::string>& positive,
                                   std::string_view place);
 
-// For a model that has these `classes`; none for a regression.
-// INVALID_ARGUMENT, with the line: a label is not among them.
+// Reads labels for a model whose `classes` are already known. They are empty for a regression.
+// INVALID_ARGUMENT, with the line: a label is not among the classes.
 absl::StatusOr<Labels> ReadKnownLabels(const Column& column, std::vector<std::string> classes);
 
 // The position of the class that `label` spells. 1, 1.0, yes and TRUE are all one class.

@@ -33,7 +33,7 @@ absl::StatusOr<std::vector<Feature>> FitFlat(const Column& column, std::optional
   }
   std::vector<Feature> features = PlainFeatures(column);
   for (Feature& feature : features) {
-    // Lists take no other type, and are refused as a whole if they are given one.
+    // A list column cannot be given a type. If it is, Fit gets the whole column and refuses it.
     ABSL_ASSIGN_OR_RETURN(feature,
                           Feature::Fit(column, given ? -1 : feature.element, type, rows, notes));
   }

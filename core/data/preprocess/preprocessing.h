@@ -19,7 +19,7 @@
 namespace cleave {
 
 enum class Preprocess : uint8_t {
-  // As Feature says.
+  // Each column is encoded as Feature::Kind describes.
   kAuto,
   // Finite numbers as they are. Anything else is an error.
   kNone,
@@ -28,33 +28,35 @@ enum class Preprocess : uint8_t {
 // How a party's columns are to be read.
 struct InputForm {
   Preprocess mode = Preprocess::kAuto;
-  // Of one row, which the columns fill in their order; empty for a flat one. A first size of kSteps
-  // makes it a sequence, without the steps at either end whose cells are all gaps.
+  // The shape of one row, which the columns fill in order. Empty for a flat row. If the first size
+  // is kSteps, the row is a sequence, and steps at either end whose cells are all missing are
+  // dropped.
   Shape shape;
 
   bool sequence() const { return !shape.empty() && shape[0] == kSteps; }
 
-  // What a bottom model gets from `width` inputs, which may be kUnknown.
+  // The spec of the bottom model's input for `width` values per row. `width` may be kUnknown.
   Spec SpecFor(int64_t width) const;
 
   bool operator==(const InputForm&) const = default;
 };
 
 struct FeatureColumn {
-  // In dataset.table().
+  // The column's position in dataset.table().
   size_t position;
-  // Left out, it is inferred.
+  // Inferred if not set.
   std::optional<ColumnType> type;
 };
 
-// Hears why the row at `position` does not suit the model. OK goes on, with that row's input
-// undefined.
+// Called with the reason why the row at `position` does not suit the model. If it returns OK,
+// encoding continues and that row's input is undefined.
 using BadRow = std::function<absl::Status(int64_t position, const absl::Status& why)>;
 
 class Preprocessing {
  public:
-  // Adds to `notes` what the owner should know about the columns. A shape, which they must fill,
-  // takes only numbers. A sequence's steps share their scaling. `place` is the job's block.
+  // Adds to `notes` what the owner should know about the columns. If `form` has a shape, the
+  // columns must be numbers and must fill it. A sequence's steps share their scaling. `place` is
+  // the path of the party's block in the job.
   // INVALID_ARGUMENT: a cell does not suit its column's type, or the columns do not fill the shape.
   static absl::StatusOr<Preprocessing> Fit(const InputForm& form, const Dataset& dataset,
                                            std::span<const FeatureColumn> columns, const Rows& rows,
@@ -71,29 +73,30 @@ class Preprocessing {
       const Dataset& dataset, const Rows& rows,
       const BadRow& bad = [](int64_t, const absl::Status& why) { return why; }) const;
 
-  // Those of Apply's checks that are not about its rows alone.
+  // Runs the checks of Apply that do not depend on which rows are chosen.
   absl::Status CheckColumns(const Dataset& dataset) const;
 
-  // What the owner should know about those columns of a table: their infinite values.
+  // Notes for the owner about infinite values in the columns of `dataset` that the model uses.
   std::vector<std::string> NotesOn(const Dataset& dataset) const;
 
   const InputForm& form() const { return form_; }
   std::vector<const Feature*> Embedded() const;
-  // The values of a row that need no embedding; for a sequence, of the longest that was fitted.
+  // The number of values in a row that need no embedding. For a sequence, this is for the longest
+  // one seen by Fit.
   int64_t direct_width() const;
-  // Those and the embeddings' values: what the bottom model gets.
+  // direct_width() plus the widths of the embeddings: the input width of the bottom model.
   int64_t width() const;
   std::vector<std::string> columns() const;
 
-  // Where a column is in a row of what Apply gives, once that is flat.
+  // The position of a column in a flattened row of Apply's result.
   struct Place {
     std::string column;
     int64_t start;
     int64_t width;
-    // It is one index of a category.
+    // Whether the column is a single category index.
     bool indexed;
   };
-  // For an input that is no sequence. A date's place is that of its days.
+  // Not for sequences. For a date, the Place covers only its number of days.
   std::vector<Place> Places() const;
 
  private:

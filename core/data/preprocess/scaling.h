@@ -1,4 +1,4 @@
-// Brings numbers to mean 0 and deviation 1.
+// Standardises numbers to mean 0 and standard deviation 1.
 #pragma once
 
 #include <span>
@@ -6,7 +6,7 @@
 namespace cleave {
 
 struct Scaling {
-  // Of the finite ones among `values`. The scale is exactly 0 if they are all equal, or none.
+  // Fits to the finite `values`. The scale is exactly 0 if they are all equal, or there are none.
   static Scaling Of(std::span<const double> values);
 
   double Apply(double value) const { return scale == 0 ? 0 : (value - mean) / scale; }

@@ -69,7 +69,7 @@ absl::StatusOr<Table> ReadTable(const Path& path, const TableOptions& options,
   std::vector<Path> files;
   ABSL_RETURN_IF_ERROR(ListTableFiles(path, 0, files));
   Hindsight hindsight;
-  // Once for the encoding, once for the decimal marks, and once with both known.
+  // At most three passes: to find the encoding, to find the decimal marks, and with both known.
   for (int readings = 1;; ++readings) {
     TableBuilder builder(path, options, budget, hindsight);
     absl::StatusOr<Table> table = ReadTableFiles(path, files, builder, notes);

@@ -1,5 +1,5 @@
-// Reads a table from a file, or from a folder of files with the same columns. A file's format shows
-// in its first bytes, whatever its name. docs/tables.md has the rules.
+// Reads a table from a file, or from a folder of files with the same columns. A file's format is
+// detected from its first bytes, whatever its name. docs/reference/tables.md has the rules.
 #pragma once
 
 #include <string>
@@ -15,7 +15,7 @@ namespace cleave {
 absl::StatusOr<Table> ReadTable(const Path& path, const TableOptions& options,
                                 const MemoryBudget& budget, std::vector<std::string>& notes);
 
-// Changes when a file of the table is written, replaced, added or removed.
+// A string that changes when a file of the table is written, replaced, added or removed.
 std::string TableStamp(const Path& path);
 
 }  // namespace cleave
