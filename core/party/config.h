@@ -44,8 +44,8 @@ struct Config {
   LogFormat log = LogFormat::kText;
   // The device on which the party's models run, as a name for FindDevice.
   std::string device = "cpu";
-  // MTrue for a party made by `simulate`. Its secret is derived from the job's seed, so it protects
-  // nothing.: its secret follows from the job's seed, so it protects nothing.
+  // True for a party made by `simulate`. Its secret is derived from the job's seed, so it protects
+  // nothing.
   bool rehearsal = false;
 };
 
