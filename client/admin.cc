@@ -53,7 +53,7 @@ struct Admin::Connection {
     return Convert(reader->Finish());
   }
 
-  // Calls `call` again while the daemon is away.
+  // Retries `call` while the daemon is unavailable.
   template <typename Call>
   std::invoke_result_t<Call> Persist(const Call& call) const {
     for (;;) {
@@ -63,7 +63,7 @@ struct Admin::Connection {
       if (retry == absl::ZeroDuration()) return result;
       PrintMessage(absl::StrCat("The daemon went away. Waiting for it to start again: cleaved ",
                                 ShellWord(folder.string())));
-      // One that is stopping still answers for a moment.
+      // A daemon that is stopping still answers for a moment.
       channel->WaitForStateChange(GRPC_CHANNEL_READY,
                                   std::chrono::system_clock::now() + std::chrono::seconds(10));
       if (!channel->WaitForConnected(absl::ToChronoTime(absl::Now() + retry))) return result;
@@ -180,7 +180,7 @@ absl::StatusOr<v1::Diagnosis> Admin::DiagnosePeer(const std::string& peer) const
 }
 
 absl::Status Admin::CheckHealth() const {
-  // gRPC ships no headers for the service. These two have the same bytes as its messages.
+  // gRPC ships no headers for the health service. These two have the wire format of its messages.
   const google::protobuf::StringValue request;
   google::protobuf::Int32Value response;
   constexpr int kServing = 1;

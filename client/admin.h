@@ -1,4 +1,4 @@
-// The calls of admin.proto to a party's own daemon.
+// A client for admin.proto, through which the CLI calls a party's own daemon.
 #pragma once
 
 #include <chrono>
@@ -22,15 +22,15 @@ class Admin {
   static absl::StatusOr<Admin> Connect(
       const Path& folder, std::chrono::milliseconds patience = std::chrono::seconds(3));
 
-  // Returns the job's id. It rides through a restart of the daemon, as WatchJob does, for as long
-  // as the party retries. `file_name` is for messages, and `request` has any other settings.
+  // Returns the job's id. Like WatchJob, it waits out a restart of the daemon, for up to the
+  // party's retry time. `file_name` is for messages, and `request` has any other settings.
   absl::StatusOr<std::string> Train(const std::string& job, const std::string& file_name,
                                     v1::TrainRequest request = {}) const;
   absl::StatusOr<v1::CheckJobResponse> CheckJob(const std::string& job,
                                                 const std::string& file_name) const;
   absl::StatusOr<v1::Job> GetJob(const std::string& id) const;
   absl::StatusOr<v1::GetJobResponse> GetJobAndFile(const std::string& id) const;
-  // One page, of the jobs that came after the one with the id `after`, which may be empty.
+  // One page of the jobs that came after the job with the id `after`, which may be empty.
   absl::StatusOr<v1::ListJobsResponse> ListJobs(const std::string& after, int page_size) const;
   absl::StatusOr<v1::Job> CancelJob(const std::string& id) const;
   absl::Status ResumeJob(const std::string& id) const;
@@ -38,16 +38,16 @@ class Admin {
   absl::Status DeleteJob(const std::string& id) const;
   absl::StatusOr<v1::Offer> DescribePeer(const std::string& peer) const;
   absl::StatusOr<v1::Diagnosis> DiagnosePeer(const std::string& peer) const;
-  // By gRPC's standard health service.
+  // Uses gRPC's standard health service.
   absl::Status CheckHealth() const;
   absl::StatusOr<std::string> ExportPart(const std::string& id) const;
 
-  // Calls `changed` with the job and all its epochs so far, until it has ended or is paused.
-  // Returns it then.
+  // Calls `changed` with the job and all its epochs so far, until the job ends or is paused. Then
+  // returns the job.
   absl::StatusOr<v1::Job> WatchJob(const std::string& id,
                                    const std::function<void(const v1::Job&)>& changed) const;
 
-  // All the responses, as one.
+  // Merges the streamed responses into one.
   absl::StatusOr<v1::PredictResponse> Predict(const v1::PredictRequest& request) const;
   absl::StatusOr<v1::EvaluateResponse> Evaluate(const v1::EvaluateRequest& request) const;
   // The daemon answers within `timeout`.

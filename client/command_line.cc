@@ -21,7 +21,7 @@ constexpr struct {
 } kCommands[] = {
     {DemoCommand, "demo"},
     {SimulateCommand,
-     "simulate job.yaml --data bank=bank.csv --data bureau=bureau.csv --out rehearsal"},
+     "simulate job.yaml --data bank=bank.csv --data bureau=bureau.csv --out simulation"},
     {CheckCommand, "-C bank check job.yaml"},
     {GraphCommand, "graph job.yaml --input bank=15 --input bureau=11 -o job.svg"},
     {ImportCommand, "import conf.json >job.yaml"},
@@ -42,7 +42,7 @@ constexpr struct {
     {GrantsCommand, "-C bank grants bureau"},
     {RevokeCommand, "-C bureau revoke bank histories"},
     {ApproveCommand, "-C bureau approve JOB_ID"},
-    {RejectCommand, "-C bureau reject JOB_ID --reason 'The cut is too wide'"},
+    {RejectCommand, "-C bureau reject JOB_ID --reason 'The cut layer is too wide'"},
     {AuditCommand, "-C bureau --json audit"},
     {AlignCommand, "-C bank align job.yaml"},
     {TrainCommand, "-C bank train job.yaml"},

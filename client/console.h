@@ -1,4 +1,4 @@
-// Where the CLI's words go: results to stdout, everything else to stderr. Text may come from files
+// The CLI's output: results go to stdout, and everything else to stderr. Text may come from files
 // and peers, so it is made printable first.
 #pragma once
 

@@ -109,7 +109,7 @@ class Follower {
   }
 
  private:
-  // A line for each tenth, once it has taken long enough to wonder.
+  // Prints a line for each tenth of the alignment, but only once it has been running for a while.
   void ShowAligning(const v1::Progress& progress) {
     if (progress.seconds() < 2 || progress.done() <= progress.earlier()) return;
     const int64_t tenths = 10 * progress.done() / progress.total();

@@ -1,5 +1,5 @@
-// Shows a job on stderr as it runs: its features, classes and overlap first, then a progress bar
-// on a terminal, and one plain line an epoch otherwise.
+// Shows a running job on stderr: first its features, classes and overlap, then its progress. That
+// is a progress bar on a terminal, and otherwise one plain line for each epoch.
 #pragma once
 
 #include <string>

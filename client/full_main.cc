@@ -1,4 +1,5 @@
-// cleave-full: the command line with LibTorch, which `cleave` becomes when a command needs that.
+// cleave-full: the command line with LibTorch. `cleave` executes it for commands that need
+// LibTorch.
 #include "client/program.h"
 
 int main(int argc, char** argv) { return cleave::ClientMain(argc, argv); }

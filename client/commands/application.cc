@@ -74,11 +74,13 @@ Command ApplicationCommand(CLI::App& parent, const Globals& globals) {
                          ->type_name("DIR")
                          ->needs(name);
   CLI::Option* own =
-      app->add_option("--certificate", options->certificate, "Pin one that it has already, in PEM")
+      app->add_option("--certificate", options->certificate, "Pin its existing certificate, in PEM")
           ->type_name("FILE")
           ->needs(name)
           ->excludes(out);
-  app->add_flag("--remove", options->remove, "Take its pin away")->needs(name)->excludes(out, own);
+  app->add_flag("--remove", options->remove, "Stop trusting its certificate")
+      ->needs(name)
+      ->excludes(out, own);
   return {app, [&globals, options] { return RunApplication(globals, *options); }};
 }
 

@@ -7,8 +7,7 @@ namespace cleave {
 Command CheckCommand(CLI::App& parent, const Globals& globals) {
   const auto options = std::make_shared<InspectionOptions>();
   CLI::App* app = parent.add_subcommand(
-      "check",
-      "Check a job, and list its layers and what crosses. With -C, against the real peers");
+      "check", "Check a job, and list its layers and traffic. With -C, ask the real peers");
   options->AddTo(*app);
   return TensorCommand(app, globals, &TensorCommands::check, options);
 }

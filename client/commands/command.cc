@@ -16,7 +16,7 @@
 namespace cleave {
 namespace {
 
-// Set before the handler is, which cannot allocate.
+// Set before the signal handler is installed, because the handler cannot allocate.
 std::string interrupt_message;
 
 void SayJobGoesOn(int signal) {
@@ -118,8 +118,8 @@ absl::StatusOr<std::optional<Identity>> IdentityOptions::Read() const {
 absl::StatusOr<v1::Job> FollowUntilInterrupted(const Globals& globals, const Admin& admin,
                                                const std::string& job_id) {
   const std::string cleave = absl::StrCat("cleave -C ", ShellWord(globals.folder));
-  interrupt_message = Printable(absl::StrCat("\nThe job goes on. To follow it: ", cleave, " wait ",
-                                             ShellWord(job_id), "\nTo stop it: ", cleave,
+  interrupt_message = Printable(absl::StrCat("\nThe job is still running. To follow it: ", cleave,
+                                             " wait ", ShellWord(job_id), "\nTo stop it: ", cleave,
                                              " cancel ", ShellWord(job_id), "\n"));
   std::signal(SIGINT, SayJobGoesOn);
   return FollowJob(admin, job_id);

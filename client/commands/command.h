@@ -29,8 +29,8 @@ struct Globals {
   std::string folder = ".";
   bool folder_given = false;
   bool json = false;
-  // The commands that need LibTorch. It may start the program afresh, so call it before reading any
-  // input or printing.
+  // Loads the commands that need LibTorch. This may restart the process as cleave-full, so call it
+  // before reading any input or printing.
   std::function<absl::StatusOr<const TensorCommands*>()> load_tensor_commands;
 
   // Prints a command's result in the form that was asked for.
@@ -88,7 +88,7 @@ Command UntrustCommand(CLI::App& parent, const Globals& globals);
 Command WaitCommand(CLI::App& parent, const Globals& globals);
 Command WeightsCommand(CLI::App& parent, const Globals& globals);
 
-// --limit, for a listing, and the line that says where its next page starts.
+// Add --limit to a listing, and print the hint that says where the next page starts.
 void AddLimitOption(CLI::App& app, std::optional<int>& limit);
 void PrintNextPage(std::string_view after);
 
@@ -128,14 +128,14 @@ struct ScoringFlags {
 // --key and --certificate.
 struct IdentityOptions {
   void AddTo(CLI::App& app);
-  // Nothing if they were left out.
+  // Nothing if the options were not given.
   absl::StatusOr<std::optional<Identity>> Read() const;
 
   std::string key;
   std::string certificate;
 };
 
-// FollowJob, after which Ctrl-C says that the job goes on.
+// Like FollowJob, but Ctrl-C prints a reminder that the job keeps running.
 absl::StatusOr<v1::Job> FollowUntilInterrupted(const Globals& globals, const Admin& admin,
                                                const std::string& job_id);
 

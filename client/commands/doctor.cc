@@ -36,7 +36,7 @@ absl::Status RunDoctor(const Globals& globals, std::vector<std::string> peers) {
 Command DoctorCommand(CLI::App& parent, const Globals& globals) {
   const auto peers = std::make_shared<std::vector<std::string>>();
   CLI::App* app = parent.add_subcommand(
-      "doctor", "Check the way to each peer, and say whose a failure is to fix");
+      "doctor", "Check the connection to each peer, and say who must fix a failure");
   app->add_option("PEER", *peers, "Only these (default: all that are trusted)");
   return {app, [&globals, peers] { return RunDoctor(globals, *peers); }};
 }

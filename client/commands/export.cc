@@ -11,7 +11,7 @@ Command ExportCommand(CLI::App& parent, const Globals& globals) {
       parent, globals, "export", "Write this party's weights, under PyTorch's names",
       [&globals, output](const Admin& admin, const std::string& id) -> absl::Status {
         ABSL_ASSIGN_OR_RETURN(const std::string file, admin.ExportPart(id));
-        // Weights and preprocessing say something about the table.
+        // Weights and preprocessing reveal something about the table.
         ABSL_RETURN_IF_ERROR(WriteFile(*output, file, Readers::kOwner));
         globals.PrintWritten(absl::StrCat("Wrote this party's part of ", id, " to ", *output, "."),
                              {{"file", *output}, {"bytes", file.size()}});

@@ -20,7 +20,7 @@ struct GrantOptions {
   std::string bottom_file;
   std::string optimizer_file;
   bool amend = false;
-  // Each option's name is its term's, with dashes.
+  // Each option is named after its term, with dashes for underscores.
   const CLI::App* app = nullptr;
 };
 
@@ -29,7 +29,7 @@ absl::Status ReadTerms(const Globals& globals, const GrantOptions& options, Gran
     grant.expires = ParseTime(options.expires);
     if (!grant.expires || grant.ExpiredAt(absl::Now())) {
       return Invalid(
-          "--expires: expected a time to come, as in 2031-01-31 or 2031-01-31T17:00:00+01:00, but "
+          "--expires: expected a future time, as in 2031-01-31 or 2031-01-31T17:00:00+01:00, but "
           "found ",
           Quoted(options.expires), ".");
     }
@@ -45,7 +45,7 @@ absl::Status ReadTerms(const Globals& globals, const GrantOptions& options, Gran
   return absl::OkStatus();
 }
 
-// `earlier`, with those of the terms of `asked` that were given as options.
+// `earlier`, overridden by the terms of `asked` that were given on the command line.
 Grant Amended(const Grant& earlier, const Grant& asked, const CLI::App& app) {
   Json terms = asked.Terms();
   const Json kept = earlier.Terms();
@@ -98,7 +98,7 @@ Command GrantCommand(CLI::App& parent, const Globals& globals) {
   app->add_option("--expires", options->expires, "When it ends: a date in UTC, or a time")
       ->type_name("TIME");
   add_limit("--min-overlap", grant.min_overlap, "The fewest shared rows to train on");
-  add_limit("--max-cut", grant.max_cut, "The widest cut");
+  add_limit("--max-cut", grant.max_cut, "The most activations for one row");
   add_limit("--max-parameters", grant.max_parameters, "The largest bottom model");
   add_limit("--max-rate", grant.max_rate, "The most ids a second that it may score live");
   app->add_option("--bottom", options->bottom_file, "Your own layers, in place of a job's")
@@ -107,7 +107,7 @@ Command GrantCommand(CLI::App& parent, const Globals& globals) {
       ->type_name("FILE");
   app->add_flag("--approval", grant.approval, "Make each job wait for `approve` or `reject`");
   app->add_flag("--allow-exposure", grant.allow_exposure,
-                "Accept a bottom model that hands the columns over");
+                "Accept a bottom model that sends the columns almost unchanged");
   app->add_flag("--amend", options->amend,
                 "Keep the earlier grant's terms, other than those given");
   return {app, [&globals, options] { return RunGrant(globals, *options); }};

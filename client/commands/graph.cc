@@ -9,7 +9,7 @@ Command GraphCommand(CLI::App& parent, const Globals& globals) {
   const auto flags = std::make_shared<GraphFlags>();
 
   CLI::App* app =
-      parent.add_subcommand("graph", "Draw a job: its parties, their layers and what crosses");
+      parent.add_subcommand("graph", "Draw a job: its parties, their layers and what they send");
   flags->inspection.AddTo(*app);
   app->add_option("-o,--out", flags->output, "The picture to write")
       ->type_name("FILE.{svg,png,dot}")

@@ -72,7 +72,7 @@ absl::Status RunMock(const Globals& globals, const MockOptions& options) {
     return Refused(options.peer, " cannot read ", options.dataset, " just now. Ask its owner.");
   const Rows ids = own.OnePerKey(own.rows_by_key());
   ABSL_ASSIGN_OR_RETURN(const std::string csv, MockCsv(own, ids, *granted));
-  // It holds this party's real ids.
+  // The file holds this party's real ids.
   ABSL_RETURN_IF_ERROR(WriteFile(options.output, csv, Readers::kOwner));
   const int64_t rows = std::ssize(ids);
   globals.PrintWritten(
@@ -86,7 +86,7 @@ absl::Status RunMock(const Globals& globals, const MockOptions& options) {
 Command DatasetMockCommand(CLI::App& parent, const Globals& globals) {
   const auto options = std::make_shared<MockOptions>();
   CLI::App* app = parent.get_subcommand("dataset")->add_subcommand(
-      "mock", "Make a stand-in for a table that a peer has granted, to rehearse with");
+      "mock", "Make a stand-in for a table that a peer has granted, to simulate with");
   app->add_option("PEER", options->peer, "The name on its card")->required();
   app->add_option("DATASET", options->dataset, "The peer's dataset")->required();
   app->add_option("--ids", options->ids, "This party's dataset, whose ids the rows get")

@@ -44,7 +44,7 @@ absl::Status AddApplicant(const ScoreOptions& options, v1::ScoreRequest& request
   return absl::OkStatus();
 }
 
-// What the columns of `predict` have no room for.
+// Prints the details that do not fit in the CSV columns of `predict`.
 void PrintScoreNotes(const v1::ScoreResponse& response) {
   std::string line = "Model: " + response.job_id();
   for (const v1::TableVersion& table : response.tables()) {
@@ -83,7 +83,7 @@ absl::Status RunScore(const Globals& globals, const ScoreOptions& options) {
   v1::PredictResponse predictions;
   *predictions.mutable_score_names() = response.score_names();
   *predictions.mutable_rows() = response.rows();
-  // Not as a result, which would escape the tab of an id.
+  // Avoids PrintResult, which would escape a tab in an id.
   std::cout << PredictionsCsv(predictions, options.format) << std::flush;
   PrintScoreNotes(response);
   return absl::OkStatus();
@@ -100,7 +100,7 @@ Command ScoreCommand(CLI::App& parent, const Globals& globals) {
   app->add_option("ID", options->ids, "As the leader's table has them")->required();
   app->add_option("--feature", options->features,
                   "For one id, in place of its row in the leader's table. Give every one; an empty "
-                  "value is a gap")
+                  "value counts as missing")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
   app->add_flag("--partial", options->partial,

@@ -14,7 +14,7 @@ struct ShowOptions {
   ReadingFlags reading;
 };
 
-// A registered name comes before a file of that name.
+// A registered dataset takes precedence over a file of the same name.
 absl::StatusOr<DatasetSource> FindSource(const Globals& globals, const std::string& table) {
   const absl::StatusOr<PartyFolder> party = PartyFolder::Open(globals.folder);
   if (!party.ok() && globals.folder_given) return party.status();
@@ -28,7 +28,7 @@ absl::StatusOr<DatasetSource> FindSource(const Globals& globals, const std::stri
 absl::Status RunShow(const Globals& globals, const ShowOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const DatasetSource source, FindSource(globals, options.table));
   ABSL_ASSIGN_OR_RETURN(TableOptions reading, options.reading.Over(source.options));
-  // Repeats are among what it shows, whatever a job would do with them.
+  // The profile shows repeated ids, whatever a job would do with them.
   reading.repeats = Repeats::kMany;
   ABSL_ASSIGN_OR_RETURN(const Dataset dataset, Dataset::Read("", source.file, reading));
   const TableProfile profile = TableProfile::Of(dataset);
@@ -41,7 +41,7 @@ absl::Status RunShow(const Globals& globals, const ShowOptions& options) {
 Command DatasetShowCommand(CLI::App& parent, const Globals& globals) {
   const auto options = std::make_shared<ShowOptions>();
   CLI::App* app = parent.get_subcommand("dataset")->add_subcommand(
-      "show", "Profile a table: types, gaps, repeats and the shapes of its ids");
+      "show", "Profile a table: types, missing values, repeats and the shapes of its ids");
   app->add_option("TABLE", options->table, "A name from `dataset add`, or any file or folder")
       ->required();
   options->reading.AddTo(*app, false);

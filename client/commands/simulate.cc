@@ -7,7 +7,7 @@ namespace cleave {
 Command SimulateCommand(CLI::App& parent, const Globals& globals) {
   const auto options = std::make_shared<SimulateOptions>();
   CLI::App* app = parent.add_subcommand(
-      "simulate", "Rehearse a job on this machine, with one real daemon for each party");
+      "simulate", "Simulate a job on this machine, with one real daemon for each party");
   app->add_option("JOB", options->job_file, "A job file, in YAML or JSON")->required();
   options->tables.AddTo(*app, "A party's table. Give one for each");
   app->add_option("--weights", options->weights,

@@ -1,4 +1,4 @@
-// The options that say how a table is read, and those that hand over each party's table.
+// The options that say how a table is read, and the options that give each party's table.
 
 #pragma once
 
@@ -19,10 +19,10 @@ class ReadingFlags {
   // With `by_party`, a value that starts with PARTY= is for that party alone.
   void AddTo(CLI::App& app, bool by_party);
 
-  // `base`, but for what was given for all parties or for `party`.
+  // `base`, overridden by the options that were given for all parties or for `party`.
   absl::StatusOr<TableOptions> Over(const TableOptions& base, const std::string& party = "") const;
 
-  // Each party that a value is for, with that value's option.
+  // Maps each party named in a PARTY= prefix to an option that named it.
   ByPartyName NamedParties() const;
 
  private:

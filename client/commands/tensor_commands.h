@@ -12,7 +12,7 @@
 
 namespace cleave {
 
-// What `check` and `graph` look at.
+// The options that `check` and `graph` share.
 struct InspectionOptions {
   // Adds JOB, --input and the options for tables.
   void AddTo(CLI::App& app);
@@ -62,7 +62,7 @@ struct TensorCommands {
   absl::Status (*reference)(const Globals&);
   absl::Status (*report)(const Globals&, const ReportOptions&);
   absl::Status (*add_weights)(const Globals&, const WeightsOptions&);
-  // For `grant`: each reads and checks a file of the owner's own dicts.
+  // For `grant`: each reads and checks a file with the owner's own bottom model or optimizer.
   absl::StatusOr<Json> (*read_bottom)(const std::string& file);
   absl::StatusOr<Json> (*read_optimizer)(const std::string& file);
 };

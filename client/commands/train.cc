@@ -50,7 +50,8 @@ Command TrainCommand(CLI::App& parent, const Globals& globals) {
   CLI::App* app = parent.add_subcommand(
       "train", "Start a job, print its id and follow it. The job outlives this command");
   app->add_option("JOB", options->job_file, "A job file, in YAML or JSON")->required();
-  app->add_option("--from", options->from, "Go on from every party's part of this finished job")
+  app->add_option("--from", options->from,
+                  "Warm-start from every party's part of this finished job")
       ->type_name("JOB_ID")
       ->check(CLI::Validator([](const std::string& id) { return id.empty() ? "it is empty" : ""; },
                              ""));

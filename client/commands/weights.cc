@@ -12,7 +12,8 @@ Command WeightsCommand(CLI::App& parent, const Globals& globals) {
           ->add_subcommand("add", "Check a safetensors file, and keep a copy under a name");
   app->add_option("NAME", options->name, "What jobs and grants call it")->required();
   app->add_option("FILE", options->file, "A state_dict, saved as safetensors")->required();
-  app->add_flag("--replace", options->replace, "Give an existing name these, keeping its grants");
+  app->add_flag("--replace", options->replace,
+                "Replace the weights under this name, keeping its grants");
   return TensorCommand(app, globals, &TensorCommands::add_weights, options);
 }
 

@@ -80,7 +80,8 @@ Html Draw(const Series& series, const Axis& x, const Axis& y, std::string_view c
   std::string line;
   std::string dots;
   std::string bars;
-  // A picture shows no more, and a job may have a million epochs.
+  // Thins the series to about 1,000 points. A picture shows no more, and a job may have a million
+  // epochs.
   const size_t stride = 1 + series.points.size() / 1000;
   for (size_t i = (series.points.size() - 1) % stride; i < series.points.size(); i += stride) {
     const double left = x.At(series.points[i].first);

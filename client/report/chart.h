@@ -1,4 +1,4 @@
-// Line and bar charts, as SVG within a page.
+// Line and bar charts, as inline SVG.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +28,7 @@ struct Chart {
   std::string x_name;
   std::string y_name;
   std::vector<Series> series;
-  // Whether the x axis counts something.
+  // Whether the x axis has whole numbers, such as epochs.
   bool whole_x = false;
 };
 

@@ -1,4 +1,4 @@
-// Pieces of a page. Text becomes Html only by being escaped, so a name with markup stays text.
+// Builds HTML pages. Text becomes Html only by being escaped, so a name cannot inject markup.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ class Html {
   Html() = default;
 
   static Html Text(std::string_view text);
-  // `tag` is ours, and may have attributes: `p class="lead"`.
+  // `tag` is trusted and not escaped. It may have attributes: `p class="lead"`.
   static Html Element(std::string_view tag, const Html& inner = {});
 
   Html& operator+=(const Html& more);
@@ -35,10 +35,10 @@ Html FigureTable(const Cells& rows);
 // Each row is a name and its value.
 Html Facts(const Cells& rows);
 
-// As an image, in which nothing runs.
+// Embeds `svg` as an <img>, in which no script can run.
 Html Picture(std::string_view svg, std::string_view description);
 
-// A whole file, which loads nothing and runs nothing.
+// A complete HTML file, which loads no external resource and runs no script.
 std::string Page(std::string_view title, const Html& body);
 
 }  // namespace cleave

@@ -15,12 +15,12 @@ Html LeakSection(const v1::Job& job) {
   for (const std::string& sentence : LeakageSentences(job)) body += Paragraph(sentence);
 
   const v1::Leakage& leakage = job.leakage();
-  Cells labels = {{"Labels told from", leakage.measure()}};
+  Cells labels = {{"Labels inferred from", leakage.measure()}};
   for (const v1::LabelLeak& leak : leakage.labels()) {
     const std::string how =
         leak.source() == "cuts"
-            ? "Cuts of " + leak.party()
-            : absl::StrCat("Errors to ", leak.party(), ": ", leak.test(),
+            ? "Activations of " + leak.party()
+            : absl::StrCat("Gradients to ", leak.party(), ": ", leak.test(),
                            leak.over() == "step" ? ", in one step" : ", over all epochs");
     labels.push_back({how, absl::StrFormat("%.3f", leak.value())});
   }

@@ -1,4 +1,4 @@
-// A report's section on what left this party, and what can be told from it.
+// The section of a report that shows what can be inferred from the data that this party sent.
 #pragma once
 
 #include "cleave/v1/job.pb.h"

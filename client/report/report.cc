@@ -96,7 +96,7 @@ Html DataSection(const v1::Job& job) {
   Cells facts = {{"Features", job.features().empty() ? "None of this party's own"
                                                      : absl::StrJoin(job.features(), ", ")},
                  {"Fingerprint", absl::BytesToHexString(job.inputs())}};
-  if (!job.from_job_id().empty()) facts.push_back({"Went on from", job.from_job_id()});
+  if (!job.from_job_id().empty()) facts.push_back({"Warm-started from", job.from_job_id()});
   for (const std::string& note : job.notes()) facts.push_back({"Note", note});
   return Section("This party's data", Paragraph("The fingerprint covers the tables that this party "
                                                 "trained from, and any starting weights. "

@@ -20,7 +20,7 @@ class ChildDaemon {
   // Stops the daemon and waits for it.
   ~ChildDaemon();
 
-  // Waits until it answers. If it exits instead, the error holds its log.
+  // Waits until the daemon answers. If it exits instead, the error message includes its log.
   absl::StatusOr<Admin> Connect();
 
  private:

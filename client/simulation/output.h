@@ -12,7 +12,7 @@ namespace cleave {
 
 class SimulationOutput {
  public:
-  // INVALID_ARGUMENT: `out` has a parties/ folder that is not a rehearsal's.
+  // INVALID_ARGUMENT: `out` has a parties/ folder that no earlier simulation made.
   // UNAVAILABLE: another run is writing there, or a daemon is running on one of its parties.
   static absl::StatusOr<std::unique_ptr<SimulationOutput>> Begin(const Path& out);
 

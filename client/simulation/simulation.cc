@@ -42,8 +42,8 @@ absl::Status CheckPartyOptions(const Simulation& simulation, const Job& job) {
   return absl::OkStatus();
 }
 
-// Picks a free loopback port. While `holder` lives, the system gives it to nobody else, yet a
-// server that asks for it by number gets it, as the holder is bound but does not listen.
+// Picks a free loopback port. While `holder` is open, the system assigns the port to nobody else. A
+// server can still bind it by number, because `holder` is bound but does not listen.
 absl::StatusOr<std::string> ReserveAddress(Descriptor& holder) {
   holder = Descriptor(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -101,7 +101,7 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Simulation& simulation
         continue;
       ABSL_RETURN_IF_ERROR(TrustPeer(partner, other, "", Replace::kNo).status());
     }
-    // The partner then notes what it would refuse by default, and runs it.
+    // With allow_exposure, the partner adds a note about a model that it would otherwise refuse.
     Grant grant = {.peer = cards[job.leader].name, .allow_exposure = true};
     if (const auto& weights = job.parties[i].weights) grant.weights = {*weights};
     for (const auto& [name, file] : simulation.tables.FilesOf(job.parties[i])) {
@@ -112,11 +112,11 @@ absl::StatusOr<std::vector<Descriptor>> MakeParties(const Simulation& simulation
   return ports;
 }
 
-// A partner keeps paths and values from the leader. Here one person owns every party, so its own
-// record says more.
+// A partner hides paths and values from the leader. In a simulation one person owns every party, so
+// this returns the more detailed failure from the partner's own record.
 absl::Status FullestFailure(const Simulation& simulation, const v1::Job& job,
                             const std::map<std::string, Admin>& admins) {
-  // Its daemons are about to stop, so nothing can resume it.
+  // The daemons are about to stop, so a paused job can never be resumed.
   if (job.state() == v1::JOB_STATE_PAUSED) {
     const auto blamed = admins.find(job.hold().party());
     const v1::Job own =

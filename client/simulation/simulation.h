@@ -12,7 +12,7 @@
 namespace cleave {
 
 struct Simulation {
-  // The contents of the job file, and what to call it.
+  // The contents of the job file, and its name for messages.
   std::string job;
   std::string job_file;
   PartyTables tables;

@@ -19,7 +19,7 @@ namespace {
 struct KnownInputs {
   std::vector<Spec> specs;
   int64_t classes = kUnknown;
-  // Of the leader's table.
+  // The number of rows in the leader's table.
   int64_t rows = 0;
 };
 
@@ -67,8 +67,8 @@ absl::Status AskDaemon(const std::string& folder, const std::string& job_text,
   ABSL_ASSIGN_OR_RETURN(const v1::CheckJobResponse response, admin.CheckJob(job_text, file_name));
   HideOwnBottoms(response, job);
   for (const std::string& name : response.own_bottoms()) {
-    PrintMessage(
-        absl::StrCat("Note: ", name, " uses its own bottom model, and is shown from its cut on."));
+    PrintMessage(absl::StrCat("Note: ", name,
+                              " uses its own bottom model, and is shown from its cut layer on."));
   }
   known = {InputsOf(job, response.input_widths()), response.classes()};
   return absl::OkStatus();

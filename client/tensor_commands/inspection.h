@@ -23,8 +23,8 @@ struct OwnShare {
   ModelDefinition bottom;
 };
 
-// With -C, the inputs are those of the party's own table and its peers'. Sizes that nothing gives
-// stay unknown, and a line on stderr says so.
+// With -C, the inputs come from the party's own table and from its peers. Sizes that cannot be
+// determined stay unknown, and a line on stderr says so.
 absl::StatusOr<InspectedJob> Inspect(const Globals& globals, const InspectionOptions& options);
 
 // With -C, JOB may be the id of a job in which that party is a partner. Nothing if it is not.

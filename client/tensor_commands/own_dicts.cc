@@ -7,7 +7,7 @@ namespace cleave {
 absl::StatusOr<Json> ReadOwnBottom(const std::string& file) {
   ABSL_ASSIGN_OR_RETURN(Json bottom, ReadDocument(file));
   if (!bottom.is_structured()) return Invalid(file, ": expected a list of layers.");
-  // The input is a job's to give, so only the names can be checked here.
+  // The input's shape depends on the job, so only the names can be checked here.
   ABSL_RETURN_IF_ERROR(PlanLayer(bottom, {}, file).status());
   return bottom;
 }

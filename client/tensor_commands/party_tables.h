@@ -1,4 +1,4 @@
-// The tables that one person hands to a command on behalf of each party.
+// The tables that one user gives to a command, on behalf of each party.
 #pragma once
 
 #include <map>
@@ -16,7 +16,7 @@ absl::Status CheckPartyNames(std::string_view option, const ByPartyName& given, 
 
 struct PartyTables {
   struct OwnOptions {
-    // One of those that named the party, for errors.
+    // One of the options that named the party, for error messages.
     std::string flag;
     TableOptions options;
   };
@@ -25,7 +25,7 @@ struct PartyTables {
 
   // INVALID_ARGUMENT: a party is not the job's, or its validation table is missing or unwanted.
   absl::Status CheckParties(const Job& job, std::string_view job_file) const;
-  // By the names of the block's datasets. The party has a table.
+  // The party's files, keyed by the dataset names in `block`. The party must have a table.
   std::map<std::string, std::string> FilesOf(const PartyBlock& block) const;
   const TableOptions& OptionsOf(const std::string& party) const {
     return own_options.contains(party) ? own_options.at(party).options : usual_options;

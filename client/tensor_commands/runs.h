@@ -1,4 +1,4 @@
-// The bodies of the commands that need LibTorch.
+// The implementations of the commands that need LibTorch.
 #pragma once
 
 #include <string>

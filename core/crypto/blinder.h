@@ -1,6 +1,6 @@
 // The commutative cipher of Diffie-Hellman set intersection, on ristretto255: an id x under the
 // secret scalar a is a·H(x), and b·(a·H(x)) = a·(b·H(x)). H is SHA-512 with a fixed prefix, then
-// libsodium's map to the group. core/protocol/intersection.h has the protocol.
+// libsodium's map to the group. core/align/ecdh_psi.h has the protocol.
 #pragma once
 
 #include <array>
@@ -26,7 +26,7 @@ class Blinder {
   // One point for each id, in order.
   absl::StatusOr<std::string> Blind(std::span<const std::string_view> ids) const;
 
-  // Puts untrusted points under this scalar too, in order.
+  // Blinds untrusted points again, with this scalar, and keeps their order.
   // INVALID_ARGUMENT: one of them is not a point of the group, or is its identity.
   absl::StatusOr<std::string> Reblind(std::string_view points) const;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Integers of any size, as GMP has them, and work on many of them at once.
+// Big integers from GMP, and helpers that process many of them at once.
 
 #include <gmpxx.h>
 
@@ -16,13 +16,13 @@ namespace cleave {
 using Integer = mpz_class;
 using Integers = std::vector<Integer>;
 
-// Of its magnitude. 0 has one bit.
+// The number of bits in the magnitude of `value`. 0 has one bit.
 inline size_t BitsOf(const Integer& value) { return mpz_sizeinbase(value.get_mpz_t(), 2); }
 
-// From 0 up to `modulus`, whatever the sign of `value`.
+// `value` modulo `modulus`. The result is never negative.
 Integer Reduced(const Integer& value, const Integer& modulus);
 
-// Each as `width` little-endian bytes, in two's complement. They have to fit.
+// Encodes each value as `width` little-endian bytes, in two's complement. Every value must fit.
 std::string BytesOf(std::span<const Integer> values, size_t width);
 Integers UnsignedFrom(std::string_view bytes, size_t width);
 Integers SignedFrom(std::string_view bytes, size_t width);
@@ -30,8 +30,8 @@ Integers SignedFrom(std::string_view bytes, size_t width);
 // Uniform below 2^`bits`, from the operating system's randomness.
 Integer FreshBits(size_t bits);
 
-// Calls `work` for each number below `count`, on up to `threads` threads. They are its own, as
-// OpenMP's would go on spinning while a peer on the same host needs the cores.
+// Calls `work` for each number below `count`, on up to `threads` threads. It starts its own
+// threads, because OpenMP's would keep spinning while a peer on the same host needs the cores.
 void ForEach(size_t count, size_t threads, const std::function<void(size_t)>& work);
 
 }  // namespace cleave

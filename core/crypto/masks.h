@@ -1,6 +1,6 @@
 #pragma once
 
-// What two partners need to agree on masks: an X25519 key pair that is used once.
+// A single-use X25519 key pair, with which two partners agree on the masks of a masked sum.
 
 #include <optional>
 #include <string>
@@ -11,7 +11,7 @@ namespace cleave {
 
 class MaskKeyPair {
  public:
-  // Fresh from the operating system.
+  // Generates a pair from the operating system's randomness.
   MaskKeyPair();
   MaskKeyPair(const MaskKeyPair&) = default;
   MaskKeyPair& operator=(const MaskKeyPair&) = default;
@@ -19,8 +19,8 @@ class MaskKeyPair {
 
   std::string_view public_key() const { return AsChars(public_); }
 
-  // The secret that the holder of the untrusted key `theirs` also comes to. Nothing if it is no
-  // public key.
+  // The secret shared with the holder of the untrusted public key `theirs`. Nothing if `theirs` is
+  // not a valid public key.
   std::optional<Digest> Agree(std::string_view theirs) const;
 
  private:

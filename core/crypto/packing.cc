@@ -5,7 +5,7 @@
 namespace cleave {
 namespace {
 
-// Where in the matrix a slot's value is. Nothing if the tile juts out there.
+// The index in the matrix of a slot's value. Nothing if the slot lies beyond the matrix's edge.
 std::optional<size_t> PlaceOf(const Tiling& tiling, size_t tile, size_t slot) {
   const size_t down = tiling.downward ? tile % tiling.down() : tile / tiling.across();
   const size_t across = tiling.downward ? tile / tiling.down() : tile % tiling.across();

@@ -1,6 +1,6 @@
 #pragma once
 
-// Real numbers as integers, and many of those in one plaintext.
+// Encodes real numbers as fixed-point integers, and packs many of them into one Paillier plaintext.
 
 #include <optional>
 
@@ -8,37 +8,37 @@
 
 namespace cleave {
 
-// Multiples of 2^-fraction, of a size below 2^whole.
+// A fixed-point format: multiples of 2^-fraction, with a magnitude below 2^whole.
 struct FixedPoint {
   constexpr size_t bits() const { return whole + fraction; }
 
-  // Each times `factor`, to the nearest. Nothing if one is out of range.
+  // Multiplies each value by `factor`, and rounds to the nearest. Nothing if any is out of range.
   std::optional<Integers> Encode(std::span<const float> values, double factor = 1) const;
-  // False if one is.
+  // False if any value is out of range.
   bool Decode(std::span<const Integer> values, std::span<float> out) const;
 
   size_t whole;
   size_t fraction;
 };
 
-// A row-major matrix cut into tiles, each of which is one integer, with a signed slot for each of
-// its values. Sums and multiples of those integers are the same of their slots.
+// Splits a row-major matrix into tiles. Each tile is packed into one integer, with a signed slot
+// for each value. Adding or scaling the packed integers adds or scales every slot.
 struct Tiling {
   size_t down() const { return (rows + height - 1) / height; }
   size_t across() const { return (columns + width - 1) / width; }
   size_t tiles() const { return down() * across(); }
 
   Integers Pack(std::span<const Integer> matrix) const;
-  // From residues modulo `n`. Nothing if one holds more than its slots.
+  // `packed` are residues modulo `n`. Nothing if one of them overflows its slots.
   std::optional<Integers> Unpack(std::span<const Integer> packed, const Integer& n) const;
 
   size_t rows;
   size_t columns;
-  // Of a tile.
+  // The size of one tile.
   size_t height;
   size_t width;
   size_t slot_bits;
-  // Whether the tiles are listed downward first.
+  // Whether the tiles are listed in column-major order.
   bool downward;
 };
 

@@ -15,7 +15,7 @@ namespace {
 // for the holder of the primes.
 constexpr size_t kMarginBits = 40;
 
-// Its two highest bits are set, so that a product of two has twice the bits.
+// The prime's two highest bits are set, so that the product of two primes has twice the bits.
 absl::StatusOr<Integer> BlumPrime(size_t bits) {
   const std::unique_ptr<BIGNUM, decltype(&BN_clear_free)> prime(BN_secure_new(), BN_clear_free);
   const auto size = static_cast<int>(bits);

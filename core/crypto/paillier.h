@@ -2,7 +2,7 @@
 
 // Paillier's cipher with g = n + 1, and with the randomisers of Damgård, Jurik and Nielsen: powers
 // of one n-th residue h. A plaintext is any integer, taken modulo n. All randomness comes from the
-// operating system. Each key works on the `threads` that it is given.
+// operating system. Each key computes on up to `threads` threads.
 
 #include "absl/status/statusor.h"
 
@@ -10,10 +10,10 @@
 
 namespace cleave {
 
-// What the holder of the primes can do.
+// The private key, which holds the primes. It encrypts and decrypts.
 class PaillierKey {
  public:
-  // `bits`, those of n, are a multiple of 16.
+  // `bits` is the size of n, and must be a multiple of 16.
   static absl::StatusOr<PaillierKey> Generate(size_t bits, size_t threads);
 
   // The primes are 3 modulo 4, and p - 1 and q - 1 share no factor but 2.
@@ -23,11 +23,11 @@ class PaillierKey {
   const Integer& h() const { return h_; }
 
   Integers Encrypt(std::span<const Integer> plaintexts) const;
-  // From 0 up to n.
+  // The plaintexts are in [0, n).
   Integers Decrypt(std::span<const Integer> ciphertexts) const;
 
  private:
-  // The work modulo one prime, or its square.
+  // Precomputed values for arithmetic modulo one of the primes, or its square.
   struct Half {
     Half(const Integer& own, const Integer& other, const Integer& h, size_t threads);
 
@@ -45,26 +45,27 @@ class PaillierKey {
   Integer h_;
   Half p_;
   Half q_;
-  // Of q modulo p, and the same for their squares.
+  // The inverse of q modulo p, and of q² modulo p².
   Integer inverse_;
   Integer square_inverse_;
 };
 
-// What anyone else can do.
+// The public key. It computes linear combinations of ciphertexts.
 class PaillierPublicKey {
  public:
-  // `n` and `h` are untrusted. INVALID_ARGUMENT: they are no key of that many bits.
+  // `n` and `h` are untrusted. INVALID_ARGUMENT: they are not a valid key of `bits` bits.
   static absl::StatusOr<PaillierPublicKey> Of(const Integer& n, const Integer& h, size_t bits,
                                               size_t threads);
 
   const Integer& n() const { return n_; }
 
-  // Uniform below n, within 2^-128.
+  // Random numbers below n, within a statistical distance of 2^-128 of uniform.
   Integers FreshMasks(size_t count) const;
 
-  // `ciphertexts` are groups of `terms`, and `factors` rows of as many. For each group and row, it
-  // gives the sum of the products, plus one of `addends`. Every result is randomised anew, so that
-  // the key's holder learns its plaintext alone. INVALID_ARGUMENT: one is not a ciphertext.
+  // `ciphertexts` holds groups of `terms` values, and `factors` holds rows of `terms` values. For
+  // each group and row, returns the encryption of their dot product plus the matching entry of
+  // `addends`. Every result is re-randomised, so the private key's holder learns only its
+  // plaintext. INVALID_ARGUMENT: one of `ciphertexts` is not a valid ciphertext.
   absl::StatusOr<Integers> Combine(std::span<const Integer> ciphertexts, size_t terms,
                                    std::span<const Integer> factors,
                                    std::span<const Integer> addends) const;

@@ -18,7 +18,7 @@ void Square(size_t times, const Integer& modulus, Integer& value) {
   for (size_t i = 0; i < times; ++i) MultiplyBy(value, modulus, value);
 }
 
-// From the 0th to the last that `window` bits can name.
+// The powers of `base` from 0 to 2^window - 1.
 Integers SmallPowers(const Integer& base, size_t window, const Integer& modulus) {
   Integers powers = {1, base};
   powers.resize(size_t{1} << window);
@@ -34,7 +34,7 @@ size_t DigitOf(const Integer& value, size_t place, size_t window) {
   return digit;
 }
 
-// The one with the fewest multiplications, among those whose tables stay small.
+// The window size that needs the fewest multiplications, among those whose tables stay small.
 size_t WindowFor(size_t bases, size_t rows, size_t bits) {
   constexpr size_t kMostEntries = 1 << 16;
   const auto cost = [&](size_t window) {
@@ -71,7 +71,7 @@ std::optional<Integers> ProductsOfPowers(std::span<const Integer> bases,
                                          size_t threads) {
   size_t bits = 0;
   for (const Integer& exponent : exponents) bits = std::max(bits, BitsOf(exponent));
-  // Every exponent is raised by this, so that none is negative, and one inverse takes it out again.
+  // Added to every exponent, so that none is negative. One inverse then cancels its effect.
   const Integer offset = Integer(1) << bits;
   Integer excess = 1;
   for (const Integer& base : bases) MultiplyBy(base, modulus, excess);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Modular powers that share their work. Neither takes constant time.
+// Modular exponentiation that shares work between many powers. Nothing here is constant-time.
 
 #include <optional>
 
@@ -8,22 +8,23 @@
 
 namespace cleave {
 
-// One base, whose powers take a multiplication for each byte of the exponent, and no squaring.
+// Precomputes powers of one base. A power then costs one multiplication for each byte of the
+// exponent, and no squaring.
 class FixedBase {
  public:
   FixedBase(const Integer& base, Integer modulus, size_t exponent_bits, size_t threads);
 
-  // `exponent` is not negative, and has at most that many bits.
+  // `exponent` must not be negative, and must have at most `exponent_bits` bits.
   Integer Power(const Integer& exponent) const;
 
  private:
   Integer modulus_;
-  // For each byte's place, the powers for its 256 values.
+  // For each byte position in the exponent, the powers for that byte's 256 values.
   std::vector<Integers> table_;
 };
 
-// For each row of `exponents`, which is as long as `bases` and may be negative, the product of the
-// bases' powers (Straus's method). Nothing if a base has no inverse.
+// For each row of `exponents`, the product of the `bases` raised to that row (Straus's method). A
+// row has one exponent for each base, which may be negative. Nothing if a base has no inverse.
 std::optional<Integers> ProductsOfPowers(std::span<const Integer> bases,
                                          std::span<const Integer> exponents, const Integer& modulus,
                                          size_t threads);

@@ -64,7 +64,7 @@ Json DictsOf(const Model& model) {
           {"frozen", frozen}};
 }
 
-// In one form, with every size that was inferred.
+// The layers in a canonical form, including every size that was inferred.
 Json ResolvedLayers(const Layer& layer) {
   if (layer.kind == kChainKind) {
     Json list = Json::array();
@@ -95,7 +95,7 @@ Safetensors WeightsAndDicts(const NamedModels& models, const Json& facts) {
   return file;
 }
 
-// Of a file that does not hold its checksum.
+// `file` must not contain its own checksum.
 std::string Checksum(const Safetensors& file) {
   return absl::BytesToHexString(AsChars(Hash({EncodeSafetensors(file)})));
 }

@@ -1,4 +1,4 @@
-// Models as one safetensors file. docs/formats.md gives the layout.
+// Saves and loads models as one safetensors file. docs/internals/formats.md gives the layout.
 #pragma once
 
 #include <map>
@@ -20,32 +20,32 @@ using NamedModels = std::map<std::string, const Model*>;
 struct Blob {
   // On CurrentDevice().
   std::map<std::string, Model> models;
-  // The caller's own facts, such as the preprocessing and the job's id.
+  // The caller's own metadata, such as the preprocessing and the job's id.
   Json facts = Json::object();
   NamedTensors spare;
 };
 
-// Everything that training goes on from: dicts, weights, buffers, optimizer state and a checksum.
-// `spare` are further tensors to keep.
+// Encodes all that is needed to resume training: dicts, weights, buffers and optimizer state, with
+// a checksum. `spare` are extra tensors to store.
 std::string EncodeBlob(const NamedModels& models, const Json& facts = Json::object(),
                        const NamedTensors& spare = {});
 
-// Rebuilds the models from the blob alone. `bytes` are untrusted. DATA_LOSS: they are cut short or
+// Rebuilds the models from the blob alone. `bytes` are untrusted. DATA_LOSS: they are truncated or
 // altered. FAILED_PRECONDITION: they need a newer release, or a layer that is not registered.
 absl::StatusOr<Blob> DecodeBlob(std::string_view bytes);
 
-// The weights and buffers alone, so that they load into PyTorch with strict=True.
-// `further` tensors keep their names.
+// Encodes an export: only the weights and buffers, so that they load into PyTorch with strict=True.
+// `further` are extra tensors, stored under their own names.
 std::string EncodeWeights(const NamedModels& models, const Json& facts = Json::object(),
                           const NamedTensors& further = {});
 
 // Reads an export, a blob or any other safetensors file of weights.
-// INVALID_ARGUMENT: it is none, it is an altered blob, or a value is not finite.
+// INVALID_ARGUMENT: it is not such a file, it is an altered blob, or a value is not finite.
 absl::StatusOr<Safetensors> DecodeWeights(std::string_view bytes);
 
-// The tensors of a file whose names start with `model` and a dot, without that start.
+// The tensors whose names start with `model` and a dot, with that prefix removed.
 NamedTensors WeightsOf(std::string_view model, const NamedTensors& tensors);
-// The reverse.
+// The reverse of WeightsOf: adds `tensors` to `out` under prefixed names.
 void AddPrefixed(std::string_view prefix, const NamedTensors& tensors, NamedTensors& out);
 
 // The facts of a blob or an export; null for any other safetensors file.
@@ -53,9 +53,9 @@ Json FactsOf(const Safetensors& file);
 
 enum class Carried : uint8_t { kWeightsOnly, kWeightsAndOptimizer };
 
-// Gives `model` the weights of `saved`, and if both have the same optimizer settings, its
-// optimizer's state and its place in the schedule too. Tell the user when they do not. Fails as
-// Model::Restore does.
+// Warm-starts `model` with the weights of `saved`. If both have the same optimizer settings, it
+// also copies the optimizer's state and the position in the schedule. If not, the caller should
+// tell the user. Fails as Model::Restore does.
 absl::StatusOr<Carried> CarryOver(const Model& saved, Model& model);
 
 }  // namespace cleave

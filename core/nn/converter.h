@@ -1,5 +1,5 @@
-// A model behind converters, for callers whose data are not tensors. After Thinc's wrappers, each
-// converter returns its own backward beside its result.
+// Wraps a model in converters, for callers whose data are not tensors. As in Thinc's wrappers, each
+// converter returns its backward function together with its result.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,7 @@ namespace cleave {
 template <typename From, typename To>
 struct Converted {
   To value;
-  // From the gradient of `value` to the gradient of what it was made from.
+  // Maps the gradient of `value` to the gradient of the converter's input.
   std::function<absl::StatusOr<From>(const To&)> backward;
 };
 
@@ -24,7 +24,8 @@ using Converter = std::function<absl::StatusOr<Converted<From, To>>(const From&)
 
 template <typename In, typename Out>
 struct ConvertedModel {
-  // Its backward can be called once, and gathers the weights' gradients as Pass::Backward does.
+  // The result's `backward` can be called once. It accumulates the weights' gradients, as
+  // Pass::Backward does.
   absl::StatusOr<Converted<In, Out>> Forward(const In& x, const Key& key) const {
     ABSL_ASSIGN_OR_RETURN(auto input, convert_input(x));
     ABSL_ASSIGN_OR_RETURN(Pass pass, model.Forward(input.value, key, InputGradient::kCompute));
@@ -32,8 +33,9 @@ struct ConvertedModel {
     return Converted<In, Out>{
         std::move(output.value),
         [to_caller = std::move(input.backward), to_model = std::move(output.backward),
-         shared = std::make_shared<Pass>(std::move(pass))](const Out& error) -> absl::StatusOr<In> {
-          ABSL_ASSIGN_OR_RETURN(Value gradient, to_model(error));
+         shared = std::make_shared<Pass>(std::move(pass))](
+            const Out& output_gradient) -> absl::StatusOr<In> {
+          ABSL_ASSIGN_OR_RETURN(Value gradient, to_model(output_gradient));
           ABSL_ASSIGN_OR_RETURN(gradient, std::move(*shared).Backward(gradient));
           return to_caller(gradient);
         }};
@@ -51,7 +53,7 @@ struct ConvertedModel {
   Converter<Value, Out> convert_output;
 };
 
-// Between [steps, ...] sequences of different lengths, and the padded batch of them all.
+// Convert between a list of [steps, ...] sequences of different lengths and one padded batch.
 absl::StatusOr<Converted<std::vector<at::Tensor>, Value>> PadSequences(
     const std::vector<at::Tensor>& sequences);
 absl::StatusOr<Converted<Value, std::vector<at::Tensor>>> UnpadSequences(const Value& padded);

@@ -15,7 +15,7 @@ namespace {
 
 bool IsLinear(const Layer& layer) { return layer.kind == "Linear" || layer.kind == "LazyLinear"; }
 
-// As a list of layers gives it to the one at `position`.
+// The key that a Sequential would give to its layer at `position`.
 std::optional<Key> KeyAt(const Key* key, int64_t position) {
   return key ? std::optional(key->Fold(position)) : std::nullopt;
 }

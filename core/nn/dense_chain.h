@@ -28,7 +28,8 @@ class DenseChain : public std::enable_shared_from_this<DenseChain> {
   // A layer, or a Linear and the ReLU after it.
   struct Stage {
     Layer layer;
-    // Among the network's layers, and that of its weight among the variables. Its bias is next.
+    // The layer's index in the network, and its weight's index among the variables. The bias
+    // follows the weight.
     int64_t position;
     size_t weight;
     bool rectifies = false;

@@ -16,7 +16,7 @@ bool IsMatrix(const VariableSpec& variable) {
 
 bool IsFixedMatrix(const VariableSpec& variable) { return IsMatrix(variable) && variable.fixed; }
 
-// Adds the layers of such a path through `layer` to `path`, if there is one.
+// If an exposed path leads through `layer`, adds its layers to `path` and returns true.
 bool FindExposedPath(const Layer& layer, std::vector<std::string>& path) {
   if (!layer.join.empty()) {
     path.push_back(layer.kind);

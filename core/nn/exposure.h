@@ -1,5 +1,5 @@
-// Whether a bottom network hands its input over. This catches mistakes: a leader that chooses the
-// errors can still train any network towards giving its input away.
+// Detects a bottom model that would send its input on almost unchanged. This only catches mistakes:
+// a leader that chooses the gradients can still train any network towards revealing its input.
 #pragma once
 
 #include <optional>
@@ -9,8 +9,8 @@
 
 namespace cleave {
 
-// Describes a path from the input to the output that meets no matrix of randomly drawn weights, by
-// the layers on it. Nothing if there is none.
+// Looks for a path from the input to the output that passes through no randomly initialized weight
+// matrix. Returns the layers on that path as text, or nothing if there is no such path.
 std::optional<std::string> ExposedPath(const Network& network);
 
 }  // namespace cleave

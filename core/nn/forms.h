@@ -1,4 +1,4 @@
-// The ways to write a network, a loss or an optimizer: ours, and those of FATE 1.x and 2.x.
+// Reads the formats for a network, a loss or an optimizer: Cleave's own, FATE 1.x's and FATE 2.x's.
 #pragma once
 
 #include <optional>
@@ -12,9 +12,10 @@
 
 namespace cleave {
 
-// FATE 2.x's {module_name, item_name, kwargs} as {`key`: item_name, kwargs...}, or its load_seq as
-// a keyed network. Anything else comes back as it is. `module` is the one that it may name.
-// INVALID_ARGUMENT: it stands for Python code: another module, CustModel or CustLoss.
+// Converts FATE 2.x's {module_name, item_name, kwargs} to {`key`: item_name, kwargs...}, and its
+// load_seq to a keyed network. Any other dict is returned unchanged. `module` is the Python module
+// that the dict may name.
+// INVALID_ARGUMENT: the dict refers to Python code: another module, CustModel or CustLoss.
 absl::StatusOr<Json> PlainDict(const Json& dict, std::string_view key, std::string_view module,
                                const std::string& place);
 

@@ -120,7 +120,7 @@ Initializer ReadSparse(Fields& param) {
 struct InitializerKind {
   std::string_view name;
   Initializer (*read)(Fields& param);
-  // Of the variables that it can fill.
+  // The ranks of the variables that it can fill.
   Range<size_t> rank = {};
 };
 
@@ -143,7 +143,7 @@ constexpr InitializerKind kInitializerKinds[] = {
 bool Draws(std::string_view function, const Json& param) {
   if (function == "uniform") return param["a"] != param["b"];
   if (function.starts_with("kaiming")) return true;
-  // All the others that draw have one of these.
+  // Every other random initializer has a `std` or a `gain`.
   return param.value("std", param.value("gain", 0.0)) > 0 && param.value("sparsity", 0.0) < 1;
 }
 

@@ -1,4 +1,4 @@
-// The first values of variables: PyTorch's defaults, and FATE's `initializer` key, which names the
+// Initial values for variables: PyTorch's defaults, and FATE's `initializer` key, which names the
 // functions of torch.nn.init.
 #pragma once
 
@@ -17,7 +17,7 @@ Initializer XavierNormal(double gain = 1);
 // Uniform within 1/sqrt(`fan`): PyTorch's default for linear, convolution and recurrent layers.
 Initializer WithinFan(double fan);
 
-// Reads the `initializer` of a layer's `args`, and gives it to the weights and biases among
+// Reads the `initializer` of a layer's `args`, and sets it on the weights and biases among
 // `variables`.
 void ReadInitializers(Fields& args, std::vector<VariableSpec>& variables);
 

@@ -86,7 +86,7 @@ absl::StatusOr<Value> Layer::Run(Value x, std::span<const at::Tensor> values,
   const bool by_length = x.lengths.defined() && padding == Padding::kRemoved;
   absl::StatusOr<Value> y = by_length ? RunByLength(x, call) : forward(x, call);
   if (y.ok()) return y;
-  // A child's error has its own place.
+  // A child's error message already gives the child's location.
   return Shareable(children.empty() ? At(place, y.status()) : y.status());
 }
 

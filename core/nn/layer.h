@@ -1,6 +1,6 @@
-// A layer is a plan: what it gives, the variables that it needs, and a pure function of both.
-// Making one allocates no tensor, so a network can be checked and sized before it exists. Model
-// owns the variables' values. A network is a layer too, with others as its children.
+// A Layer is a plan: its output's shape, the variables that it needs, and a pure forward function.
+// Making one allocates no tensor, so a network can be checked and sized before it is built. Model
+// owns the variables' values. A network is a layer too, with other layers as its children.
 #pragma once
 
 #include <cstdint>
@@ -31,14 +31,14 @@ struct VariableSpec {
     kBuffer,
   };
 
-  // PyTorch's name for it, from the layer that lists it: "weight", "2.weight".
+  // PyTorch's name, relative to the layer that lists the variable: "weight", "2.weight".
   std::string name;
   Shape shape;
   Initializer initialize;
   Role role = Role::kParameter;
-  // Whether it holds int64 values, where others have the model's dtype.
+  // Whether it holds int64 values. Other variables have the model's dtype.
   bool whole = false;
-  // Whether its dict sets its first values, so that whoever wrote the dict knows them.
+  // Whether the layer's dict fixes its initial values, so that the dict's author knows them.
   bool fixed = false;
 };
 
@@ -54,7 +54,7 @@ inline constexpr std::string_view kChainKind = "Sequential";
 
 struct Layer;
 
-// What one call of a layer sees beside its input.
+// What one call of a layer receives besides its input.
 struct LayerCall {
   const Layer& layer;
   // In the order of Layer::variables.
@@ -68,12 +68,12 @@ struct LayerCall {
   at::Tensor operator[](std::string_view name) const;
 };
 
-// INVALID_ARGUMENT: the input's values do not suit the layer. The message holds none of them.
+// INVALID_ARGUMENT: the input's values do not suit the layer. The message never quotes them.
 using LayerFunction = std::function<absl::StatusOr<Value>(const Value&, const LayerCall&)>;
 using TensorFunction =
     std::function<absl::StatusOr<at::Tensor>(const at::Tensor&, const LayerCall&)>;
 
-// The gradient of the input `x` of a call that gave `y`, from the `gradient` of that.
+// The gradient of a layer's input `x`, given its output `y` and the `gradient` of `y`.
 using Derivative = std::function<absl::StatusOr<at::Tensor>(
     const at::Tensor& gradient, const at::Tensor& x, const at::Tensor& y, const LayerCall&)>;
 
@@ -82,19 +82,19 @@ LayerFunction OnTensor(TensorFunction function);
 
 // How a layer keeps padding out of its results.
 enum class Padding : uint8_t {
-  // It is called once for each length, on the rows of that length without their padding.
+  // The layer is called once for each length, on the rows of that length without their padding.
   kRemoved,
-  // It treats each step by itself, or minds the lengths.
+  // The layer treats each step independently, or takes the lengths into account itself.
   kHandled,
 };
 
-// The first group of members is the factory's to fill, and the second the planner's.
+// The layer's factory fills the first group of members. The planner fills the rest, from `kind` on.
 struct Layer {
-  // Without a shape or items if it cannot be told until the input's sizes are known.
+  // Has neither a shape nor items if it cannot be inferred until the input's sizes are known.
   Spec output;
   LayerFunction forward;
   Padding padding = Padding::kRemoved;
-  // With those of its children, in their order.
+  // Includes the variables of its children, in their order.
   std::vector<VariableSpec> variables;
   std::vector<ExtraState> extra_state;
   std::vector<Layer> children;
@@ -102,11 +102,11 @@ struct Layer {
   std::string join;
   // The shortest sequence that it can take.
   int64_t min_steps = 1;
-  // The values that it holds for one row on the way, where that is more than its output.
+  // The number of intermediate values for one row, if that is more than the output has.
   double scratch = 0;
   // Whether it only moves, picks or averages values, so that probabilities stay probabilities.
   bool keeps_range = false;
-  // Whether its input reaches its output beside its matrices of weights, as in a residual block.
+  // Whether its input also reaches its output around its weight matrices, as in a residual block.
   bool passes_input = false;
   // Whether it does nothing in eval mode.
   bool training_only = false;
@@ -118,14 +118,14 @@ struct Layer {
 
   // "Linear".
   std::string kind;
-  // Within its parent: "0", "shortcut".
+  // Its name within its parent: "0", "shortcut".
   std::string name;
-  // In the job, for errors: "top[2]".
+  // Its location in the job, for error messages: "top[2]".
   std::string place;
   // Its arguments, with those that were inferred or left at their defaults.
   Json arguments;
   Spec input;
-  // Of the model's weights, and whether its input is converted to that first.
+  // The dtype of the model's weights, and whether the layer's input is first converted to it.
   c10::ScalarType dtype = c10::kFloat;
   bool casts = false;
 

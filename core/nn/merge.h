@@ -1,4 +1,4 @@
-// How several tensors become one: the parties' cuts, or the outputs of parallel branches.
+// Merges several tensors into one: the parties' activations, or the outputs of parallel branches.
 #pragma once
 
 #include <cstdint>
@@ -28,10 +28,11 @@ inline std::string_view MergeName(MergeKind kind) {
   return kMerges[static_cast<size_t>(kind)].name;
 }
 
-// For the kinds without weights. `cuts` have one shape, apart from an `axis` of concatenation.
+// For the kinds without weights. The tensors in `cuts` must have the same shape, except along
+// `axis` when they are concatenated.
 at::Tensor Merge(MergeKind kind, std::span<const at::Tensor> cuts, int64_t axis = 1);
 
-// The gradient of each of the [N, width] `cuts`, given the gradient of what Merge made of them.
+// The gradient of each of the [N, width] tensors in `cuts`, given the gradient of Merge's result.
 std::vector<at::Tensor> MergeBackward(MergeKind kind, std::span<const at::Tensor> cuts,
                                       const at::Tensor& gradient);
 

@@ -1,11 +1,12 @@
 // A network with its weights, its optimizer's state and, for a top model, its loss.
 // Used by one thread at a time. Inputs may be on any device; results are on the model's own.
 //
-//   ABSL_ASSIGN_OR_RETURN(Model model, Model::Create({layers, {{kBatch, 10}}, optimizer, loss},
-//   Key(7))); ABSL_ASSIGN_OR_RETURN(Model::Step step, model.TrainStep({x}, labels, Key(7, 1)));
+//   ABSL_ASSIGN_OR_RETURN(Model model,
+//                         Model::Create({layers, {{kBatch, 10}}, optimizer, loss}, Key(7)));
+//   ABSL_ASSIGN_OR_RETURN(Model::Step step, model.TrainStep({x}, labels, Key(7, 1)));
 //
-// INVALID_ARGUMENT, from any call with an input: it does not fit the network, or its labels the
-// loss.
+// INVALID_ARGUMENT, from any call with an input: the input does not fit the network, or the labels
+// do not fit the loss.
 #pragma once
 
 #include <array>
@@ -33,11 +34,11 @@ struct ModelDefinition {
   Spec input;
   // Null: SGD at 0.01.
   Json optimizer;
-  // Null: a bottom model, which is trained by the errors that it is sent.
+  // Null: a bottom model, which is trained by the gradients that it receives.
   Json loss;
   Precision precision = kFloat32;
   Horizon horizon;
-  // What errors call the layers.
+  // The name of the list of layers in error messages.
   std::string place = "layers";
 
   absl::StatusOr<Network> Plan() const {
@@ -49,7 +50,7 @@ struct ModelDefinition {
 struct ModelState {
   // Parameters and buffers, under PyTorch's names: "0.weight".
   NamedTensors weights;
-  // What Updater::State gives. Empty: the optimizer starts afresh.
+  // The result of Updater::State. If empty, the optimizer starts afresh.
   NamedTensors optimizer;
   // What wrapped modules' serializers wrote, by layer.
   std::map<std::string, std::string> extra;
@@ -76,26 +77,29 @@ class Model {
   absl::StatusOr<Pass> Forward(const Value& x, const Key& key,
                                InputGradient wanted = InputGradient::kSkip);
 
-  // Forward, loss and backward. OUT_OF_RANGE: the loss is not finite, and nothing was gathered.
-  // FAILED_PRECONDITION, here and wherever there are labels: the model has no loss.
+  // Runs the forward pass, the loss and the backward pass, and accumulates the gradients.
+  // OUT_OF_RANGE: the loss is not finite, and no gradient was accumulated.
+  // FAILED_PRECONDITION, from every method that takes labels: the model has no loss.
   // `weights`, here and in MeanLoss, are as in Loss::Total.
   absl::StatusOr<Step> Backpropagate(const Value& x, const at::Tensor& labels, const Key& key,
                                      const at::Tensor& weights = {});
 
-  // Applies the gradients gathered since the last update, and clears them. Skips if overflowed().
+  // Applies the gradients accumulated since the last update, and clears them. Skips the update if
+  // overflowed().
   void Update() { UpdateTogether(std::array{this}); }
 
-  // The same for models that count as one: they are clipped by one norm, and all skip or none.
-  // `lr_scale` multiplies the learning rate of this update.
+  // Updates several models as one: their gradients are clipped by a joint norm, and either all skip
+  // the update or none does. `lr_scale` multiplies the learning rate of this update.
   static void UpdateTogether(std::span<Model* const> models, double lr_scale = 1);
 
-  // Drops the gathered gradients, and lowers the scale: an overflow happened, here or elsewhere.
+  // Drops the accumulated gradients and lowers the gradient scale, after an overflow in this model
+  // or in another.
   void SkipUpdate();
 
   // Backpropagate and Update. Adds the loss to the history.
   absl::StatusOr<Step> TrainStep(const Value& x, const at::Tensor& labels, const Key& key);
 
-  // These three are in eval mode, whatever the current one, and change nothing.
+  // These three run in eval mode, whatever the current mode, and do not change the model.
   absl::StatusOr<Value> Predict(const Value& x) const;
   absl::StatusOr<at::Tensor> RowLosses(const Value& x, const at::Tensor& labels) const;
   absl::StatusOr<Value> InputGradients(const Value& x, const at::Tensor& labels) const;
@@ -104,7 +108,7 @@ class Model {
   absl::StatusOr<double> MeanLoss(const at::Tensor& output, const at::Tensor& labels,
                                   const at::Tensor& weights = {}) const;
 
-  // They share memory with the model. Parameters leaves out the buffers.
+  // The tensors share memory with the model. Parameters leaves out the buffers.
   NamedTensors Weights() const;
   NamedTensors Parameters() const;
   ModelState State() const;
@@ -113,14 +117,14 @@ class Model {
   // shapes are not this model's, and no weight changed.
   absl::Status Restore(const ModelState& state);
 
-  // To assign, freeze or thaw. Null if there is no parameter of that name.
+  // For assigning, freezing or unfreezing a parameter. Null if none has that name.
   Variable* FindParameter(std::string_view name);
 
   Mode mode() const { return mode_; }
   void set_mode(Mode mode) { mode_ = mode; }
 
   NamedTensors gradients() const;
-  // In float16: whether a gradient gathered since the last update is not finite.
+  // In float16: whether a gradient accumulated since the last update is not finite.
   bool overflowed() const { return sums_->overflowed; }
   const std::vector<double>& loss_history() const { return loss_history_; }
 
@@ -138,7 +142,7 @@ class Model {
   Model(ModelDefinition definition, Network network, Optimizer optimizer, std::optional<Loss> loss,
         c10::Device device);
 
-  // `key` is null in eval mode, and `sums` where the weights' gradients are not wanted.
+  // `key` is null in eval mode. `sums` is null if the weights' gradients are not wanted.
   absl::StatusOr<Value> Run(const Value& x, const Key* key) const;
   absl::StatusOr<Pass> Record(const Value& x, const Key* key, InputGradient wanted,
                               std::shared_ptr<GradientSums> sums) const;
@@ -155,7 +159,7 @@ class Model {
   std::shared_ptr<const DenseChain> chain_;
   Mode mode_ = Mode::kTrain;
   std::vector<Variable> variables_;
-  // Each live pass shares it.
+  // Shared with every live Pass.
   std::shared_ptr<GradientSums> sums_;
   std::vector<double> loss_history_;
 };

@@ -47,7 +47,7 @@ absl::Status CheckTakes(const LayerKind& kind, const Spec& input) {
                  "add Unflatten, Flatten or Transpose.");
 }
 
-// PyTorch's layers can each choose these. Here the whole model does.
+// In PyTorch each layer can set these arguments. Here they are set for the whole model.
 void CheckPlacement(Fields& args, c10::ScalarType dtype) {
   args.Ignore({"inplace", "device"});
   if (!args.Has("dtype")) return;

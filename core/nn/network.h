@@ -12,11 +12,11 @@
 
 namespace cleave {
 
-// What decides the range of a network's outputs.
+// The end of a network, which determines the range of its outputs.
 struct Ending {
-  // The last layer that does more than move, pick or average values, or drop them out. Where
-  // branches are averaged or concatenated, it is the first's if all end alike. Null if there is
-  // none.
+  // The last layer that does more than move, pick or average values, or drop them out. If branches
+  // are averaged or concatenated and all end alike, this is the first branch's layer. Null if there
+  // is no such layer.
   const Layer* layer = nullptr;
   bool dropout_follows = false;
 
@@ -25,8 +25,8 @@ struct Ending {
 
 class Network {
  public:
-  // Each tensor of `input` has a kBatch, and floating-point ones are taken in `dtype`, which is
-  // that of the weights. `place` starts every error.
+  // Each tensor of `input` must have a kBatch axis. Floating-point inputs are converted to `dtype`,
+  // the dtype of the weights. `place` starts every error message.
   // INVALID_ARGUMENT: an unknown layer or key, sizes that do not chain, or too many weights.
   static absl::StatusOr<Network> Plan(const Json& layers, Spec input, const std::string& place,
                                       c10::ScalarType dtype = c10::kFloat);
@@ -41,7 +41,7 @@ class Network {
 
   Ending ending() const;
 
-  // The most values that the input or any layer has for one row.
+  // The largest number of values that one row has, in the input or at any layer.
   double WidestRow() const;
 
  private:

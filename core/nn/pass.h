@@ -12,13 +12,13 @@
 
 namespace cleave {
 
-// What a model's passes have found since its last update.
+// The gradients that a model's passes have accumulated since its last update.
 struct GradientSums {
   void Add(size_t variable, at::Tensor gradient);
 
   // In the order of the model's variables. Undefined where there is none.
   std::vector<at::Tensor> by_variable;
-  // The scaler's, for a model that has one. The sums are not scaled.
+  // The gradient scaler's factor, if the model has a scaler. The sums themselves are not scaled.
   std::optional<double> scale;
   bool overflowed = false;
 };
@@ -30,12 +30,12 @@ class Pass {
 
   Pass(Value output, GoBack go_back) : output_(std::move(output)), go_back_(std::move(go_back)) {}
 
-  // Goes back by autograd, from `output` to those of `input` and `variables` that take gradients.
-  // Those of the variables are added to `sums`.
+  // A pass whose backward runs autograd from `output` to the tensors of `input` and `variables`
+  // that require gradients. The variables' gradients are added to `sums`.
   static Pass Recorded(Value input, std::vector<at::Tensor> variables, Value output,
                        std::shared_ptr<GradientSums> sums);
 
-  // Padded sequences come as long as the longest, with zeros for padding.
+  // Sequences are padded with zeros to the length of the longest.
   const Value& output() const { return output_; }
 
   // `gradient` is laid out as output() is; an undefined tensor stands for zeros. Adds the weights'

@@ -11,7 +11,7 @@ PrecisionScope::PrecisionScope(const Precision& precision, c10::DeviceType devic
       former_dtype_(at::autocast::get_autocast_dtype(device)) {
   at::autocast::set_autocast_enabled(device, precision.computed != precision.stored);
   at::autocast::set_autocast_dtype(device, precision.computed);
-  // The cache would go on giving a weight's cast after the weight has been updated.
+  // Autocast's cache would keep returning a weight's old cast after the weight has been updated.
   at::autocast::set_autocast_cache_enabled(false);
 }
 

@@ -1,4 +1,4 @@
-// The numbers that a model computes with.
+// The floating-point precisions in which a model can store its weights and compute.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,12 @@ namespace cleave {
 
 struct Precision {
   std::string_view name;
-  // Of the weights, the optimizer's state, the inputs and the outputs.
+  // The dtype of the weights, the optimizer's state, the inputs and the outputs.
   c10::ScalarType stored;
-  // Of products of matrices and the like. Where the two differ, the precision is mixed.
+  // The dtype of matrix products and the like. If it differs from `stored`, the precision is mixed.
   c10::ScalarType computed;
 
-  // Whether small gradients would vanish unless they were scaled up on their way back.
+  // Whether gradients must be scaled up in the backward pass, so that small ones do not underflow.
   bool scales() const { return computed == c10::kHalf; }
 };
 
@@ -26,7 +26,7 @@ inline constexpr Precision kMixedBfloat16 = {"bfloat16", c10::kFloat, c10::kBFlo
 inline constexpr Precision kMixedFloat16 = {"float16", c10::kFloat, c10::kHalf};
 inline constexpr Precision kPrecisions[] = {kFloat32, kFloat64, kMixedBfloat16, kMixedFloat16};
 
-// While it lives, LibTorch's autocast on this thread is as `precision` needs it.
+// While this object lives, LibTorch's autocast on this thread is set up for `precision`.
 class PrecisionScope {
  public:
   PrecisionScope(const Precision& precision, c10::DeviceType device);

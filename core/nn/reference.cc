@@ -24,7 +24,8 @@ std::string ArgumentText(const Argument& argument, bool inferred) {
   return absl::StrCat("`", argument.key, "=", value, "`");
 }
 
-// `other` was read for another input, so where it differs, the argument follows from the input.
+// `other` was read for a different input. An argument that differs there is inferred from the
+// input.
 std::string ArgumentsText(const Usage& usage, const Usage& other) {
   std::vector<std::string> texts;
   for (const Argument& argument : usage.arguments) {
@@ -36,7 +37,8 @@ std::string ArgumentsText(const Usage& usage, const Usage& other) {
   return absl::StrJoin(texts, ", ");
 }
 
-// On inputs with `size` for every axis but the batch, which is at `batch_axis` where it may be.
+// Plans each kind on an input in which every axis but the batch has `size`. The batch is at
+// `batch_axis`, unless the kind needs it first.
 std::vector<Usage> LayerUsages(const LayerFamily& family, int64_t size, size_t batch_axis) {
   return UsagesOf(family.kinds, [=](const LayerKind& kind, Fields& args) {
     Shape shape(std::clamp<int64_t>(3, kind.takes.min_rank, kind.takes.max_rank), size);

@@ -5,7 +5,7 @@
 
 namespace cleave {
 
-// Markdown. It lists the layers that this program has registered too.
+// Markdown. It includes any layers that this program has registered.
 std::string ReferencePage();
 
 }  // namespace cleave

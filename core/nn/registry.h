@@ -13,19 +13,19 @@
 
 namespace cleave {
 
-// Where a layer is being planned.
+// The context in which a layer is planned.
 struct Site {
   Spec input;
   // Of the model's weights.
   c10::ScalarType dtype = c10::kFloat;
   // Under `trainable: false`.
   bool frozen = false;
-  // The 2 of Conv2d, from the kind's row.
+  // The number of spatial axes, such as 2 for Conv2d. Copied from LayerKind::dims.
   int64_t dims = 0;
 };
 
-// Reads all of a layer's arguments, which are PyTorch's, and notes mistakes in `args`. The input is
-// of a form that the kind takes, but any of its sizes may be kUnknown.
+// Reads all of a layer's arguments, which are PyTorch's, and records invalid ones in `args`. The
+// input has a form that the kind accepts, but any of its sizes may be kUnknown.
 using LayerFactory = std::function<Layer(Fields& args, const Site& site)>;
 
 // The inputs that a kind of layer takes.
@@ -35,7 +35,7 @@ struct Takes {
     kFloats,
     // One tensor of any dtype.
     kTensor,
-    // That, or a tuple.
+    // One tensor of any dtype, or a tuple.
     kAnything,
   };
 

@@ -1,4 +1,4 @@
-// A network as a table.
+// Summarises a network as a table of its layers.
 #pragma once
 
 #include <string>
@@ -9,14 +9,14 @@
 namespace cleave {
 
 struct SummaryRow {
-  // The start of its variables' names: "2.layers.0".
+  // The prefix of its variables' names: "2.layers.0".
   std::string name;
   // How many networks it is nested in, below the outermost.
   int64_t depth;
   const Layer* layer;
 };
 
-// Each layer, before those that it holds. They point into `network`.
+// One row for each layer, with a container before its children. The rows point into `network`.
 std::vector<SummaryRow> SummaryRows(const Network& network);
 
 // "1,234", or "?" for kUnknown.

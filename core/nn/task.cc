@@ -28,7 +28,7 @@ bool Suits(Task task, const Loss& loss, const Network& top) {
   return loss.input != LossInput::kValue || (GivesProbabilities(top) && !loss.link);
 }
 
-// Empty if `top` ends as the loss needs.
+// The layer that `top` must end in for this loss, or empty if nothing is missing.
 std::string_view MissingEnding(LossInput input, const Network& top) {
   if (input == LossInput::kProbability && !GivesProbabilities(top)) return "Sigmoid";
   const bool logarithms = EndsIn(top, {"LogSoftmax"});
@@ -45,7 +45,7 @@ std::string_view UsualLoss(Task task, const Network& top) {
   return GivesProbabilities(top) ? "BCELoss" : "BCEWithLogitsLoss";
 }
 
-// Endings whose scores would be wrong, or the same for every row.
+// Refuses last layers whose scores would be wrong, or the same for every row.
 absl::Status CheckEnding(Task task, const Network& top) {
   const Ending ending = top.ending();
   if (!c10::isFloatingType(top.output().dtype)) {
@@ -125,7 +125,7 @@ at::Tensor Scores(Task task, const Model& top, const at::Tensor& output) {
   if (link) values = link(values);
   const bool probabilities = !link && GivesProbabilities(top.network());
   if (task != Task::kRegression && values.size(1) > 1) {
-    // Sigmoids do not add up to 1 by themselves. The softmax of log-probabilities is those.
+    // Sigmoids do not add up to 1 by themselves. The softmax of their logarithms normalises them.
     values = (probabilities ? values.clamp_min(1e-30).log() : values).softmax(1);
     if (task == Task::kBinary) values = values.narrow(1, 1, 1);
   } else if (task != Task::kRegression && !probabilities) {

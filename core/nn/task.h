@@ -19,8 +19,8 @@ Json DefaultLoss(Task task, const Network& top);
 // classes, and is kUnknown until the table is read. Errors start with "loss" or "top".
 absl::Status CheckFit(Task task, const Network& top, const Loss& loss, int64_t classes);
 
-// The width of the one [N] or [N, width] tensor that a bottom or a top model must give; kUnknown
-// until it can be told.
+// The output width of a bottom or top model, which must give one [N] or [N, width] tensor. kUnknown
+// if the width cannot be inferred yet.
 absl::StatusOr<int64_t> OutputWidth(const Network& network);
 
 // Turns the output of `top`, which has a loss, into [N, 1] probabilities of the positive class

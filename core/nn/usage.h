@@ -1,4 +1,5 @@
-// The arguments of each row of a table, found by letting it read an empty dict.
+// Lists the arguments of each kind of layer, loss, optimizer and so on, for the reference page. It
+// finds them by letting the kind parse an empty dict.
 #pragma once
 
 #include <string>
@@ -26,7 +27,7 @@ std::vector<Usage> UsagesOf(const Table& table, const Read& read) {
   return usages;
 }
 
-// What the arguments came to, whatever their spelling and order, as an object.
+// The final values of the arguments as a JSON object, independent of their spelling and order.
 inline Json Settled(const Fields& args) {
   Json settled = Json::object();
   for (const Argument& argument : args.arguments()) {

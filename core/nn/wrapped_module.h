@@ -6,8 +6,8 @@
 //   });
 //
 // Its parameters and buffers become the model's, and are trained, saved and exported under their
-// own names. Its output's shape is found by running it on zeros. Whatever it draws from LibTorch's
-// global generator comes from the model's keys, for which wrapped modules run one at a time.
+// own names. Its output's shape is found by running it on zeros. Its draws from LibTorch's global
+// generator come from the model's keys. To make that possible, wrapped modules run one at a time.
 #pragma once
 
 #include <functional>
@@ -25,8 +25,9 @@ namespace cleave {
 
 struct WrappedModule {
   std::function<std::shared_ptr<torch::nn::Module>()> make;
-  // It must treat each row by itself. Given one tensor of padded sequences, it is called once for
-  // each length, without the padding; in a tuple, those come with their lengths.
+  // Must treat each row independently. If the input is one tensor of padded sequences, this is
+  // called once for each length, without the padding. In a tuple, sequences come padded, with their
+  // lengths.
   std::function<Value(torch::nn::Module&, const Value&)> forward;
   // Both or neither: a serializer, for state that is neither a parameter nor a buffer.
   std::function<std::string(const torch::nn::Module&)> save;

@@ -6,7 +6,7 @@
 namespace cleave {
 namespace {
 
-// The logarithm of the chance that a standard normal is above `x`. Far out, a lower bound.
+// The log-probability that a standard normal is above `x`. For a large `x`, a lower bound.
 double LogTail(double x) {
   if (x < 30) return std::log(std::erfc(x / std::numbers::sqrt2) / 2);
   return -x * x / 2 - std::log((x + 1 / x) * std::sqrt(2 * std::numbers::pi));

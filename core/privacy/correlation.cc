@@ -19,9 +19,10 @@ at::Tensor PieceGradient(Task task, const at::Tensor& cut, const at::Tensor& lab
   const at::Tensor products = x.mm(x.t());
   const at::Tensor squares = products.diagonal().unsqueeze(0);
   const at::Tensor distances = squares.add(squares.t()).sub_(products, 2).clamp_min_(0).sqrt_();
-  const at::Tensor gaps = labels.unsqueeze(0).sub(labels.unsqueeze(1)).abs_();
+  const at::Tensor label_distances = labels.unsqueeze(0).sub(labels.unsqueeze(1)).abs_();
   const at::Tensor a = DoublyCentred(distances);
-  const at::Tensor b = DoublyCentred(task == Task::kRegression ? gaps : gaps.sign());
+  const at::Tensor b =
+      DoublyCentred(task == Task::kRegression ? label_distances : label_distances.sign());
   const auto covariance = a.flatten().dot(b.flatten()).item<double>();
   const auto variance = a.flatten().dot(a.flatten()).item<double>();
   if (std::isnan(covariance) || covariance <= 0 || variance <= 0) return at::zeros_like(cut);

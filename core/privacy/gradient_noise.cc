@@ -9,12 +9,12 @@
 
 namespace cleave {
 
-at::Tensor WithGradientNoise(const at::Tensor& errors, double scale, const Key& key) {
-  const at::Tensor exact = errors.to(at::kCPU, at::kDouble);
+at::Tensor WithGradientNoise(const at::Tensor& gradients, double scale, const Key& key) {
+  const at::Tensor exact = gradients.to(at::kCPU, at::kDouble);
   const int64_t rows = exact.size(0);
-  // It has the same second moments as the errors, and no more rows than columns.
+  // `root` has the same second moments as the gradients, and no more rows than columns.
   const at::Tensor root = std::get<1>(at::linalg_qr(exact, "r"));
-  const at::Tensor draws = NormalRows(std::array{KeyedBy(key, errors)}, rows * root.size(0));
+  const at::Tensor draws = NormalRows(std::array{KeyedBy(key, gradients)}, rows * root.size(0));
   return exact.addmm(draws.view({rows, -1}), root, 1, scale / std::sqrt(rows)).to(at::kFloat);
 }
 

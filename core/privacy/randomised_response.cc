@@ -12,11 +12,11 @@ double KeptShare(double epsilon, size_t classes) {
   return std::expm1(epsilon) / (std::expm1(epsilon) + static_cast<double>(classes));
 }
 
-size_t RandomisedClass(const Key& key, size_t truth, size_t classes, double epsilon) {
+size_t RandomisedClass(const Key& key, size_t true_class, size_t classes, double epsilon) {
   // The class is drawn anew at each event of a Poisson process, which runs until the chance of no
   // event is the kept share.
   const double kept = KeptShare(epsilon, classes);
-  size_t answer = truth;
+  size_t answer = true_class;
   double chance = 1;
   for (uint64_t event = 0;; ++event) {
     std::array<uint64_t, 2> words;

@@ -1,24 +1,24 @@
 #pragma once
 
-// Labels with ε-differential privacy: a row keeps its class by some chance, and otherwise gets any
-// of the classes alike.
+// Randomised response, which gives labels ε-differential privacy. A row keeps its class with some
+// probability, and otherwise gets a class drawn uniformly from all classes.
 
 #include "core/base/key.h"
 #include "core/nn/losses/loss.h"
 
 namespace cleave {
 
-// That chance.
+// The probability that a row keeps its class without a new draw.
 double KeptShare(double epsilon, size_t classes);
 
-// A row's class, from 0. For one key, the answer at a lower ε is the answer at a higher one,
-// randomised again. So all of them together tell no more than that of the highest.
-size_t RandomisedClass(const Key& key, size_t truth, size_t classes, double epsilon);
+// A row's randomised class, counted from 0. For one key, the answer at a lower ε is the answer at a
+// higher ε, randomised again. So all answers together reveal no more than the one at the highest ε.
+size_t RandomisedClass(const Key& key, size_t true_class, size_t classes, double epsilon);
 
-// Takes the randomising out of a loss: on average over the draws, its value and its gradient are
+// Corrects a loss for randomised labels: on average over the draws, its value and gradient equal
 // those for the true labels. The model's scores therefore need no correction of their own.
 struct Correction {
-  // As Loss::Evaluate, with the gradient.
+  // Like Loss::Evaluate, but always computes the gradient.
   absl::StatusOr<LossValue> Evaluate(const Loss& loss, const at::Tensor& output,
                                      const at::Tensor& labels, const at::Tensor& weights) const;
 

@@ -25,7 +25,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// Turns each of the key's words into an element.
+// Turns each word of the key's random stream into an element.
 template <typename Word, typename Element, typename Convert>
 at::Tensor FromWords(const Key& key, at::IntArrayRef shape, const Convert& convert) {
   at::Tensor values = at::empty(shape, c10::CppTypeToScalarType<Element>::value);
@@ -72,7 +72,7 @@ class Draw {
     return status_;
   }
 
-  // For a discrete one, whose values lie between these.
+  // For a discrete distribution, whose values lie between the two bounds.
   absl::Status Ready(c10::ScalarType dtype, const at::Tensor& least, const at::Tensor& most) {
     const auto survives = [&](const at::Tensor& x) {
       return x.to(dtype).to(x.scalar_type()).eq(x);
@@ -95,7 +95,7 @@ at::Tensor Deliver(const at::Tensor& values, c10::ScalarType dtype) {
   return values.to(Widened(dtype)).to(CurrentDevice());
 }
 
-// Rounds to `dtype`, then steps back the values that rounding took out of `low` to `high`.
+// Rounds to `dtype`, then moves any value that rounding took outside `low` to `high` back inside.
 at::Tensor RoundWithin(const at::Tensor& values, const at::Tensor& low, const at::Tensor& high,
                        c10::ScalarType dtype) {
   at::Tensor rounded = values.to(dtype);
@@ -105,7 +105,7 @@ at::Tensor RoundWithin(const at::Tensor& values, const at::Tensor& low, const at
       .where(rounded.to(at::kDouble).lt(low), rounded);
 }
 
-// Draws for a small alpha underflow, so they are made from those for alpha + 1, as logarithms.
+// Draws for a small alpha underflow, so they are derived from draws for alpha + 1, as logarithms.
 at::Tensor LogGammaDraws(const Key& key, const at::Tensor& alpha) {
   const at::Tensor larger = at::_standard_gamma(alpha.add(1), GeneratorOf(key.Fold("gamma")));
   return larger.log().add(UnitDraws(key, alpha.sizes()).log().div(alpha));

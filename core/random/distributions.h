@@ -37,13 +37,13 @@ absl::StatusOr<at::Tensor> Normal(const Key& key, at::IntArrayRef shape, const P
                                   const Parameter& deviation = 1,
                                   c10::ScalarType dtype = at::kFloat);
 
-// That normal, given that it is within two deviations of the mean, even once rounded to `dtype`.
+// Normal, truncated to two standard deviations around the mean, even after rounding to `dtype`.
 absl::StatusOr<at::Tensor> TruncatedNormal(const Key& key, at::IntArrayRef shape,
                                            const Parameter& mean = 0,
                                            const Parameter& deviation = 1,
                                            c10::ScalarType dtype = at::kFloat);
 
-// With a scale of 1.
+// The gamma distribution with a scale of 1.
 absl::StatusOr<at::Tensor> Gamma(const Key& key, at::IntArrayRef shape, const Parameter& alpha,
                                  c10::ScalarType dtype = at::kFloat);
 
@@ -67,8 +67,8 @@ at::Tensor NormalRows(std::span<const Key> keys, int64_t width);
 // A bool tensor in which each element is false with probability `rate`.
 at::Tensor KeepMask(const Key& key, at::IntArrayRef shape, double rate, c10::Device device);
 
-// `x` with each element zeroed with probability `rate`, and the rest divided by 1 - `rate`. An axis
-// of size 1 in `noise_shape` shares its draws, and one of kUnknown has x's size.
+// `x` with each element zeroed with probability `rate`, and the rest divided by 1 - `rate`. The
+// mask is shared along any axis of size 1 in `noise_shape`. There, kUnknown stands for x's size.
 absl::StatusOr<at::Tensor> Dropout(const Key& key, const at::Tensor& x, double rate,
                                    at::IntArrayRef noise_shape = {});
 

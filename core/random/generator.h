@@ -1,4 +1,4 @@
-// LibTorch's own generators, driven by a key, for code that cannot take its draws from one.
+// Seeds LibTorch's own generators from a Key, for code that cannot draw from a Key directly.
 #pragma once
 
 #include <mutex>
@@ -11,11 +11,11 @@
 
 namespace cleave {
 
-// A CPU generator whose whole state comes from `key`. Seeding would use only 32 bits of it.
+// A CPU generator whose whole state comes from `key`. Ordinary seeding would use only 32 bits.
 at::Generator GeneratorOf(const Key& key);
 
-// While it lives, LibTorch's global generators of the CPU and of `device` draw from `key`. Then
-// they are as they were. Other threads that borrow them wait.
+// While this object lives, LibTorch's global generators for the CPU and for `device` draw from
+// `key`. The destructor restores their state. Other threads that want to borrow them wait.
 class BorrowedGenerators {
  public:
   BorrowedGenerators(const Key& key, c10::Device device);

@@ -3,9 +3,9 @@
 
 namespace cleave {
 
-// From now on, a CPU tensor that cannot be allocated throws std::bad_alloc, which Guard reports as
-// Cause::kOutOfMemory. LibTorch itself throws the same type for that as for any other failure.
-// Call it once, before other threads make tensors.
+// After this call, a failed allocation of a CPU tensor throws std::bad_alloc, which Guard reports
+// as Cause::kOutOfMemory. By default LibTorch throws the same type as for any other failure. Call
+// it once, before other threads make tensors.
 void ThrowBadAllocForTensors();
 
 }  // namespace cleave

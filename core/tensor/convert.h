@@ -1,4 +1,4 @@
-// Tensors from the host's values, and back. A new tensor is a copy, on CurrentDevice().
+// Converts between C++ or JSON values and tensors. A new tensor is a copy, on CurrentDevice().
 #pragma once
 
 #include <optional>
@@ -30,7 +30,7 @@ absl::StatusOr<at::Tensor> FromBuffer(std::span<const T> values, at::IntArrayRef
   return FromBuffer(std::as_bytes(values), c10::CppTypeToScalarType<T>::value, shape);
 }
 
-// Gradients flow through it. INVALID_ARGUMENT: there is no such dtype.
+// Converts `tensor` to `dtype`, differentiably. INVALID_ARGUMENT: there is no such dtype.
 absl::StatusOr<at::Tensor> Cast(const at::Tensor& tensor, std::string_view dtype);
 
 // The elements as T, in row-major order.

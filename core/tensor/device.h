@@ -1,4 +1,4 @@
-// Where tensors are made and models compute.
+// Selects the device on which tensors are made and models compute.
 #pragma once
 
 #include <string_view>
@@ -8,12 +8,12 @@
 
 namespace cleave {
 
-// From cpu, cuda, cuda:N, gpu, gpu:N, mps or auto, in any letter case. `auto` is the first of
+// `name` is cpu, cuda, cuda:N, gpu, gpu:N, mps or auto, in any letter case. `auto` is the first of
 // cuda:0, mps and cpu that is present.
-// INVALID_ARGUMENT: it is none of those. NOT_FOUND: this build or this machine lacks the device.
+// INVALID_ARGUMENT: any other name. NOT_FOUND: this build or this machine lacks the device.
 absl::StatusOr<c10::Device> FindDevice(std::string_view name);
 
-// The device of this thread's innermost scope, or else the CPU.
+// The device of this thread's innermost DeviceScope, or else the CPU.
 c10::Device CurrentDevice();
 
 class DeviceScope {

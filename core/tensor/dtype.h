@@ -1,4 +1,4 @@
-// Element types by name.
+// Converts between tensor element types and their names.
 #pragma once
 
 #include <string_view>
@@ -13,7 +13,7 @@ namespace cleave {
 absl::StatusOr<c10::ScalarType> DtypeFromName(std::string_view name);
 std::string_view DtypeName(c10::ScalarType dtype);
 
-// The dtype that values of `dtype` are held in.
+// The dtype in which tensors hold values of `dtype`: a wider one for uint16 and uint32.
 c10::ScalarType Widened(c10::ScalarType dtype);
 
 // The codes of the safetensors format: "F32", "I64", "BOOL"... These do not widen.

@@ -60,7 +60,7 @@ CLEAVE_VECTORIZED void SumColumns(std::span<const float> matrix, std::span<float
   }
 }
 
-// Not std::max, so that a NaN stays one.
+// Avoids std::max, so that a NaN stays a NaN.
 CLEAVE_VECTORIZED void Rectify(std::span<float> values) {
   for (float& value : values) value = value < 0 ? 0 : value;
 }

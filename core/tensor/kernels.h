@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-// Compiles a function for each width of vector, and has the loader pick one.
+// Compiles a function once for each SIMD width. The dynamic loader picks one for the processor.
 #if defined(__x86_64__) && !defined(__clang__)
 #define CLEAVE_VECTORIZED [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
 #else
@@ -30,11 +30,11 @@ void RectifyBackward(std::span<const float> gradient, const float* output, float
 bool AllFinite(std::span<const float> values);
 
 struct AdamStep {
-  // One less each beta.
+  // 1 - beta1 and 1 - beta2.
   float rate1;
   float rate2;
   float eps;
-  // The learning rate, and what the root of `square` is multiplied by, both corrected for bias.
+  // The learning rate, and the factor for the square root of `square`. Both are bias-corrected.
   float lr;
   float root_scale;
 };

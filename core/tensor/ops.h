@@ -1,5 +1,5 @@
-// Array operations and control flow, after those of Keras's backends. None changes its arguments,
-// and gradients flow through all but StopGradient. INVALID_ARGUMENT: an index or a shape is wrong.
+// Array operations and control flow, modelled on Keras's backends. None changes its arguments, and
+// gradients flow through all but StopGradient. INVALID_ARGUMENT: an index or a shape is wrong.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@ using Tensors = std::vector<at::Tensor>;
 absl::StatusOr<at::Tensor> Scatter(const at::Tensor& indices, const at::Tensor& values,
                                    at::IntArrayRef shape);
 
-// `x` with those slices replaced. Which of several updates to one slice stays is not defined.
+// `x` with the slices at `indices` replaced. If a slice is given twice, either update may win.
 absl::StatusOr<at::Tensor> ScatterUpdate(const at::Tensor& x, const at::Tensor& indices,
                                          const at::Tensor& updates);
 
@@ -36,7 +36,7 @@ absl::StatusOr<Tensors> Unstack(const at::Tensor& x, int64_t axis = 0);
 
 inline at::Tensor StopGradient(const at::Tensor& x) { return x.detach(); }
 
-// Calls only the branch that the one value of `condition` picks.
+// Calls only the branch that `condition`, a tensor of one value, selects.
 template <typename Then, typename Else>
 auto Cond(const at::Tensor& condition, const Then& then, const Else& otherwise) {
   return condition.is_nonzero() ? then() : otherwise();
@@ -65,17 +65,18 @@ State ForiLoop(int64_t lower, int64_t upper, const Body& body, State state) {
 absl::StatusOr<at::Tensor> VectorizedMap(const std::function<at::Tensor(const Tensors&)>& function,
                                          const Tensors& elements);
 
-// The gradient of each of `leaves`, given those of `outputs`. It is undefined for a leaf that takes
-// none, or that no output depends on.
+// The gradient of each of `leaves`, given the `gradients` of `outputs`. It is an undefined tensor
+// for a leaf that does not require a gradient, or that no output depends on.
 Tensors Differentiate(const Tensors& outputs, const Tensors& gradients, const Tensors& leaves);
 
 struct WithGradient {
   Tensors outputs;
-  // From the outputs' gradients to the inputs'. An undefined tensor stands for zeros.
+  // Maps the outputs' gradients to the inputs' gradients. An undefined tensor stands for zeros.
   std::function<Tensors(const Tensors&)> backward;
 };
 
-// The outputs of `function`, whose gradient is the one that it returns beside them.
+// Returns the outputs of `function`. Autograd differentiates them with the `backward` that
+// `function` returns.
 Tensors CustomGradient(const std::function<WithGradient(const Tensors&)>& function,
                        const Tensors& inputs);
 

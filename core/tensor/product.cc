@@ -13,9 +13,9 @@ namespace {
 // A tile of the right matrix stays in the processor's cache while the left one passes over it.
 constexpr int64_t kTileColumns = 64;
 constexpr int64_t kTileDepth = 512;
-// Each shape gets a kernel of its own, so this bounds their number.
+// Each shape gets a kernel of its own, so this bounds the number of kernels.
 constexpr int64_t kRowsAtOnce = 256;
-// Multiplications that are worth waking another thread for.
+// The number of multiplications that makes it worth waking another thread.
 constexpr int64_t kThreadsShare = 1 << 23;
 
 struct Factors {

@@ -1,6 +1,6 @@
-// Products of plain matrices, on the oneDNN kernels within LibTorch. Those are chosen by
-// instruction set. MKL, which at::mm calls, chooses by vendor, and leaves AVX-512 unused on AMD's
-// processors.
+// Multiplies plain (float32, contiguous, CPU) matrices with the oneDNN kernels in LibTorch. oneDNN
+// chooses its kernels by instruction set. MKL, which at::mm calls, chooses by vendor, and leaves
+// AVX-512 unused on AMD's processors.
 #pragma once
 
 #include "core/tensor/tensor.h"
@@ -9,8 +9,8 @@ namespace cleave {
 
 enum class Transposed : uint8_t { kNeither, kLeft, kRight };
 
-// Neither matrix is empty. A large product uses the calling thread's compute threads, and gives the
-// same bits with any number of them.
+// Neither matrix may be empty. A large product uses the calling thread's compute threads, and its
+// result is bit-identical for any number of threads.
 at::Tensor Product(const at::Tensor& left, const at::Tensor& right, Transposed transposed);
 
 }  // namespace cleave

@@ -32,7 +32,7 @@ std::string ShapeText(at::IntArrayRef shape);
 // The product of the known dimensions. It is a double so that it cannot overflow.
 double KnownElements(at::IntArrayRef shape);
 
-// Whether kernels.h can work on it: it is float32, contiguous and on the CPU.
+// A tensor is "plain" if it is float32, contiguous and on the CPU, as kernels.h requires.
 bool IsPlain(const at::Tensor& tensor);
 
 // The tensor itself if it is plain, and else a plain copy.
@@ -43,7 +43,7 @@ inline std::span<float> PlainValues(const at::Tensor& tensor) {
   return {tensor.data_ptr<float>(), static_cast<size_t>(tensor.numel())};
 }
 
-// A plain tensor whose values are yet to be set.
+// An uninitialized plain tensor.
 at::Tensor EmptyPlain(at::IntArrayRef shape);
 
 // False if `tensor` holds a NaN or an infinity, and perhaps if the sum of its values overflows.
@@ -56,8 +56,8 @@ at::Tensor IndexTensor(at::IntArrayRef values);
 // only at the same count.
 void UseComputeThreads(int count);
 
-// Has the calling thread, and those that it starts, take numbers below 1e-38 as 0. Processors are
-// many times slower on them, and an optimizer's state decays into them.
+// Makes the calling thread, and threads that it starts, treat numbers below 1e-38 as 0. Processors
+// are many times slower on such denormals, and an optimizer's state decays into them.
 void FlushDenormals();
 
 }  // namespace cleave

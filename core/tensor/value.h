@@ -1,5 +1,5 @@
-// What goes into a network and comes out of it, and the same without data.
-// Each is one tensor, or a tuple of `items`, which have `names` or else go by position.
+// A Value is a network's input or output. A Spec describes a Value's shape and dtype, without data.
+// Each is either one tensor or a tuple of `items`, identified by `names` or else by position.
 #pragma once
 
 #include <functional>
@@ -25,7 +25,7 @@ struct Spec {
 
 struct Value {
   at::Tensor tensor;
-  // For padded sequences: the [N] numbers of real steps. Left out, no row is padded.
+  // For padded sequences: the [N] numbers of real steps. If undefined, no row is padded.
   at::Tensor lengths;
   std::vector<Value> items;
   std::vector<std::string> names;
@@ -43,10 +43,10 @@ std::vector<Tree*> Leaves(Tree& tree) {
   return leaves;
 }
 
-// "[N, 16]", "[N, T] int64", "(image: [N, 1, 8, 8], age: [N, 1])". float32 goes without saying.
+// "[N, 16]", "[N, T] int64", "(image: [N, 1, 8, 8], age: [N, 1])". float32 is not shown.
 std::string SpecText(const Spec& spec);
 
-// The known values of one row, over all tensors.
+// The number of values in one row, over all tensors, counting only the known sizes.
 double RowElements(const Spec& spec);
 
 // Whether a size is kUnknown.
@@ -55,9 +55,9 @@ bool HasUnknown(const Spec& spec);
 // `spec` with `steps` in place of kSteps.
 Spec WithSteps(Spec spec, int64_t steps);
 
-// `value` as a network of input `spec` needs it: items in the spec's order, tensors in its dtypes
-// and on `device`, and sequences with int64 lengths on the CPU, cut to the longest and padded with
-// zeros. Gradients flow through it. INVALID_ARGUMENT: it does not fit the spec.
+// Converts `value` for a network whose input is `spec`. Items are put in the spec's order, and
+// tensors in its dtypes and on `device`. Sequences get int64 lengths on the CPU, are trimmed to the
+// longest, and are padded with zeros. Differentiable. INVALID_ARGUMENT: `value` does not fit.
 absl::StatusOr<Value> Conform(const Value& value, const Spec& spec, c10::Device device);
 
 // Sets the padding of the sequences `x`, whose planned shape is `shape`, to zero.

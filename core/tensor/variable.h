@@ -12,14 +12,14 @@ class Variable {
   // Takes a copy. Only floating-point values can be trainable.
   explicit Variable(const at::Tensor& value, bool trainable = true);
 
-  // It takes gradients if the variable is trainable.
+  // Requires gradients if the variable is trainable.
   const at::Tensor& value() const { return value_; }
 
   bool trainable() const { return value_.requires_grad(); }
   void set_trainable(bool trainable);
 
-  // Copies `value`, in this variable's dtype. What value() gave before keeps the old values, so a
-  // pass that used them can still go backward. INVALID_ARGUMENT: the shape differs.
+  // Copies `value`, in this variable's dtype. Tensors from earlier calls of value() keep the old
+  // values, so a pass that used them can still go backward. INVALID_ARGUMENT: the shape differs.
   absl::Status Assign(const at::Tensor& value);
 
  private:

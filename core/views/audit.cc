@@ -16,7 +16,7 @@ std::string AuditText(std::span<const AuditEntry> entries) {
     lines.push_back({entry.time, owner ? "(owner)" : entry.who, entry.action, entry.dataset,
                      entry.job, entry.decision, owner ? "" : WithCommas(entry.rows),
                      owner ? "" : WithCommas(entry.bytes),
-                     // A peer's words must not pass for another entry.
+                     // A newline in a peer's text must not be able to fake another entry.
                      absl::StrReplaceAll(entry.detail, {{"\n", " "}})});
   }
   return Aligned(lines);

@@ -1,4 +1,4 @@
-// The audit log, for people and for programs.
+// Formats the audit log as text and JSON.
 #pragma once
 
 #include <span>

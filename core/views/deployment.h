@@ -1,4 +1,4 @@
-// Where an alias points, for people and for programs.
+// Formats a deployment (the model and datasets behind an alias) as text and JSON.
 #pragma once
 
 #include <string>

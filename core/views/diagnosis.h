@@ -1,4 +1,4 @@
-// What `doctor` found about a peer, for people and for programs.
+// Formats what `doctor` found about a peer, as text and JSON.
 #pragma once
 
 #include <string>

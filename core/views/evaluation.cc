@@ -26,7 +26,7 @@ std::string DecilesText(const v1::EvaluateResponse& found) {
   return Aligned(lines);
 }
 
-// By the limits that credit scoring uses.
+// Uses the PSI thresholds that are usual in credit scoring.
 std::string_view DriftWord(double drift) {
   if (drift < 0.1) return "little";
   return drift < 0.25 ? "moderate" : "large";

@@ -1,4 +1,4 @@
-// The result of `evaluate`, for people and for programs.
+// Formats the result of `evaluate` as text and JSON.
 #pragma once
 
 #include <string>

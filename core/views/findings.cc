@@ -39,7 +39,7 @@ std::string FoldsText(const v1::Findings& findings) {
   for (int i = 0; i < means.size(); ++i) {
     parts[i] = absl::StrCat(MetricText(means[i]), " (", FigureText(deviations[i].value()), ")");
   }
-  return absl::StrCat("Mean (and deviation) of ", findings.folds_size(),
+  return absl::StrCat("Mean (and standard deviation) of ", findings.folds_size(),
                       " folds: ", absl::StrJoin(parts, ", "));
 }
 

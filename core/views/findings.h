@@ -1,4 +1,4 @@
-// How good a model is, for people and for programs.
+// Formats a model's metrics and other evaluation results as text and JSON.
 
 #pragma once
 
@@ -18,7 +18,7 @@ inline std::vector<std::string> Strings(const StringList& list) {
   return {list.begin(), list.end()};
 }
 
-// With four decimals, or in scientific notation if those would hide it.
+// Four decimals, or scientific notation for a very small or very large number.
 std::string FigureText(double figure);
 
 // "auc 0.8412", and "auc 0.8412, ks 0.5530".
@@ -36,7 +36,7 @@ Json ConfusionJson(const Confusion& confusion);
 // A finished job's validation metrics, best epoch, folds and comparison; empty if it has none.
 std::string ResultsText(const v1::Job& job);
 
-// Adds those to the job's `json`.
+// Adds the same results to the job's `json`.
 void AddResults(const v1::Job& job, Json& json);
 
 }  // namespace cleave

@@ -23,13 +23,13 @@ std::string GrantText(const Grant& grant) {
     add(true,
         (grant.ExpiredAt(absl::Now()) ? "Expired: " : "Expires: ") + TimeText(*grant.expires));
   add(grant.min_overlap > 0, "Smallest overlap: " + WithCommas(grant.min_overlap));
-  add(grant.max_cut > 0, "Widest cut: " + WithCommas(grant.max_cut));
+  add(grant.max_cut > 0, "Widest cut layer: " + WithCommas(grant.max_cut));
   add(grant.max_parameters > 0, "Most parameters: " + WithCommas(grant.max_parameters));
   add(grant.max_rate > 0, "Most ids scored a second: " + WithCommas(grant.max_rate));
   add(!grant.bottom.is_null(), "With the owner's bottom model");
   add(!grant.optimizer.is_null(), "With the owner's optimizer");
   add(grant.approval, "Each job needs approval");
-  add(grant.allow_exposure, "A bottom model may hand the columns over");
+  add(grant.allow_exposure, "A bottom model may expose the columns");
   return text;
 }
 

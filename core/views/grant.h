@@ -1,4 +1,4 @@
-// A grant, for its owner.
+// Formats a grant for the dataset's owner, as text and JSON.
 #pragma once
 
 #include <string>

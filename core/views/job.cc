@@ -178,7 +178,7 @@ Json JobJson(const v1::Job& job) {
 absl::Status FailureOf(const v1::Job& job) {
   if (job.state() == v1::JOB_STATE_PAUSED) {
     return Error(absl::StatusCode::kAborted, job.id(), " is paused: ", job.hold().reason(),
-                 "\nTo go on, run at ", job.leader(), ": cleave -C DIR resume ",
+                 "\nTo resume, run at ", job.leader(), ": cleave -C DIR resume ",
                  ShellWord(job.id()));
   }
   if (!job.has_failure()) return absl::OkStatus();

@@ -1,4 +1,4 @@
-// A job's record, for people and for programs.
+// Formats a job's record as text and JSON.
 #pragma once
 
 #include <span>
@@ -12,10 +12,10 @@
 
 namespace cleave {
 
-// Why the job is not going on; empty if it is.
+// Why the job is queued, paused or waiting. Empty if it is none of these.
 std::string HoldText(const v1::Job& job);
 
-// What the job learns from, a line each: this party's features, and the classes.
+// One line for this party's features, and one for the label's classes.
 std::string InputsText(const v1::Job& job);
 
 // The overlap and any split, a line each.
@@ -27,7 +27,7 @@ std::string JobText(const v1::Job& job);
 // What `status --json` prints, and metrics.json holds.
 Json JobJson(const v1::Job& job);
 
-// OK if the job is done or going on; else what it failed with, or why it is paused.
+// OK if the job is done or still active. Otherwise its failure, or the reason why it is paused.
 absl::Status FailureOf(const v1::Job& job);
 
 // What `jobs` prints, as a table and as JSON.

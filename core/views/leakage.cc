@@ -30,10 +30,10 @@ std::string LabelFigure(const v1::Leakage& leakage, double value) {
 std::string LabelSentence(const v1::Leakage& leakage, const v1::LabelLeak& leak) {
   const std::string figure = LabelFigure(leakage, leak.value());
   if (leak.source() == "cuts") {
-    return absl::StrCat("With a few known labels, the cuts of ", leak.party(), " show the others ",
-                        figure, ".");
+    return absl::StrCat("Given a few known labels, the activations of ", leak.party(),
+                        " reveal the other labels ", figure, ".");
   }
-  return absl::StrCat("The errors sent to ", leak.party(), " show the labels ", figure,
+  return absl::StrCat("The gradients sent to ", leak.party(), " reveal the labels ", figure,
                       ", by their ", leak.test(),
                       leak.over() == "step" ? " in one step." : " over all epochs.");
 }
@@ -49,7 +49,7 @@ std::map<std::string, std::vector<const v1::ColumnLeak*>> ColumnsByParty(
 std::string RebuiltText(const std::string& party, std::span<const v1::ColumnLeak* const> columns) {
   const auto rebuilt = std::ranges::count_if(columns, [](auto* leak) { return leak->r2() >= 0.5; });
   return absl::StrCat(rebuilt, " of ", party, "'s ", Counted(std::ssize(columns), "column"),
-                      " can be mostly rebuilt from its cuts");
+                      " can be mostly rebuilt from its activations");
 }
 
 std::string ColumnSentence(const std::string& party,
@@ -64,9 +64,8 @@ std::string ColumnSentence(const std::string& party,
 
 std::string BudgetSentence(const v1::CutBudget& budget) {
   return absl::StrFormat(
-      "A row's own cuts at %s have ε = %.3g at δ = %g, over %s, and ε = %.3g with its earlier "
-      "noisy "
-      "jobs. That does not cover the row's effect on weights or preprocessing.",
+      "A row's own activations at %s have ε = %.3g at δ = %g, over %s, and ε = %.3g with its "
+      "earlier noisy jobs. That does not cover the row's effect on weights or preprocessing.",
       budget.party(), budget.epsilon(), budget.delta(), Counted(budget.releases(), "release"),
       budget.total_epsilon());
 }
@@ -104,19 +103,19 @@ std::string LeakageLine(const v1::Job& job) {
   const v1::Leakage& leakage = job.leakage();
   std::vector<std::string> found;
   if (leakage.has_labels_from_errors()) {
-    found.push_back("the errors show the labels " +
+    found.push_back("the gradients reveal the labels " +
                     LabelFigure(leakage, leakage.labels_from_errors()));
   }
   for (const auto& [party, columns] : ColumnsByParty(leakage)) {
     found.push_back(RebuiltText(party, columns));
   }
-  if (found.empty()) found.emplace_back("the audit had too few rows to tell");
+  if (found.empty()) found.emplace_back("the leakage test had too few rows to tell");
   return absl::StrCat("Leaked: ", absl::StrJoin(found, "; "), ".");
 }
 
 std::vector<std::string> LeakageSentences(const v1::Job& job) {
   const v1::Leakage& leakage = job.leakage();
-  // The worst test of each source and party, with errors first.
+  // The worst test of each source and party, with gradients first.
   std::map<std::pair<bool, std::string>, const v1::LabelLeak*> worst;
   for (const v1::LabelLeak& leak : leakage.labels()) {
     const v1::LabelLeak*& own = worst[{leak.source() == "cuts", leak.party()}];
@@ -130,7 +129,7 @@ std::vector<std::string> LeakageSentences(const v1::Job& job) {
   }
   if (job.has_leakage()) {
     sentences.emplace_back(sentences.empty()
-                               ? "The audit had too few rows to tell."
+                               ? "The leakage test had too few rows to tell."
                                : "A low figure is evidence against these methods, not proof.");
   }
   for (const v1::CutBudget& budget : job.cut_budgets()) sentences.push_back(BudgetSentence(budget));

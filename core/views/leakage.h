@@ -1,4 +1,4 @@
-// What a job leaked, for people and for programs.
+// Formats the results of a job's leakage test, and its privacy budgets, as text and JSON.
 #pragma once
 
 #include <string>
@@ -9,13 +9,13 @@
 
 namespace cleave {
 
-// One line on the worst of it. Empty if nothing crossed.
+// One line on the worst leaks. Empty if the job has no leakage results, as when nothing was sent.
 std::string LeakageLine(const v1::Job& job);
 
-// A sentence for each finding, and for each budget.
+// A sentence for each finding, and for each differential-privacy budget.
 std::vector<std::string> LeakageSentences(const v1::Job& job);
 
-// Adds those that the job has of `cautions`, `leakage` and `cut_privacy`.
+// Adds the keys `cautions`, `leakage` and `cut_privacy`, each only if the job has data for it.
 void AddLeakage(const v1::Job& job, Json& json);
 
 // Adds a partner's findings to the leader's record, for someone who owns both.

@@ -1,4 +1,4 @@
-// What a peer has granted to this party, for people and for programs.
+// Formats what a peer has granted to this party, as text and JSON.
 #pragma once
 
 #include <string>

@@ -38,7 +38,8 @@ TableProfile TableProfile::Of(const Dataset& dataset) {
 std::string ProfileText(const Dataset& dataset, const TableProfile& profile) {
   const auto& [repeats, columns, notes] = profile;
   const Table& table = dataset.table();
-  std::vector<std::vector<std::string>> lines = {{"COLUMN", "TYPE", "GAPS", "DISTINCT", "VALUES"}};
+  std::vector<std::vector<std::string>> lines = {
+      {"COLUMN", "TYPE", "MISSING", "DISTINCT", "VALUES"}};
   for (const ColumnProfile& column : columns) {
     lines.push_back({column.name, std::string(TypeName(column.type)), WithCommas(column.gaps),
                      WithCommas(column.distinct), ValuesText(column)});

@@ -1,4 +1,4 @@
-// The profile of a table, for people and for programs.
+// Profiles a table's columns and ids, and formats the profile as text and JSON.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ namespace cleave {
 struct TableProfile {
   static TableProfile Of(const Dataset& dataset);
 
-  // The rows beyond the first of each id.
+  // The number of rows that repeat the id of an earlier row.
   int64_t repeats = 0;
   std::vector<ColumnProfile> columns;
   std::vector<std::string> notes;

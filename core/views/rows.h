@@ -1,4 +1,4 @@
-// What became of a table's rows, for people and for programs.
+// Formats how many of a table's rows were matched, left out and split, as text and JSON.
 
 #pragma once
 
@@ -9,13 +9,13 @@
 
 namespace cleave {
 
-// The rows in use and the others, a line each.
+// One line for the rows in use, and one for the rows that are not used.
 std::string OverlapText(const v1::Rows& rows);
 
-// The rows that were read, those not in use by their reason, and the partners' shares.
+// Counts of the rows read, of the unused rows by reason, and of the ids shared with each partner.
 Json OverlapJson(const v1::Rows& rows);
 
-// The rows in use, and on each side of the split.
+// How many of the rows in use are in each part of the split.
 std::string SplitText(const v1::Rows& rows);
 Json SplitJson(const v1::Rows& rows);
 

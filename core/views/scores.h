@@ -1,4 +1,4 @@
-// Live scores, for programs. predictions_csv.h has them as a table.
+// Formats live scores as JSON. predictions_csv.h formats predictions as CSV.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace cleave {
 
-// As commands and metrics show it: "ok".
+// The name of `status` in commands and metrics, such as "ok".
 std::string StatusName(v1::RowStatus status);
 
 Json ScoresJson(const v1::ScoreResponse& response);

@@ -22,7 +22,7 @@ OPTIONS = [
 
 
 class CleaveError(Exception):
-    """`code` is gRPC's name for it. INVALID_ARGUMENT and NOT_FOUND are the caller's mistakes."""
+    """`code` is a gRPC status name. INVALID_ARGUMENT and NOT_FOUND are the caller's mistakes."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -31,7 +31,7 @@ class CleaveError(Exception):
 
 class Connection:
     def __init__(self, channel: grpc.Channel, absence: str) -> None:
-        """`absence` is what to say when the daemon cannot be reached."""
+        """`absence` is the error message for when the daemon cannot be reached."""
         self.channel, self.absence = channel, absence
 
     @classmethod

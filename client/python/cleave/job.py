@@ -31,7 +31,7 @@ class Job:
         return self._connection.call("GetJob", request, admin_pb2.GetJobResponse).job
 
     def follow(self) -> Iterator[job_pb2.Job]:
-        """The job, a few times a second, until it ends or pauses. Each has only its new epochs."""
+        """Yields the job a few times a second, with only new epochs, until it ends or pauses."""
         request = admin_pb2.WatchJobRequest(job_id=self.id)
         seen = None
         while True:
@@ -50,7 +50,7 @@ class Job:
                 self._connection.await_daemon(RESTART_SECONDS)
 
     def wait(self, *, quiet: bool = False) -> Self:
-        """Prints each epoch and note to stderr. Raises CleaveError unless the job gets done."""
+        """Prints each epoch and note to stderr. Raises CleaveError unless the job succeeds."""
         said: set[str] = set()
         for job in self.follow():
             lines = [*job.cautions, *job.notes, job.timing.advice, job.hold.reason]
@@ -67,7 +67,7 @@ class Job:
         return self
 
     def metrics(self) -> dict[str, float]:
-        """The finished model on the validation rows. Only the leader knows them."""
+        """The finished model's validation metrics. Only the leader knows them."""
         return {metric.name: metric.value for metric in self.status().validation}
 
     def epochs(self) -> pd.DataFrame:
@@ -90,7 +90,7 @@ class Job:
     def predict(
         self, datasets: Mapping[str, str] | None = None, threshold: float | None = None
     ) -> pd.DataFrame:
-        """Scores the leader's whole table, or that of `datasets`, which are by party."""
+        """Scores the leader's whole table, or the `datasets` given by party name."""
         request = admin_pb2.PredictRequest(job_id=self.id, datasets=datasets, threshold=threshold)
         pieces = list(self._connection.stream("Predict", request, admin_pb2.PredictResponse))
         frame = predictions_frame(

@@ -11,7 +11,7 @@ from cleave.connection import StrPath
 
 type JobSource = Mapping[str, Any] | StrPath
 
-# What Cleave chooses for a whole model, what holds values, and PyTorch's older spellings.
+# Arguments to drop: those set for the whole model, those that hold values, and older spellings.
 UNUSED = {"self", "device", "dtype", "inplace", "_weight", "_freeze"}
 UNUSED |= {"size_average", "reduce", "min_value", "max_value"}
 
@@ -23,7 +23,7 @@ def job_file(job: JobSource) -> bytes:
 
 
 def arguments_of(kind: type) -> list[str]:
-    """The names that a class of torch.nn takes."""
+    """The names of the arguments that a torch.nn class takes."""
     from torch import nn
 
     if issubclass(kind, nn.RNNBase):
@@ -42,7 +42,7 @@ def arguments_of_function(function: Any) -> list[str]:
 
 
 def plain(value: Any) -> Any:
-    """What JSON can hold of a value that it does not know."""
+    """Converts a value that json.dumps cannot encode by itself."""
     if isinstance(value, Mapping):
         return dict(value)
     if hasattr(value, "tolist"):
@@ -53,7 +53,7 @@ def plain(value: Any) -> Any:
 
 
 def module_dict(module: Any) -> Any:
-    """Its arguments, without its weights: each party draws its own, in secret."""
+    """The module's arguments, without its weights: each party draws its own, in secret."""
     from torch import nn
 
     kind = type(module)

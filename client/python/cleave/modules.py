@@ -64,7 +64,7 @@ class Parallel(nn.Module):
 
 
 class Shift(nn.Module):
-    """What is left of a linear map whose weight has been applied elsewhere."""
+    """Adds the bias of a linear map whose weight has been applied elsewhere."""
 
     def __init__(self, width: int, bias: bool) -> None:
         super().__init__()
@@ -75,7 +75,7 @@ class Shift(nn.Module):
 
 
 class InteractiveLayer(nn.ModuleList):
-    """A width of 0 is that of an input which has been mapped to `out_dim` already."""
+    """A width of 0 marks an input that has already been mapped to `out_dim`."""
 
     def __init__(
         self,
@@ -100,7 +100,7 @@ class InteractiveLayer(nn.ModuleList):
 
 
 class MultiheadAttention(nn.MultiheadAttention):
-    """Of its input to itself."""
+    """Self-attention: the input is the query, the key and the value."""
 
     def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
         return super().forward(x, x, x)[0]

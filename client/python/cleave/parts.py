@@ -12,11 +12,12 @@ from cleave.modules import OPS, class_of, network
 
 
 def load_part(export: bytes) -> nn.ModuleDict:
-    """Its `bottom`, and any `input`, `merge` and `top`, with their weights, in eval mode.
+    """Loads `bottom`, and any `input`, `merge` and `top`, with their weights, in eval mode.
 
     They take preprocessed values. The result's `facts` say how the columns were preprocessed.
-    Under `cut_clip`, `bottom` gives the clipped cut, without noise. Under Paillier no party holds a
-    partner's weight in the merge, so `merge` takes that partner's cut times the weight.
+    Under `cut_clip`, `bottom` gives clipped activations, without noise. Under Paillier no party
+    holds a partner's weight in the merge, so `merge` takes that partner's activations already
+    multiplied by the weight.
     """
     tensors = safetensors.torch.load(export)
     weights = {name: tensors[name] for name in tensors if not name.startswith("share.")}
@@ -38,7 +39,7 @@ def clipped(clip: float, _module: nn.Module, _inputs: Any, output: Tensor) -> Te
 
 
 def for_pytorch(layers: Any, path: str, weights: dict[str, Tensor]) -> Any:
-    """Without the arguments that only Cleave knows."""
+    """Returns `layers` without the arguments that only Cleave knows."""
     if isinstance(layers, list):
         return [for_pytorch(layer, f"{path}.{i}", weights) for i, layer in enumerate(layers)]
     name = layers["layer"].removeprefix("Lazy")

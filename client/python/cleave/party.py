@@ -1,4 +1,4 @@
-"""An owner's way into its own daemon."""
+"""The client with which an owner controls its party's daemon."""
 
 from collections.abc import Mapping
 from pathlib import Path

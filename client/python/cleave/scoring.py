@@ -15,7 +15,7 @@ from cleave.v1 import admin_pb2
 
 
 def predictions_frame(rows: Sequence[admin_pb2.Prediction], names: Sequence[str]) -> pd.DataFrame:
-    """With the columns of `cleave predict`. Where a row has no score, they are NaN."""
+    """A DataFrame with the columns of `cleave predict`, and NaN where a row has no score."""
 
     def status(row: admin_pb2.Prediction) -> str:
         return str(admin_pb2.RowStatus.Name(row.status)).removeprefix("ROW_STATUS_").lower()
@@ -35,7 +35,7 @@ def predictions_frame(rows: Sequence[admin_pb2.Prediction], names: Sequence[str]
 
 
 def id_text(value: object) -> str:
-    # A column of whole numbers turns into floats as soon as it has a gap.
+    # A column of whole numbers turns into floats as soon as it has a missing value.
     if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53:
         return str(int(value))
     return "" if cell(value) is None else str(value)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Simulation:
-    """What a rehearsal left in `folder`."""
+    """The results that a simulation wrote to `folder`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -50,9 +50,10 @@ def simulate(
     quiet: bool = False,
     program: StrPath = "cleave",
 ) -> Simulation:
-    """Rehearses a job with one real daemon for each party of `data`, whose tables stay here.
+    """Simulates a job on this machine, with one real daemon for each party in `data`.
 
-    `id` names their column or index of ids. Without `out`, the files last as long as the result.
+    The tables stay on this machine, and `id` names their column or index of ids. Without `out`,
+    the files last as long as the result.
     """
     found = shutil.which(program)
     if found is None:
@@ -73,7 +74,7 @@ def simulate(
 def write_inputs(
     folder: Path, job: JobSource, data: Mapping[str, pd.DataFrame], id: str
 ) -> list[str]:
-    """Returns the command's arguments. The parties' folders go on pointing to these files."""
+    """Returns the command's arguments. The parties' folders keep pointing to these files."""
     inputs = folder / "inputs"
     inputs.mkdir(parents=True, exist_ok=True)
     (inputs / "job").write_bytes(job_file(job))

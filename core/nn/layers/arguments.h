@@ -1,4 +1,4 @@
-// Readers of the arguments that many layers share. Each notes its mistakes in `args`.
+// Reads the arguments that many layers share. Each function records invalid arguments in `args`.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ inline constexpr Range<int64_t> kAnySize = {1, kMaxElements};
 inline constexpr Range<int64_t> kSizeOrZero = {0, kMaxElements};
 inline constexpr Range<double> kAboveZero = {.min = std::numeric_limits<float>::min()};
 
-// Channels, then 1 to 3 axes of space, by the number of those.
+// Inputs with a channel axis and up to 3 spatial axes, indexed by the number of spatial axes.
 inline constexpr Takes kTakesChannels[] = {
     {"[N, C]", 2, 2, true},
     {"[N, C, L]", 3, 3, true},
@@ -24,7 +24,7 @@ inline constexpr Takes kTakesChannels[] = {
     {"[N, C, D, H, W]", 5, 5, true},
 };
 
-// The same for layers that treat each channel alike, and so can do without that axis.
+// The same, for layers that treat every channel alike, so that the channel axis is optional.
 inline constexpr Takes kTakesPlanes[] = {
     {},
     {"[N, C, L] or [N, L]", 2, 3, true},
@@ -34,14 +34,14 @@ inline constexpr Takes kTakesPlanes[] = {
 
 inline constexpr Takes kTakesSequences = {"[N, T, F]", 3, 3};
 
-// Adds the rows `stem`1d, `stem`2d and `stem`3d.
+// Adds the layer kinds `stem`1d, `stem`2d and `stem`3d to `kinds`.
 void AddForEachDims(std::string_view stem, const LayerFactory& make, const Takes (&takes)[4],
                     std::vector<LayerKind>& kinds);
 
 // Reads `key`, a size that must equal `actual`, and which is inferred when left out.
 int64_t InferredSize(Fields& args, std::string_view key, int64_t actual);
 
-// Reads `count` sizes, or one that stands for all. Without a fallback, they are required.
+// Reads `count` sizes, or a single size to use for all. Without a fallback, `key` is required.
 Shape ReadSizes(Fields& args, std::string_view key, int64_t count, Range<int64_t> range,
                 std::optional<int64_t> fallback = {});
 
@@ -61,12 +61,12 @@ inline Padding PaddingAlong(int64_t size) {
 // Reads `batch_first` for a [N, T, F] or [T, N, F] `shape`, and returns the batch's axis.
 int64_t ReadBatchAxis(Fields& args, const Shape& shape);
 
-// Notes a mistake unless `divisor` divides `size`, or the size is not known.
+// Records an error in `args` if `size` is known and `divisor` does not divide it.
 void CheckDivides(Fields& args, std::string_view key, int64_t divisor, int64_t size,
                   std::string_view what);
 
-// Gives `axis` of the layer's output the size `resized`, unless its size is not known. An input
-// shorter than `least` along it is a mistake, now or, for sequences, when one arrives.
+// Sets `axis` of the layer's output to the size `resized`, unless its size is unknown. An input
+// shorter than `least` along that axis is an error: at once or, for sequences, at run time.
 void Resize(Fields& args, Layer& layer, int64_t axis, int64_t least, int64_t resized);
 
 // `size` times `factor`, or kUnknown.

@@ -1,4 +1,4 @@
-// Layers that hold others.
+// Layers that contain other layers.
 #pragma once
 
 #include <span>

@@ -25,7 +25,7 @@ LayerFactory DropoutOf(Drops drops, decltype(&Dropout) function) {
   return [=](Fields& args, const Site& site) {
     const double rate = args.Number("p", {0, 1}, 0.5);
     const int64_t rank = site.input.rank();
-    // Where Dropout1d and Dropout3d find no axis of channels, PyTorch takes the rows for those.
+    // If Dropout1d or Dropout3d gets no channel axis, PyTorch treats the rows as channels.
     const int64_t channel_axes = site.dims % 2 == 1 && rank == site.dims + 1 ? 1 : 2;
     const int64_t drawn_axes = drops == Drops::kElements ? rank : std::min(rank, channel_axes);
     const auto drop = [=](const at::Tensor& x,

@@ -42,7 +42,7 @@ struct Lookup {
     return {"weight", {count, width}, initialize};
   }
 
-  // Tables give floats, so those will do if they are whole.
+  // Tables give floats, so floats are accepted as indices if they are whole numbers.
   absl::StatusOr<at::Tensor> Indices(const at::Tensor& x) const {
     at::Tensor indices = x.to(at::kLong);
     if (indices.clamp(0, count - 1).eq(x).all().is_nonzero()) return indices;

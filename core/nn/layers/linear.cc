@@ -13,7 +13,7 @@
 namespace cleave {
 namespace {
 
-// For a network that autograd runs. Only a large product makes up for a gradient of our own.
+// A linear map under autograd. Only a large product repays the overhead of a custom gradient.
 at::Tensor Affine(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
   if (x.dim() != 2 || x.size(0) * weight.numel() < 1 << 21 || !IsPlain(x) || !IsPlain(weight) ||
       !c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::AutocastCPU)) {
@@ -48,7 +48,7 @@ std::vector<bool> ReadBiases(Fields& args, size_t count) {
   if (!args.Optional("bias").is_array()) return std::vector(count, args.Bool("bias", true));
   std::vector<bool> biases;
   for (const std::string& text : args.Texts("bias")) {
-    if (const std::optional<bool> truth = ParseTruth(text)) biases.push_back(*truth);
+    if (const std::optional<bool> flag = ParseTruth(text)) biases.push_back(*flag);
   }
   if (biases.size() != count || args.Optional("bias").size() != count) {
     args.Fail("bias", absl::StrCat("expected true, false or a list of ", count, " of those."));

@@ -18,7 +18,7 @@ Layer WithoutAxis(const Spec& input, int64_t axis, TensorFunction function) {
   return layer;
 }
 
-// Along the steps of padded sequences, an index from the end counts from each row's own.
+// Along the steps of padded sequences, a negative index counts from the end of each row's sequence.
 Layer SelectAlong(Fields& args, const Spec& input, int64_t axis, int64_t index) {
   Layer checked = {input};
   Resize(args, checked, axis, index < 0 ? -index : index + 1, 1);

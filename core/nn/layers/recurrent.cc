@@ -20,7 +20,7 @@
 namespace cleave {
 namespace {
 
-// By its number of gates.
+// Each value is the cell's number of gates.
 enum class Cell : uint8_t { kPlain = 1, kGru = 3, kLstm = 4 };
 
 struct Recurrence {

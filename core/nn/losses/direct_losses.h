@@ -6,8 +6,8 @@
 
 namespace cleave {
 
-// Returns one row's loss, and writes its gradient. Nothing if `label` or the width of `output` is
-// one that it does not cover.
+// Returns one row's loss, and writes its gradient. Returns nothing if the function does not support
+// this `label` or this width of `output`.
 using DirectLoss = std::optional<float> (*)(std::span<const float> output, float label,
                                             std::span<float> gradient);
 

@@ -214,7 +214,7 @@ std::string ReadReduction(Fields& args, const LossKind& kind) {
   std::string reduction = kind.make == MakeKlDiv
                               ? args.Word("reduction", {"mean", "sum", "batchmean"})
                               : args.Word("reduction", {"mean", "sum"});
-  // PyTorch's older way to say it, which wins where it is given.
+  // PyTorch's older arguments for the reduction, which take precedence if given.
   if (!args.Bool("reduce", true)) args.Fail("reduce", "training needs one loss. Leave reduce out.");
   const bool averages = args.Bool("size_average", true);
   if (!args.Has("size_average")) return reduction;

@@ -15,7 +15,7 @@
 
 namespace cleave {
 
-// What a loss takes a model's output to be.
+// How a loss interprets a model's output.
 enum class LossInput : uint8_t {
   kLogit,
   kProbability,
@@ -24,28 +24,28 @@ enum class LossInput : uint8_t {
   kValue,
 };
 
-// What a loss compares the output with. Labels of any dtype are converted to it. Class indices,
-// [N] or [N, 1], will do for all but the first.
+// What a loss compares the output with. Labels of any dtype are converted to this form. Class
+// indices, [N] or [N, 1], are accepted for every form but kValues.
 enum class LossTarget : uint8_t {
   // A value for each output.
   kValues,
-  // From 0 to 1 for each output, or the logarithm of that.
+  // A value from 0 to 1 for each output, or its logarithm.
   kShares,
   kLogShares,
   // 1 or -1 for each output. 0 counts as -1.
   kSigns,
   // A class index for each row.
   kClass,
-  // That, or a probability for each class.
+  // A class index for each row, or a probability for each class.
   kClassOrShares,
   // For each row, its classes and then -1s.
   kClassList,
 };
 
 struct LossValue {
-  // Over the rows, whatever the reduction.
+  // The mean loss of a row, whatever the reduction.
   double mean;
-  // Of the total, for the output.
+  // The gradient of Loss::Total with respect to the output.
   at::Tensor gradient;
 };
 
@@ -58,8 +58,8 @@ struct Loss {
   // The [N] losses of the rows: PyTorch's unreduced ones, averaged or added within each row.
   absl::StatusOr<at::Tensor> Rows(const at::Tensor& output, const at::Tensor& labels) const;
 
-  // The mean of a row, and with `differentiate` the gradient too. Arguments are as for Total.
-  // OUT_OF_RANGE: it is not finite.
+  // The mean loss of a row and, with `differentiate`, the gradient. Arguments are as for Total.
+  // OUT_OF_RANGE: the loss is not finite.
   absl::StatusOr<LossValue> Evaluate(const at::Tensor& output, const at::Tensor& labels,
                                      const at::Tensor& weights, bool differentiate) const;
 
@@ -70,11 +70,12 @@ struct Loss {
       compute;
   // The length of its list of class weights; 0 if it has none.
   int64_t weighted_classes = 0;
-  // A label that counts for nothing.
+  // A class that the loss ignores.
   std::optional<int64_t> ignored_class;
-  // Makes an `input` of an output that is not one as it stands, such as a logarithm of a count.
+  // If set, converts the model's output to the form that `input` names, such as a log-count to a
+  // count.
   std::function<at::Tensor(const at::Tensor&)> link;
-  // The same as `compute`, but faster, if its arguments allow that.
+  // A faster equivalent of `compute`. Null unless the loss's arguments allow one.
   DirectLoss direct = nullptr;
   // mean, sum or batchmean.
   std::string reduction;
@@ -82,7 +83,7 @@ struct Loss {
   Json dict;
 };
 
-// `place` starts every error.
+// `place` is the dict's location in the job, and starts every error message.
 absl::StatusOr<Loss> ParseLoss(const Json& dict, const std::string& place);
 
 std::vector<Usage> LossUsages();

@@ -1,4 +1,4 @@
-// Labels, converted to what a loss compares a model's output with.
+// Converts labels to the target that a loss compares a model's output with.
 #pragma once
 
 #include "core/nn/losses/loss.h"

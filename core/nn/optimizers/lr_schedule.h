@@ -1,6 +1,6 @@
-// Learning rates that change as training goes, from dicts such as {scheduler: StepLR, step_size:
-// 3}. Names, arguments and defaults are those of torch.optim.lr_scheduler. A schedule has no state:
-// it is a function of the step.
+// Learning-rate schedules, from dicts such as {scheduler: StepLR, step_size: 3}. Names, arguments
+// and defaults are those of torch.optim.lr_scheduler. A schedule has no state: it is a function of
+// the step.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace cleave {
 
-// How long training is, for schedules that count epochs or run to its end.
+// The length of training, for schedules that count epochs or need the total number of steps.
 struct Horizon {
   int64_t steps_per_epoch = 1;
   // Negative if it is not known.
@@ -24,10 +24,10 @@ struct Elapsed {
 };
 
 struct LrSchedule {
-  // The rate once this much is `done` of the `total`, given the optimizer's own.
+  // The learning rate after `done` out of `total`, given the optimizer's `base` rate.
   double Rate(double base, Elapsed done, Elapsed total) const;
 
-  // Each takes the rate from the one before, the epochs or steps done, and their total.
+  // Each stage takes the previous stage's rate, the epochs or steps done, and their total.
   struct Stage {
     std::function<double(double rate, int64_t done, int64_t total)> apply;
     bool by_epoch;

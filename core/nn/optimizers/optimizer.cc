@@ -36,7 +36,7 @@ struct Moments {
     u.slots[1].mul_(beta2).addcmul_(u.gradient, u.gradient, 1 - beta2);
   }
 
-  // The share of each mean that is not its start at zero.
+  // The bias correction: the share of each mean that does not come from its initial zero.
   double Filled1(const ParameterUpdate& u) const { return 1 - std::pow(beta1, u.step); }
   double Filled2(const ParameterUpdate& u) const { return 1 - std::pow(beta2, u.step); }
 

@@ -18,7 +18,7 @@ namespace cleave {
 // A tensor that a rule keeps for each parameter. It starts at zero.
 struct Slot {
   std::string name;
-  // One float64 on the CPU, where others are like the parameter.
+  // If true, the slot is one float64 on the CPU. Otherwise it is a tensor like the parameter.
   bool scalar = false;
 };
 
@@ -27,9 +27,9 @@ struct ParameterUpdate {
   const at::Tensor& weight;
   const at::Tensor& gradient;
   std::span<const at::Tensor> slots;
-  // This parameter's, from 1.
+  // The number of this update for this parameter, counted from 1.
   int64_t step;
-  // After the schedule.
+  // The learning rate, with the schedule applied.
   double lr;
 };
 
@@ -37,7 +37,7 @@ struct Optimizer {
   std::vector<Slot> slots;
   std::function<void(const ParameterUpdate&)> update;
   double lr = 0;
-  // Whether the size of its steps is apart from that of the gradients, as Adam's is.
+  // Whether the step size is independent of the scale of the gradients, as in Adam.
   bool adaptive = false;
   LrSchedule schedule;
   std::optional<double> clip_norm;
@@ -47,7 +47,7 @@ struct Optimizer {
   Json settings;
 };
 
-// A null `dict` means SGD at 0.01. `place` starts every error.
+// A null `dict` means SGD at 0.01. `place` starts every error message.
 absl::StatusOr<Optimizer> ParseOptimizer(const Json& dict, const std::string& place);
 
 std::vector<Usage> OptimizerUsages();

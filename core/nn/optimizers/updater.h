@@ -1,5 +1,5 @@
-// An optimizer at work on one model: its state by parameter name, how far its schedule has come
-// and, in float16, the gradient scaler.
+// Applies an optimizer to one model. It holds the optimizer's state by parameter name, the position
+// in the learning-rate schedule and, in float16, the gradient scaler.
 #pragma once
 
 #include <cstdint>
@@ -26,29 +26,29 @@ class Updater {
 
   Updater(Optimizer optimizer, Horizon horizon, bool scales);
 
-  // One step of these parameters. `norm` is the one that clipping goes by, and `lr_scale`
-  // multiplies the learning rate.
+  // Updates `parameters` by one step. `norm` is the gradient norm to use for clipping, and
+  // `lr_scale` multiplies the learning rate.
   void Step(std::span<const Gathered> parameters, double norm, double lr_scale);
 
   // A step that changes no weight, because a gradient overflowed. It halves the scale.
   void Skip();
 
-  // Under the names of the parameters and PyTorch's for the state ("0.weight.exp_avg",
-  // "0.weight.step"), and its own counters. A parameter has none until its first update.
+  // The optimizer's state under PyTorch's names ("0.weight.exp_avg", "0.weight.step"), plus the
+  // updater's own counters. A parameter has no state until its first update.
   NamedTensors State() const;
 
-  // The same for a new run, with a horizon of its own, that starts where this one stands.
+  // Like State, but for warm-starting a new run, which has its own Horizon.
   NamedTensors StateToCarry() const;
 
-  // Copies in what State gave. INVALID_ARGUMENT: it does not fit `weights`, and nothing changed.
+  // Loads a result of State. INVALID_ARGUMENT: it does not fit `weights`, and nothing changed.
   absl::Status Restore(const NamedTensors& state, const NamedTensors& weights);
 
   const Optimizer& optimizer() const { return optimizer_; }
-  // That of the next step.
+  // The learning rate of the next step.
   double learning_rate() const {
     return optimizer_.schedule.Rate(optimizer_.lr, After(steps_), After(horizon_.steps));
   }
-  // What gradients are multiplied by on their way back. 1 without a scaler.
+  // The factor by which gradients are scaled in the backward pass. 1 without a scaler.
   double scale() const { return scales_ ? scale_ : 1; }
 
  private:
@@ -66,16 +66,16 @@ class Updater {
   Horizon horizon_;
   bool scales_;
   std::map<std::string, ParameterState> parameters_;
-  // Of the runs before this one, whose epochs may have had other lengths.
+  // The steps and epochs of earlier runs, whose epochs may have had other lengths.
   Elapsed earlier_;
-  // Of this run, skipped ones included.
+  // The steps of this run, including skipped ones.
   int64_t steps_ = 0;
   double scale_ = kFirstScale;
   int64_t steps_at_scale_ = 0;
 };
 
-// INVALID_ARGUMENT: `given` does not have exactly the names and shapes of `own`, with
-// floating-point values where those have them.
+// INVALID_ARGUMENT: `given` does not have exactly the names and shapes of `own`, or one of its
+// tensors is not floating-point where the one in `own` is.
 absl::Status CheckSameLayout(const NamedTensors& own, const NamedTensors& given);
 
 }  // namespace cleave
