@@ -1,5 +1,6 @@
-// Finds the rows whose id every party holds, and names rows to partners from then on. The parties
-// keep the result, and skip the set intersection while each still offers the same ids.
+// Alignment: finds the rows whose id every party holds. Afterwards the leader refers to a row by
+// its position among the common ids. The parties cache the result, and skip the set intersection
+// for as long as each offers the same ids.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@
 
 namespace cleave {
 
-// It may forget anything at any time.
+// Stores earlier alignments. An implementation may drop any entry at any time.
 class AlignmentCache {
  public:
   virtual ~AlignmentCache() = default;
@@ -24,23 +25,24 @@ class AlignmentCache {
 struct AlignContext {
   AlignmentCache& cache;
   AlignProgress progress;
-  // Hears a warning for this party's owner.
+  // Called with each warning for this party's owner.
   std::function<void(const std::string&)> note;
 };
 
 struct Alignment {
   // The offered rows whose id is common to all, in ascending order of key.
   Rows rows;
-  // The leader's: for each row of its table that is among those, its id's position among the
-  // common ids, which is that row's position in a partner's `rows`.
+  // Leader only, indexed by table row. For a row in `rows`, it gives the position of its id among
+  // the common ids, which is also that id's index in a partner's `rows`.
   std::vector<int32_t> positions;
-  // Without the split.
+  // The counts of the split's sides are not set.
   v1::Rows counts;
 };
 
 // `offered` are rows of `dataset`, in ascending order of key. `sources` name the partners'
-// datasets. INVALID_ARGUMENT, at every party: no id is common to all. Each hears the shapes of its
-// own ids.
+// datasets.
+// INVALID_ARGUMENT, at every party: no id is common to all. Each party's message describes the
+// shapes of its own ids.
 absl::StatusOr<Alignment> LeadAlignment(Links partners, std::span<const std::string> sources,
                                         const Dataset& dataset, const Rows& offered,
                                         const AlignContext& context);

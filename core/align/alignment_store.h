@@ -1,4 +1,4 @@
-// The alignments that a party has made most recently, in its database. Safe from any thread.
+// An AlignmentCache that keeps a party's most recent alignments in its database. Thread-safe.
 
 #pragma once
 

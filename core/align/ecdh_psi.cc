@@ -33,7 +33,7 @@ absl::StatusOr<int64_t> AwaitSetSize(Link& link) {
   return PeerOverLimit(link.peer(), " has more than ", LimitText(&Limits::ids, "ids"), ".");
 }
 
-// One party's ids, with the secret scalar and the secret order in which they leave.
+// One party's ids, with the secret scalar that blinds them and the secret order they are sent in.
 class OwnIds {
  public:
   OwnIds(const Dataset& dataset, const Rows& offered)
@@ -63,7 +63,7 @@ class OwnIds {
     return reblinded;
   }
 
-  // Puts marks from the order in which the points were sent into that of the offered rows.
+  // Reorders `marks` from the order in which the points were sent to that of the offered rows.
   std::vector<bool> Unshuffled(const std::vector<bool>& marks) const {
     std::vector<bool> kept(offered_.size());
     for (size_t sent = 0; sent < marks.size(); ++sent) kept[order_[sent]] = marks[sent];

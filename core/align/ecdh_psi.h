@@ -28,11 +28,11 @@ using AlignProgress = std::function<void(int64_t done, int64_t total)>;
 struct Intersection {
   // For each offered row, whether every party holds its id.
   std::vector<bool> marks;
-  // One for each peer. A partner's has only the number of the leader's ids.
+  // One for each peer. At a partner, it holds only the number of the leader's ids.
   std::vector<v1::Overlap> overlaps;
 };
 
-// For both, `offered` are rows of `dataset` with different keys.
+// In both functions, `offered` are rows of `dataset` with distinct keys.
 absl::StatusOr<Intersection> LeadIntersection(Links partners, const Dataset& dataset,
                                               const Rows& offered, const AlignProgress& progress);
 absl::StatusOr<Intersection> PartnerIntersection(Link& leader, const Dataset& dataset,

@@ -1,4 +1,4 @@
-// How activations and gradients cross between parties: in the clear, masked, or under Paillier.
+// How activations and gradients travel between parties: in the clear, masked, or under Paillier.
 // ChannelFor is the only place that picks a protocol by `merge.encryption`.
 #pragma once
 
@@ -12,7 +12,8 @@
 
 namespace cleave {
 
-// It has no state. Each Open exchanges any keys with the other side, and returns this side's end.
+// A stateless factory. Each Open method exchanges any keys with the other side, and returns this
+// side's end of the channel.
 class Channel {
  public:
   virtual ~Channel() = default;
@@ -26,7 +27,7 @@ class Channel {
                                                                 const PeerSigner& signer) const = 0;
 
   // For live scoring. `link` is to the partner with the index `partner`. `part` must outlive the
-  // end.
+  // result.
   virtual absl::StatusOr<std::unique_ptr<LookupReceiver>> OpenLookupReceiver(
       Link& link, const Part& part, size_t partner) const = 0;
   virtual absl::StatusOr<std::unique_ptr<LookupSender>> OpenLookupSender(

@@ -30,9 +30,9 @@ absl::StatusOr<std::vector<at::Tensor>> CutReceiver::Gather(const Part& part, co
 }
 
 absl::StatusOr<at::Tensor> CutReceiver::SendError(const Part& /*part*/, size_t partner,
-                                                  const BatchSlot& slot, const at::Tensor& error,
+                                                  const BatchSlot& slot, const at::Tensor& gradient,
                                                   const Key& key, const v1::Batch& facts) {
-  return SendBatch(*partners_[partner], slot, error, &key, facts);
+  return SendBatch(*partners_[partner], slot, gradient, &key, facts);
 }
 
 absl::StatusOr<at::Tensor> CutSender::Send(const Part& /*part*/, const BatchSlot& slot,
@@ -51,7 +51,7 @@ absl::Status CheckEncryptable(const at::Tensor& cut) {
   int fits = 1;
   for (const float value : PlainValues(cut)) fits &= static_cast<int>(std::abs(value) < kBound);
   if (fits == 1) return absl::OkStatus();
-  return Shareable(Error(Cause::kDiverged, "a cut is beyond ±2^", kCutWholeBits,
+  return Shareable(Error(Cause::kDiverged, "an activation is beyond ±2^", kCutWholeBits,
                          ", which is the range of an encrypted one."));
 }
 

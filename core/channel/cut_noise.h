@@ -1,5 +1,5 @@
-// `cut_noise`: what a partner adds to its clipped cuts as they leave. Without it, they are returned
-// as they are.
+// `cut_noise`: the noise that a partner adds to its clipped activations before sending them.
+// Without that setting, the activations are returned unchanged.
 #pragma once
 
 #include <span>
@@ -9,17 +9,17 @@
 
 namespace cleave {
 
-// In training and validation. `key` is secret, and for this batch of this job alone.
+// For training and validation. `key` is secret, and unique to this batch of this job.
 at::Tensor WithBatchNoise(const Bottom& bottom, const at::Tensor& cut, const Key& key);
 
-// For a finished model. A row's noise follows from its id and its values, so asking about it again,
-// by whatever means and among whatever other rows, tells nothing more.
+// Noise for a finished model. A row's noise is determined by its id and its values, so asking about
+// the row again reveals nothing more, whatever the kind of request or the other rows in it.
 class RowNoise {
  public:
   // `part` has a bottom model.
   RowNoise(const Part& part, const Key& secret);
 
-  // `cut` is that of the input `x`, which is that of these `rows`.
+  // Adds the noise to `cut`, the activations for `x`. `x` is the input for `rows` of `dataset`.
   at::Tensor Cover(const at::Tensor& cut, const Value& x, const Dataset& dataset,
                    std::span<const int64_t> rows) const;
 

@@ -1,6 +1,6 @@
-// The two ends by which activations cross in live scoring, where a partner may lack some rows.
-// These classes send them in the clear. An end lasts for one conversation, and its link must
-// outlive it.
+// The two ends of the channel that carries activations in live scoring, where a partner may lack
+// some rows. These classes send them in the clear. An end lasts for one conversation, and its link
+// must outlive it.
 #pragma once
 
 #include <map>
@@ -14,17 +14,17 @@ namespace cleave {
 
 // One party's activations for the ids of a lookup.
 struct RowCuts {
-  // With every row absent.
+  // Every row starts as OUTCOME_ABSENT.
   RowCuts(int64_t rows, int64_t width);
 
-  // [N, width] float32, with zeros in the rows that have no cut.
+  // [N, width] float32, with zeros in the rows that have no activations.
   at::Tensor values;
-  // With masks, the leader has these bytes in their place.
+  // With masks, the leader receives these masked bytes instead of `values`.
   std::string masked;
   std::vector<v1::Outcome> outcomes;
-  // Why rows are unfit, without their values.
+  // For each OUTCOME_UNFIT row, why it does not suit the model. The text quotes none of its values.
   std::map<int64_t, std::string> reasons;
-  // Of the table.
+  // The version of the table.
   std::string version;
 };
 
@@ -34,8 +34,7 @@ class LookupReceiver {
   explicit LookupReceiver(Link& partner) : partner_(partner) {}
   virtual ~LookupReceiver() = default;
 
-  // Gives `cuts` their values, from the `bytes` of the partner's `found` frame, which are
-  // untrusted.
+  // Fills in the values of `cuts` from the untrusted `bytes` of the partner's `found` frame.
   virtual absl::Status Take(std::string bytes, RowCuts& cuts);
 
   // With masks: this partner's entry in the roster of each lookup. Otherwise it is empty.

@@ -66,7 +66,7 @@ class MaskedEnds final : public Channel {
  public:
   absl::StatusOr<std::unique_ptr<CutReceiver>> OpenReceiver(Links partners, const Part& /*part*/,
                                                             int64_t /*most_rows*/) const override {
-    // A model that is trained without them, to compare with, has nothing to unmask.
+    // The leader-only model of `compare` has no partners, so there is nothing to unmask.
     if (Present(partners).empty()) return std::make_unique<CutReceiver>(partners);
     return OpenMaskedReceiver(partners);
   }

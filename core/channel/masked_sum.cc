@@ -47,7 +47,7 @@ class MaskedSender final : public CutSender {
  public:
   MaskedSender(Link& leader, Masker masker) : CutSender(leader), masker_(std::move(masker)) {}
 
-  // A leader that the other partners told their cuts would have this one.
+  // Returns all of `cut`: a leader that colluded with the other partners could recover it.
   absl::StatusOr<at::Tensor> Send(const Part& /*part*/, const BatchSlot& slot,
                                   const at::Tensor& cut, const Key* /*rounding*/,
                                   const v1::Batch& facts) override {

@@ -1,6 +1,7 @@
-// `encryption: masks`. A cut is a vector of integers modulo 2^64. Each two partners share a stream,
-// which one adds and the other subtracts, so the leader can read the sum of all cuts and no less.
-// The streams come from key pairs that exist for one conversation, so none outlives a break.
+// The masked sum of `encryption: masks`. Activations are encoded as integers modulo 2^64. Each pair
+// of partners shares a random stream, which one adds and the other subtracts, so the leader can
+// read only the sum over all partners. The streams come from key pairs that last for one
+// conversation, so no stream is reused after an interruption.
 #pragma once
 
 #include <memory>
@@ -23,7 +24,8 @@ class Masker {
   // Takes all partners' keys, which are untrusted. Cheap if they are the same as before.
   absl::Status Agree(const v1::Roster& roster);
 
-  // The caller gives no `nonce` twice. Fails as CheckEncryptable does.
+  // Returns the masked activations. Never pass the same `nonce` twice. Fails as CheckEncryptable
+  // does.
   absl::StatusOr<std::string> Masked(const at::Tensor& cut, std::string_view nonce) const;
 
  private:
@@ -51,10 +53,12 @@ class Masker {
 
 absl::StatusOr<v1::MaskKey> AwaitMaskKey(Link& partner);
 
-// [rows, width], from what every partner's Masked gave. It has NaN where the masks do not cancel.
+// Sums the output of Masker::Masked from every partner, into [rows, width]. The result has NaN
+// where the masks do not cancel.
 at::Tensor SumOfMasked(std::span<const std::string_view> cuts, int64_t rows, int64_t width);
 
-// The sum merges in the first partner's place, and zeros in the others'. No partner is absent.
+// Its Gather returns the sum as the first partner's activations, and zeros for the others. No
+// partner may be absent.
 absl::StatusOr<std::unique_ptr<CutReceiver>> OpenMaskedReceiver(Links partners);
 absl::StatusOr<std::unique_ptr<CutSender>> OpenMaskedSender(Link& leader, const Part& part,
                                                             const PeerSigner& signer);

@@ -16,7 +16,7 @@ size_t SlotBits(const FixedPoint& point, size_t terms) {
   return point.bits() + kShareBits + 2 + std::bit_width(terms - 1) + 1;
 }
 
-// A sum of up to 2^31 products of a cut and an error, and two shares.
+// Fits a sum of up to 2^31 products of an activation and a gradient, plus two shares.
 constexpr size_t kGradientSlotBits = 130;
 
 size_t SlotsIn(size_t key_bits, size_t slot_bits) { return (key_bits - 2) / slot_bits; }
@@ -40,7 +40,7 @@ absl::Status PaillierLayout::CheckSizes() const {
   if (most <= limits.tensor_bytes / cipher_bytes()) return absl::OkStatus();
   return OverLimit("merge.encryption: the ciphertexts of a batch are above ",
                    LimitText(&Limits::tensor_bytes, "bytes"),
-                   ". Lower train.batch_size, or make the cuts and out_dim narrower.");
+                   ". Lower train.batch_size, or make the cut layer and out_dim narrower.");
 }
 
 Tiling PaillierLayout::Cut() const {
@@ -129,7 +129,8 @@ absl::StatusOr<at::Tensor> EarlierShare(const Part& earlier, const std::string& 
     return share->second;
   }
   return Shareable(Invalid("merge: ", earlier.job_id, " had no encrypted weight of this size for ",
-                           partner, ". Keep the merge and the cut as they were, or start afresh."));
+                           partner,
+                           ". Keep the merge and the cut layer as they were, or start afresh."));
 }
 
 }  // namespace cleave

@@ -1,6 +1,10 @@
-// What both ends of the Paillier merge know of its numbers. docs/privacy.md has the protocol, and
-// docs/formats.md the frames. The weight on a partner's cut is an [outputs, inputs] matrix, and the
-// sum of the leader's share and the partner's.
+// The fixed-point formats and ciphertext layouts that both ends of the Paillier merge share.
+// docs/guides/encryption.md has the protocol, and docs/internals/formats.md the frames.
+//
+// The weight on a partner's activations is an [outputs, inputs] matrix, which is the sum of the
+// leader's share and the partner's. In the names here, "cut" is the activations, "image" is their
+// product with the weight, "error" is a gradient with respect to either of those, and "gradient" is
+// the weight's gradient.
 #pragma once
 
 #include <span>
@@ -13,17 +17,19 @@ namespace cleave {
 inline constexpr std::string_view kPaillierDtype = "paillier";
 
 inline constexpr FixedPoint kCutPoint = {kCutWholeBits, 24};
-// Also of errors times the learning rate, so that a product with a cut is in the weight's units.
+// For gradients, and for gradients times the learning rate, so that their product with activations
+// is in the weight's units.
 inline constexpr FixedPoint kErrorPoint = {12, 36};
 inline constexpr FixedPoint kWeightPoint = {12, kCutPoint.fraction + kErrorPoint.fraction};
-// A cut or an error times the weight.
+// For activations times the weight, and for a gradient times the weight.
 inline constexpr FixedPoint kImagePoint = {32, kCutPoint.fraction + kWeightPoint.fraction};
 inline constexpr FixedPoint kCutErrorPoint = {24, kErrorPoint.fraction + kWeightPoint.fraction};
 
 // The partner's share is uniform over this many bits, which are 40 more than the weight's range.
 inline constexpr size_t kShareBits = kWeightPoint.bits() + 1 + 40;
 
-// For a batch. Slots are wide enough for any shares, so that a value out of range is noticed.
+// How one batch is packed into plaintexts. Slots are wide enough for any shares, so that a value
+// out of range is noticed.
 struct PaillierLayout {
   PaillierLayout(const Encryption& encryption, int64_t row_count, int64_t cut_width);
 
@@ -33,18 +39,19 @@ struct PaillierLayout {
   size_t plain_bytes() const { return key_bits / 8; }
   size_t cipher_bytes() const { return key_bits / 4; }
 
-  // Many rows of one column in a plaintext.
+  // These two pack many rows of one column into a plaintext.
   Tiling Cut() const;
   Tiling Image() const;
-  // Many columns of one row.
+  // These two pack many columns of one row.
   Tiling CutRows() const;
   Tiling Gradient() const;
-  // Whole rows, as many as fit.
+  // This packs whole rows, as many as fit.
   Tiling Errors() const;
 
-  // The products in a tile of Errors: one for each of its rows and each output.
+  // The number of products in a tile of Errors(): one for each of its rows and each output.
   size_t error_terms() const { return Errors().height * outputs; }
-  // The tiles of CutRows, and those terms for each tile across Errors.
+  // The number of ciphertexts in an `operands` frame: the tiles of CutRows(), and error_terms() for
+  // each tile across Errors().
   size_t operands() const { return CutRows().tiles() + Errors().across() * error_terms(); }
 
   size_t key_bits;
@@ -53,16 +60,15 @@ struct PaillierLayout {
   size_t outputs;
 };
 
-// Both are lists of rows of `inner` values. It has a row for each of `left`, and a column for each
-// of `right`.
+// `left` times the transpose of `right`. Both are row-major matrices with `inner` columns.
 Integers RowProducts(std::span<const Integer> left, std::span<const Integer> right, size_t inner);
 Integers Transposed(std::span<const Integer> matrix, size_t columns);
 
 // Uniform below 2^`bits`.
 Integers KeyedIntegers(const Key& key, size_t count, size_t bits);
 
-// Adds noise of a size below 2^`bits`. It covers the low bits of exact products, from which their
-// factors could be found.
+// Adds noise with a magnitude below 2^`bits`. The noise hides the low bits of exact products, from
+// which their factors could be recovered.
 void Dither(const Key& key, size_t bits, std::span<Integer> values);
 
 // A share as a part keeps it: uint8 [outputs, inputs, kShareBytes].
@@ -71,8 +77,8 @@ at::Tensor ShareTensor(std::span<const Integer> share, size_t inputs);
 std::string_view ShareBytes(const at::Tensor& share);
 Integers ShareOf(const at::Tensor& share);
 
-// The share of `partner`'s weight in a part that training goes on from.
-// INVALID_ARGUMENT: it has none of that size.
+// The share of `partner`'s weight in `earlier`, the part that training is warm-started from.
+// INVALID_ARGUMENT: it has no share of that size.
 absl::StatusOr<at::Tensor> EarlierShare(const Part& earlier, const std::string& partner,
                                         const PaillierLayout& layout);
 

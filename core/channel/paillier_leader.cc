@@ -14,7 +14,7 @@
 namespace cleave {
 namespace {
 
-constexpr size_t kErrorDitherBits = 56;
+constexpr size_t kGradientDitherBits = 56;
 
 bool WithinShareRange(std::span<const Integer> share) {
   return std::ranges::all_of(share,
@@ -31,7 +31,8 @@ class PaillierExchange {
   PaillierExchange(Link& link, PaillierPublicKey key, const PaillierLayout& layout)
       : link_(link), key_(std::move(key)), layout_(layout) {}
 
-  // Awaits the cut, and asks for its product with `share` to be opened. Returns the cut's facts.
+  // Receives the encrypted activations, and asks the partner to open their product with `share`.
+  // Returns the received Batch.
   absl::StatusOr<v1::Batch> TakeCut(const at::Tensor& share, const BatchSlot& slot, int64_t rows) {
     layout_.rows = rows;
     ABSL_ASSIGN_OR_RETURN(
@@ -45,7 +46,8 @@ class PaillierExchange {
   absl::StatusOr<at::Tensor> AwaitImage(const BatchSlot& slot) {
     ABSL_ASSIGN_OR_RETURN(const Integers products, AwaitOpened(layout_.Image()));
     at::Tensor image = EmptyPlain({Form().rows, static_cast<int64_t>(layout_.outputs)});
-    if (!kImagePoint.Decode(products, PlainValues(image))) return BeyondRange("a weighted cut");
+    if (!kImagePoint.Decode(products, PlainValues(image)))
+      return BeyondRange("a weighted activation");
     if (slot.body == Frame::kCut && layout_.outputs < layout_.inputs) {
       ABSL_RETURN_IF_ERROR(
           SendBatch(link_, {Frame::kImage, slot.index, kExactWire}, image).status());
@@ -53,35 +55,38 @@ class PaillierExchange {
     return image;
   }
 
-  // Sends the cut's error, and asks for the weight's step to be opened. `error` is plain.
-  absl::Status SendError(const at::Tensor& share, const BatchSlot& slot, const at::Tensor& error,
-                         double lr, const Key& key, v1::Batch facts) {
-    std::optional<Integers> errors = kErrorPoint.Encode(PlainValues(error));
-    const std::optional<Integers> steps = kErrorPoint.Encode(PlainValues(error), lr);
-    if (!errors || !steps) return BeyondRange("an error");
+  // Sends the gradient for the partner's activations, and asks the partner to open the weight's
+  // update. `gradient` must satisfy IsPlain.
+  absl::Status SendGradient(const at::Tensor& share, const BatchSlot& slot,
+                            const at::Tensor& gradient, double lr, const Key& key,
+                            v1::Batch facts) {
+    std::optional<Integers> gradients = kErrorPoint.Encode(PlainValues(gradient));
+    const std::optional<Integers> steps = kErrorPoint.Encode(PlainValues(gradient), lr);
+    if (!gradients || !steps) return BeyondRange("a gradient");
     ABSL_ASSIGN_OR_RETURN(
         const std::string bytes,
         AwaitBytes(link_, Frame::kOperands, layout_.operands() * layout_.cipher_bytes()));
     const Integers all = UnsignedFrom(bytes, layout_.cipher_bytes());
     const std::span<const Integer> operands = all;
     const size_t of_cut = layout_.CutRows().tiles();
-    const Key keyed = KeyedBy(key, error).Fold(ShareBytes(share)).Fold(BytesOf(*steps, 8));
+    const Key keyed = KeyedBy(key, gradient).Fold(ShareBytes(share)).Fold(BytesOf(*steps, 8));
 
     const Tiling tiling = layout_.Errors();
     Integers own =
-        RowProducts(*errors, Transposed(ShareOf(share), layout_.inputs), layout_.outputs);
-    Dither(keyed.Fold("dither"), kErrorDitherBits, own);
-    errors->resize(tiling.down() * layout_.error_terms());
+        RowProducts(*gradients, Transposed(ShareOf(share), layout_.inputs), layout_.outputs);
+    Dither(keyed.Fold("dither"), kGradientDitherBits, own);
+    gradients->resize(tiling.down() * layout_.error_terms());
     ABSL_ASSIGN_OR_RETURN(
         std::string data,
-        Combined(operands.subspan(of_cut), layout_.error_terms(), *errors, tiling.Pack(own)));
+        Combined(operands.subspan(of_cut), layout_.error_terms(), *gradients, tiling.Pack(own)));
     facts.clear_held_rows();
     ABSL_RETURN_IF_ERROR(SendPayload(link_, slot, Form(), std::move(data), std::move(facts)));
     return SendMasked(operands.first(of_cut), layout_.rows, Transposed(*steps, layout_.outputs),
                       layout_.Gradient(), AsChars(keyed.Fold("tag").bytes()));
   }
 
-  // What is opened is the weight's step, plus the change in the partner's share.
+  // Returns the updated share. The opened value is the weight's update, plus the change in the
+  // partner's share.
   absl::StatusOr<at::Tensor> Stepped(const at::Tensor& share) {
     ABSL_ASSIGN_OR_RETURN(const Integers changes, AwaitOpened(layout_.Gradient()));
     Integers values = ShareOf(share);
@@ -125,9 +130,9 @@ class PaillierExchange {
 
   Link& link_;
   PaillierPublicKey key_;
-  // Of the latest batch.
+  // For the latest batch.
   PaillierLayout layout_;
-  // On what the partner has yet to open.
+  // The masks on the values that the partner has yet to open.
   Integers masks_;
 };
 
@@ -152,16 +157,16 @@ class PaillierReceiver final : public CutReceiver {
     return images;
   }
 
-  // The partner learns `error` times the weight.
+  // The partner learns `gradient` times the weight.
   absl::StatusOr<at::Tensor> SendError(const Part& part, size_t partner, const BatchSlot& slot,
-                                       const at::Tensor& error, const Key& key,
+                                       const at::Tensor& gradient, const Key& key,
                                        const v1::Batch& facts) override {
     const ModelDefinition& merge = part.top.value().interactive.value().definition();
     const bool frozen = merge.layers.value("trainable", Json()) == false;
     const double lr = frozen ? 0 : merge.optimizer.at("lr").get<double>();
-    at::Tensor plain = Plain(error);
-    ABSL_RETURN_IF_ERROR(exchanges_.at(partner).SendError(part.shares.at(Name(partner)), slot,
-                                                          plain, lr, key, facts));
+    at::Tensor plain = Plain(gradient);
+    ABSL_RETURN_IF_ERROR(exchanges_.at(partner).SendGradient(part.shares.at(Name(partner)), slot,
+                                                             plain, lr, key, facts));
     return plain;
   }
 

@@ -1,5 +1,5 @@
 // The leader's end of the Paillier merge. It multiplies ciphertexts by its share of each weight,
-// and learns only the product of a cut and the whole weight.
+// and learns only the product of the activations and the whole weight.
 #pragma once
 
 #include <memory>

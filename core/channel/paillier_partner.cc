@@ -17,21 +17,22 @@ constexpr size_t kImageDitherBits = 58;
 
 // For each tile across Errors, each of its rows and each output: that output's piece of `share`,
 // in the slots of that row.
-Integers ErrorOperands(const PaillierLayout& layout, std::span<const Integer> share) {
-  const Tiling errors = layout.Errors();
-  const Tiling by_output = {layout.outputs, layout.inputs, 1, errors.width, errors.slot_bits, true};
+Integers GradientOperands(const PaillierLayout& layout, std::span<const Integer> share) {
+  const Tiling gradients = layout.Errors();
+  const Tiling by_output = {layout.outputs,  layout.inputs,       1,
+                            gradients.width, gradients.slot_bits, true};
   const Integers pieces = by_output.Pack(share);
-  Integers operands(errors.across() * layout.error_terms());
+  Integers operands(gradients.across() * layout.error_terms());
   for (size_t i = 0; i < operands.size(); ++i) {
-    const size_t row = i / layout.outputs % errors.height;
+    const size_t row = i / layout.outputs % gradients.height;
     const size_t piece = i / layout.error_terms() * layout.outputs + i % layout.outputs;
-    operands[i] = pieces[piece] << (row * errors.width * errors.slot_bits);
+    operands[i] = pieces[piece] << (row * gradients.width * gradients.slot_bits);
   }
   return operands;
 }
 
-// The cut times the partner's share. A row's dither follows from that row alone, so that its score
-// is the same in any batch.
+// The activations times the partner's share. A row's dither depends on that row alone, so that its
+// score is the same in any batch.
 Integers OwnImage(const PaillierLayout& layout, std::span<const Integer> cut,
                   const at::Tensor& share) {
   Integers products = RowProducts(cut, ShareOf(share), layout.inputs);
@@ -63,7 +64,7 @@ class PaillierSender final : public CutSender {
     std::string operands;
     if (trains) {
       operands = Encrypted(layout_.CutRows().Pack(values)) +
-                 Encrypted(ErrorOperands(layout_, ShareOf(share)));
+                 Encrypted(GradientOperands(layout_, ShareOf(share)));
       cut_digest_ = Hash({BytesOf(values, 8)});
     }
     const Integers own = layout_.Image().Pack(OwnImage(layout_, values, share));
@@ -73,7 +74,7 @@ class PaillierSender final : public CutSender {
     ABSL_RETURN_IF_ERROR(Open(masked, own));
     if (!trains) return plain;
     ABSL_RETURN_IF_ERROR(SendBytes(leader(), Frame::kOperands, std::move(operands)));
-    // An image that is no narrower than the cut holds all of it.
+    // A projection that is no narrower than the activations reveals all of them.
     if (layout_.outputs >= layout_.inputs) return plain;
     ABSL_ASSIGN_OR_RETURN(const ReceivedBatch image,
                           AwaitBatch(leader(), {Frame::kImage, slot.index, kExactWire}, cut.size(0),
@@ -89,13 +90,13 @@ class PaillierSender final : public CutSender {
                           AwaitPayload(leader(), slot, {kPaillierDtype, rows, width},
                                        tiling.tiles() * layout_.cipher_bytes()));
     const std::optional<Integers> products = tiling.Unpack(Decrypted(batch.data()), key_.n());
-    if (!products) return Violation(leader(), "a cut_error that decrypts to no errors");
-    const at::Tensor errors = EmptyPlain({rows, width});
-    if (!kCutErrorPoint.Decode(*products, PlainValues(errors))) {
-      return Error(Cause::kDiverged, "an error is beyond the encrypted merge's range.");
+    if (!products) return Violation(leader(), "a cut_error that does not decrypt to gradients");
+    const at::Tensor gradients = EmptyPlain({rows, width});
+    if (!kCutErrorPoint.Decode(*products, PlainValues(gradients))) {
+      return Error(Cause::kDiverged, "a gradient is beyond the encrypted merge's range.");
     }
     ABSL_RETURN_IF_ERROR(Reshare(key, part.shares.begin()->second));
-    return ReceivedBatch{errors, std::move(batch)};
+    return ReceivedBatch{gradients, std::move(batch)};
   }
 
  private:
@@ -113,8 +114,9 @@ class PaillierSender final : public CutSender {
     return SendBytes(leader(), Frame::kOpened, BytesOf(sums, layout_.plain_bytes()));
   }
 
-  // A new share hides the weight's step from the leader. It repeats on a resume, but never covers
-  // two different steps: the leader's tag stands for its own factors.
+  // A new share hides the weight's update from the leader. The same share is drawn again after a
+  // resume, but it never hides two different updates, because the leader's tag depends on the
+  // leader's factors.
   absl::Status Reshare(const Key& key, at::Tensor& share) const {
     const size_t bytes = layout_.Gradient().tiles() * layout_.cipher_bytes();
     ABSL_ASSIGN_OR_RETURN(const std::string masked,
@@ -130,7 +132,7 @@ class PaillierSender final : public CutSender {
   }
 
   PaillierKey key_;
-  // Both are of the latest batch.
+  // Both are for the latest batch.
   PaillierLayout layout_;
   Digest cut_digest_ = {};
 };

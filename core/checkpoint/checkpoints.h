@@ -1,5 +1,5 @@
-// Where a job keeps its checkpoints and results. The daemon puts them in files, and tests in
-// memory.
+// The interface to the storage of a job's checkpoints and results. The daemon uses files, and tests
+// use memory.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +14,7 @@
 
 namespace cleave {
 
-// Keeps a job's checkpoints and results. When a call returns OK, what it was given survives a power
-// cut.
+// When a call returns OK, the data that it was given survives a power cut.
 class Checkpoints {
  public:
   virtual ~Checkpoints() = default;
@@ -24,12 +23,12 @@ class Checkpoints {
   // In any order.
   virtual std::vector<Mark> List() = 0;
   virtual absl::StatusOr<std::string> Load(Mark mark) = 0;
-  // It may come back after a power cut.
+  // Not durable: the checkpoint may reappear after a power cut.
   virtual void Drop(Mark mark) = 0;
-  // Leader only: every party holds it, which took `seconds`.
+  // Leader only: records that every party holds this checkpoint, and that saving it took `seconds`.
   virtual absl::Status Record(Mark mark, double seconds) = 0;
 
-  // The depth of the job's pipeline, which all its attempts and models keep. 0 until it is saved.
+  // The job's pipeline depth, which is the same in all its attempts and fits. 0 until it is saved.
   virtual int64_t Depth() = 0;
   virtual absl::Status SaveDepth(int64_t depth) = 0;
 

@@ -1,6 +1,7 @@
-// The checkpoints of one model at one party. The leader says when to save, each partner writes its
-// blob durably and says so, and then the leader records it. After a break, all go back to the
-// latest that every party holds, or else to the start.
+// Saves and resumes the checkpoints of one fit, at one party. The leader decides when to save, each
+// partner writes its blob durably and confirms it, and then the leader records the checkpoint.
+// After an interruption, all resume from the latest checkpoint that every party holds, or else from
+// the start.
 #pragma once
 
 #include <chrono>
@@ -23,7 +24,7 @@ namespace cleave {
 // Which model is checkpointed, where to, and how often.
 struct CheckpointSettings {
   std::string job_id;
-  // Which of the job's models, as in Mark.
+  // Which fit of the job this is, as in Mark.
   int64_t round;
   Checkpoints& store;
   // Used by the leader, within an epoch. 0 is at every step, whatever the cost.
@@ -34,27 +35,28 @@ struct CheckpointSettings {
 
 class CheckpointCoordinator {
  public:
-  // `links` are the leader's to its partners, or a partner's one to the leader. All must outlive
-  // this, and `part` is freshly built.
+  // `links` are the leader's links to its partners, or a partner's one link to the leader. The
+  // links and `part` must outlive this, and `part` must be freshly built.
   CheckpointCoordinator(Links links, Part& part, CheckpointSettings settings);
 
-  // Agrees with the other parties on a checkpoint, and takes the part and the progress back to it.
+  // Agrees with the other parties on a checkpoint, and restores the part and the progress from it.
   // It skips a checkpoint that is damaged, and fails if one cannot be read for another reason.
   absl::Status Resume(int64_t most_steps);
 
   TrainingProgress& progress() { return progress_; }
 
-  // The leader's: whether a checkpoint should follow the coming step. One is due after each epoch
+  // Leader only: whether a checkpoint should follow the coming step. One is due after each epoch
   // and each interval, unless checkpoints would then have taken over 4% of the time.
   bool Due(bool ends_epoch) const;
 
-  // Keeps the last two checkpoints that all hold, any newer one, and their best epochs'.
+  // Saves a checkpoint and drops old ones. It keeps the last two that all parties hold, any newer
+  // one, and the checkpoints of the best epochs that those refer to.
   absl::Status Save();
 
-  // Remembers the part as it is now.
+  // Remembers the current part as that of the best epoch.
   void MarkBest();
 
-  // Takes the part back to that, if it has moved on since. Returns whether it had.
+  // Restores the part from MarkBest, if training has moved on since. Returns whether it restored.
   absl::StatusOr<bool> RestoreBest();
 
  private:

@@ -1,4 +1,4 @@
-// All that training goes on from, beside a Part.
+// The state that training needs in order to resume, apart from the Part. Checkpoints store it.
 #pragma once
 
 #include <cstdint>
@@ -9,11 +9,11 @@
 namespace cleave {
 
 struct TrainingProgress {
-  // Throws if `json` is not one.
+  // Throws if `json` is malformed.
   static TrainingProgress FromJson(const Json& json);
   Json ToJson() const;
 
-  // Of the epoch so far.
+  // Totals for the current epoch so far.
   struct Sums {
     double loss = 0;
     double rows = 0;
@@ -28,8 +28,8 @@ struct TrainingProgress {
   int64_t best_step = 0;
   double best_value = 0;
   bool stopped = false;
-  // Of all steps so far, in seconds: their time, this party's waiting, and at the leader each
-  // partner's computing.
+  // Seconds over all steps so far: in total, spent waiting by this party and, at the leader, spent
+  // computing by each partner.
   double seconds = 0;
   double waited = 0;
   std::vector<double> computed;

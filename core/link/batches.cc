@@ -32,7 +32,7 @@ absl::Status Misshapen(const Link& link, const BatchSlot& slot, const BatchForm&
                                       ShapeText({form.rows, form.width})));
 }
 
-// It leaves the data unchecked.
+// Checks the index, dtype and shape, but not the data.
 absl::StatusOr<v1::Batch> AwaitForm(Link& link, const BatchSlot& slot, const BatchForm& form) {
   ABSL_ASSIGN_OR_RETURN(Frame frame, Await(link, slot.body));
   v1::Batch& batch = BatchIn(frame, slot.body);

@@ -1,5 +1,5 @@
-// Sending and awaiting the frames that hold a batch's [N, width] values: cut, cut_error and
-// scoring_cut. They fail as those of frames.h do.
+// Sends and receives the frames that hold a batch's [N, width] values: activations (`cut` and
+// `scoring_cut`) and gradients (`cut_error`). Failures are as in frames.h.
 #pragma once
 
 #include <vector>
@@ -11,16 +11,16 @@
 
 namespace cleave {
 
-// Which frame is meant.
+// Identifies a batch's frame: its kind, its Batch.index, and the number format of its values.
 struct BatchSlot {
   Frame::BodyCase body;
   int64_t index;
   WireFormat wire;
 };
 
-// `facts` has the fields that are neither the slot's nor the values'. With `held_rows` among them,
-// only those rows are sent. `rounding` is as in Quantize. Returns the values as the peer reads
-// them.
+// `facts` supplies the Batch fields that do not come from `slot` or `values`. If it sets
+// `held_rows`, only those rows are sent. `rounding` is Quantize's key. Returns the values as the
+// peer will decode them.
 absl::StatusOr<at::Tensor> SendBatch(Link& link, const BatchSlot& slot, const at::Tensor& values,
                                      const Key* rounding = nullptr, v1::Batch facts = {});
 
@@ -30,18 +30,18 @@ struct ReceivedBatch {
   v1::Batch facts;
 };
 
-// OUT_OF_RANGE: it holds a NaN or an infinity.
+// OUT_OF_RANGE: the batch holds a NaN or an infinity.
 absl::StatusOr<ReceivedBatch> AwaitBatch(Link& link, const BatchSlot& slot, int64_t rows,
                                          int64_t width);
 
-// What a frame says of its data.
+// The dtype and shape that a frame declares for its data.
 struct BatchForm {
   std::string_view dtype;
   int64_t rows;
   int64_t width;
 };
 
-// The same two for data in another form than the slot's wire.
+// As SendBatch and AwaitBatch, for data that is already encoded in a format other than `slot.wire`.
 absl::Status SendPayload(Link& link, const BatchSlot& slot, const BatchForm& form, std::string data,
                          v1::Batch facts);
 absl::StatusOr<v1::Batch> AwaitPayload(Link& link, const BatchSlot& slot, const BatchForm& form,

@@ -18,7 +18,7 @@ constexpr int64_t kMostValues = 1 << 21;
 // A tag's lowest three bits. Groups are refused, as no frame has one.
 enum TagForm : uint8_t { kVarint = 0, kEightBytes = 1, kSized = 2, kFourBytes = 5 };
 
-// Passes what follows a tag, and returns it if it is sized. Nothing if it is malformed.
+// Skips the payload after a tag, and returns it if it is length-delimited. Nothing if malformed.
 std::optional<std::string_view> TakePayload(google::protobuf::io::CodedInputStream& in,
                                             uint32_t tag, std::string_view all) {
   const uint32_t form = tag & 7;
@@ -65,7 +65,7 @@ absl::StatusOr<Frame> ParseFrame(const Link& link, std::string_view bytes) {
   Census census;
   const bool sound = census.Count(bytes, *Frame::descriptor());
   if (census.values > kMostValues) return Violation(link, "a frame of too many values");
-  // Of a table, and of one to validate on.
+  // Allow for a training table and a validation table.
   if (census.rows > 2 * CurrentLimits().ids) {
     return PeerOverLimit(link.peer(), " lists more rows than fit two tables within ",
                          LimitText(&Limits::ids, "rows"), ".");

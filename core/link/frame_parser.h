@@ -1,4 +1,4 @@
-// A peer's bytes as a frame.
+// Parses the untrusted bytes of a peer into a frame.
 #pragma once
 
 #include <string_view>
@@ -7,8 +7,8 @@
 
 namespace cleave {
 
-// Two bytes can parse into fifty, so it counts the values first.
-// FAILED_PRECONDITION: they are no frame, or one with more values than any honest frame has.
+// Counts the values before parsing, because two bytes of input can take fifty in memory.
+// FAILED_PRECONDITION: the bytes are not a frame, or hold more values than any honest frame does.
 absl::StatusOr<Frame> ParseFrame(const Link& link, std::string_view bytes);
 
 }  // namespace cleave

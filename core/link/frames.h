@@ -1,5 +1,5 @@
-// Sending and awaiting the frames of peer.proto. Whatever a peer sends out of turn or out of shape
-// is FAILED_PRECONDITION, and blames that peer.
+// Sends and receives the frames of peer.proto. A frame that is unexpected or malformed gives
+// FAILED_PRECONDITION, and the status blames the peer that sent it.
 #pragma once
 
 #include <cstdint>

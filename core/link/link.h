@@ -34,7 +34,8 @@ class Link {
   virtual absl::Status Send(const Frame& frame) = 0;
 
   // Waits for the next frame, whose contents are untrusted. DEADLINE_EXCEEDED: the peer fell
-  // silent. UNAVAILABLE: the peer is gone. If the peer closed the link, the error is its reason.
+  // silent. UNAVAILABLE: the peer is gone. If the peer closed the link, the status gives its
+  // reason.
   virtual absl::StatusOr<Frame> Receive() = 0;
 
   // Ends the conversation, and tells the peer why, after the frames that are queued. It waits
@@ -48,7 +49,7 @@ class Link {
   // The name under which the peer's certificate is pinned.
   virtual const std::string& peer() const = 0;
 
-  // Its bytes are those of the frames that Send took and Receive gave.
+  // The byte counts cover the frames that Send accepted and Receive returned.
   virtual Traffic traffic() const = 0;
 
   // Whether the peer named `feature` in the handshake, which calls AddPeerFeature for each.
@@ -64,28 +65,29 @@ class Link {
 // A leader's links, in the order of the job's partners.
 using Links = std::span<Link* const>;
 
-// Without the nulls that stand for partners which a model is trained without.
+// `partners` without its nulls. A null stands for a partner that a model is trained without.
 std::vector<Link*> Present(Links partners);
 
-// What to tell peers of how things ended here. It has nothing of `outcome`'s own message, which may
-// hold paths and data, only what was attached for peers and the name of the party at fault.
+// The farewell that tells peers how the work ended here. It omits `outcome`'s own message, which
+// may hold paths and data. It uses only the message attached for peers, and the name of the party
+// at fault.
 v1::Farewell FarewellFor(const absl::Status& outcome);
 
-// Closes `link` with that farewell, and with the cause if the peer takes one. Returns as Close
-// does.
+// Closes `link` with FarewellFor(outcome), adding the cause if the peer supports failure-causes.
+// Returns what Link::Close returns.
 bool CloseLink(Link& link, const absl::Status& outcome);
 
-// The error that `peer`'s farewell is on this side. It blames `peer`, and its cause says what the
-// job has done there: kInterrupted, kPausedAtPeer, kCancelled or kEndedAtPeer.
+// Converts `peer`'s farewell to an error that blames `peer`. Its cause says what happened to the
+// job there: kInterrupted, kPausedAtPeer, kCancelled or kEndedAtPeer.
 absl::Status FarewellError(const std::string& peer, const v1::Farewell& farewell);
 
-// For such an error, the cause that the peer gave, if it gave one. Otherwise CauseOf.
+// For a status from FarewellError, the cause that the peer gave, if any. Otherwise CauseOf(status).
 Cause RootCause(const absl::Status& status);
 
-// Whether a party or the way to it is gone, and may come back.
+// Whether `status` is an interruption: a party or the connection to it is gone, and may come back.
 bool IsBreak(const absl::Status& status);
 
-// What work ends with when its owner stops it.
+// The status with which work ends when its owner cancels it.
 absl::Status Stopped();
 
 }  // namespace cleave

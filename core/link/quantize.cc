@@ -28,8 +28,8 @@ T Take(const char*& in) {
   return value;
 }
 
-// A power of two that brings the largest value near the top of float16's range. Errors would
-// otherwise vanish below it, and large cuts overflow.
+// A power of two that brings the largest value near the top of float16's range. Otherwise small
+// gradients would underflow, and large activations would overflow.
 float HalfScale(std::span<const float> values) {
   float largest = 0;
   for (const float value : values) largest = std::max(largest, std::abs(value));

@@ -1,4 +1,5 @@
-// The bytes of a batch's values in each format of `train.wire`. docs/formats.md has the layouts.
+// Encodes and decodes a batch's values in each format of `train.wire`. docs/internals/formats.md
+// has the layouts.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +13,11 @@
 namespace cleave {
 
 // `values` are rows of `width`. With a key, the integer formats round up or down at random, so that
-// a value is right on average, and without one to the nearest. If a value is not finite, one of
-// those that Dequantize gives is not.
+// a value is right on average. Without one, they round to the nearest. If any value is not finite,
+// Dequantize gives at least one that is not finite.
 std::string Quantize(WireKind kind, std::span<const float> values, size_t width, const Key* key);
 
-// `bytes` are as many as WireBytes says, and may hold anything.
+// `bytes` must have the size that WireBytes gives. Their contents may be anything.
 void Dequantize(WireKind kind, std::string_view bytes, size_t width, std::span<float> values);
 
 }  // namespace cleave

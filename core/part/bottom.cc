@@ -52,10 +52,11 @@ BottomPass::BottomPass(std::optional<Pass> embeddings, Pass model, std::optional
       clip_(clip),
       cut_(CutOf(model_.output(), clip)) {}
 
-absl::Status BottomPass::Backward(const at::Tensor& error) && {
-  const at::Tensor rows = clip_ ? ClipRowsBackward(CutOf(model_.output()), *clip_, error) : error;
-  const Value gradient = {rows.reshape(model_.output().tensor.sizes())};
-  ABSL_ASSIGN_OR_RETURN(const Value inputs, std::move(model_).Backward(gradient));
+absl::Status BottomPass::Backward(const at::Tensor& gradient) && {
+  const at::Tensor rows =
+      clip_ ? ClipRowsBackward(CutOf(model_.output()), *clip_, gradient) : gradient;
+  const Value output_gradient = {rows.reshape(model_.output().tensor.sizes())};
+  ABSL_ASSIGN_OR_RETURN(const Value inputs, std::move(model_).Backward(output_gradient));
   return embeddings_ ? std::move(*embeddings_).Backward(inputs).status() : absl::OkStatus();
 }
 

@@ -1,5 +1,5 @@
-// From a party's table to its cut: the preprocessing, the embeddings of its categories, and the
-// bottom model.
+// Everything between a party's table and its activations: the preprocessing, the embeddings of its
+// categories, and the bottom model.
 #pragma once
 
 #include <cstdint>
@@ -21,10 +21,10 @@ class Input {
   static absl::StatusOr<Input> Of(const Preprocessing& preprocessing, const Dataset& dataset,
                                   const Rows& rows);
 
-  // `positions` are in the list.
+  // The values at `positions` in the list.
   Value Select(const at::Tensor& positions) const;
 
-  // The most that a sequence can have.
+  // The most steps that a sequence can have.
   int64_t steps() const { return values_.tensor.size(1); }
 
  private:
@@ -38,9 +38,9 @@ class BottomPass {
  public:
   BottomPass(std::optional<Pass> embeddings, Pass model, std::optional<double> clip);
 
-  // [N, width], as is the `error` that goes back.
+  // The activations: [N, width], which is also the shape of `gradient`.
   const at::Tensor& cut() const { return cut_; }
-  absl::Status Backward(const at::Tensor& error) &&;
+  absl::Status Backward(const at::Tensor& gradient) &&;
 
  private:
   std::optional<Pass> embeddings_;
@@ -50,14 +50,15 @@ class BottomPass {
 };
 
 struct Bottom {
-  // Each takes what Input selects, and clips the cut. Noise is added where a cut leaves.
+  // Forward is for training, and Cut for eval mode. Both take a batch from Input::Select and apply
+  // any `cut_clip`. Noise is added later, when the activations are sent.
   absl::StatusOr<BottomPass> Forward(const Value& x, const Key& key);
   absl::StatusOr<at::Tensor> Cut(const Value& x) const;
 
-  // Of the cut.
+  // The number of activations for a row.
   int64_t width() const;
 
-  // Copies of the parameters, under the names that a blob has for them, and the reverse.
+  // Copies the parameters out and back in, under the names that they have in a blob.
   NamedTensors CopyParameters() const;
   absl::Status AssignParameters(const NamedTensors& parameters);
 

@@ -108,10 +108,10 @@ NamedModels Part::Models() const {
   return models;
 }
 
-std::string EncodePart(const Part& part, const Json& course) {
+std::string EncodePart(const Part& part, const Json& progress) {
   Json facts = PartFacts(part);
   facts["job"] = part.job_id;
-  if (!course.is_null()) facts["course"] = course;
+  if (!progress.is_null()) facts["course"] = progress;
   NamedTensors spare = part.ahead;
   AddPrefixed("audit", part.tape, spare);
   AddPrefixed("share", part.shares, spare);
@@ -119,7 +119,7 @@ std::string EncodePart(const Part& part, const Json& course) {
 }
 
 absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, int64_t step,
-                                Json* course) {
+                                Json* progress) {
   ABSL_ASSIGN_OR_RETURN(Blob decoded, DecodeBlob(blob));
   absl::StatusOr<Part> found = Guard([&] { return PartOf(decoded); });
   if (CauseOf(found.status()) == Cause::kOutOfMemory) return found;
@@ -127,7 +127,7 @@ absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, 
     return Error(absl::StatusCode::kDataLoss,
                  "The blob is no part of a job: ", found.status().message());
   const Part& part = *found;
-  if (course) *course = decoded.facts.value("course", Json());
+  if (progress) *progress = decoded.facts.value("course", Json());
   if (part.job_id == job_id && part.step == step) return found;
   return Error(absl::StatusCode::kDataLoss, "The blob is a part of ", part.job_id, " at step ",
                part.step, ", not of ", job_id, " at step ", step, ".");

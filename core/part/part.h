@@ -1,4 +1,4 @@
-// One party's share of a model, in memory and as a blob.
+// A part: what one party holds of a model, in memory and as a blob.
 #pragma once
 
 #include <cstdint>
@@ -23,31 +23,32 @@ struct Member {
   int64_t cut_width = 0;
 };
 
-// The cuts as the interactive merge takes them.
+// Packs the parties' activations into the tuple that the interactive merge takes.
 Value CutTuple(const std::vector<at::Tensor>& cuts);
 
+// What only the leader holds: the merge, the top model, and what they predict.
 struct Top {
   Task task;
   std::vector<std::string> classes;
   MergeKind merge;
-  // In the job's order, in which cuts merge.
+  // In the job's order, which is also the merge order.
   std::vector<Member> members;
   size_t leader;
   // For the interactive merge alone.
   std::optional<Model> interactive;
   Model model;
-  // The column that it was trained on, and how a regression's values were scaled for that.
+  // The label column, and how a regression's labels were scaled for training.
   std::string label;
   Scaling label_scaling;
   double threshold = kUsualThreshold;
-  // Above 0, it has learnt to take zeros for a partner's cut.
+  // If above 0, the model has learnt to accept zeros as a partner's activations.
   double party_dropout = 0;
 
-  // The top model's output in eval mode, for cuts in the order in which they merge.
+  // The top model's output in eval mode. `cuts` are the parties' activations, in merge order.
   absl::StatusOr<at::Tensor> Output(std::vector<at::Tensor> cuts) const;
 
-  // What Scores gives for the top model's output, but a regression's values are float64, in the
-  // label's own units.
+  // Applies cleave::Scores to the top model's output. A regression's values are then converted to
+  // float64, in the label's own units.
   at::Tensor Scores(const at::Tensor& output) const;
 
   // The members without the leader.
@@ -55,7 +56,7 @@ struct Top {
   const Member& Partner(size_t partner) const {
     return members[partner >= leader ? partner + 1 : partner];
   }
-  // Where the cut of one of those is among all cuts.
+  // The index of a partner's activations among all those that are merged.
   size_t CutOfPartner(size_t partner) const {
     return partner >= leader && members[leader].cut_width > 0 ? partner + 1 : partner;
   }
@@ -66,18 +67,21 @@ struct Part {
   // Training steps done.
   int64_t step = 0;
   std::optional<Bottom> bottom;
-  // The leader's alone.
+  // Leader only.
   std::optional<Top> top;
-  // Between two epochs of a partner's pipeline: the parameters that training goes on from.
+  // At a partner with a pipeline, between epochs: the newer parameters with which training
+  // continues (see PartnerSteps).
   NamedTensors ahead;
-  // While it trains: the sample of what has crossed, which the audit judges.
+  // During training: the leakage samples, which are the exchanged values that the leakage test
+  // uses.
   NamedTensors tape;
   Encryption encryption;
   // Under Paillier: this party's share of each partner's weight in the merge, by the partner's
   // name.
   NamedTensors shares;
 
-  // Of what the leader merges for a partner: its cut or, under Paillier, the image of that.
+  // The width of what the leader merges for a partner: its activations or, under Paillier, their
+  // linear projection.
   int64_t ArrivingWidth(const Member& partner) const {
     return encryption.traits().shares_weights ? encryption.out_dim : partner.cut_width;
   }
@@ -86,12 +90,12 @@ struct Part {
   NamedModels Models() const;
 };
 
-// A checkpoint also has the `course` of training so far.
-std::string EncodePart(const Part& part, const Json& course = nullptr);
+// For a checkpoint, `progress` is the TrainingProgress as JSON.
+std::string EncodePart(const Part& part, const Json& progress = nullptr);
 
 // Fails as DecodeBlob does, and with DATA_LOSS if the blob is another job's or another step's.
 absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, int64_t step,
-                                Json* course = nullptr);
+                                Json* progress = nullptr);
 
 // The weights under PyTorch's names. It leaves out the job's id, so that equal models give equal
 // files.

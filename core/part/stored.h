@@ -1,4 +1,4 @@
-// Decodes the models and weights that a party's folder keeps as bytes.
+// Loads the parts and registered weights that a party's folder stores.
 #pragma once
 
 #include <string>
@@ -10,10 +10,10 @@
 
 namespace cleave {
 
-// FAILED_PRECONDITION: the job saved none. DATA_LOSS: its file is gone or damaged.
+// FAILED_PRECONDITION: the job saved no part. DATA_LOSS: the part's file is gone or damaged.
 absl::StatusOr<Part> LoadPart(const JobRecords& jobs, std::string_view job_id);
 
-// NOT_FOUND, with the command that would add them.
+// NOT_FOUND: no weights have that name. The message gives the command that would add them.
 absl::StatusOr<Safetensors> LoadWeights(const WeightStore& store, const std::string& name);
 
 // A safetensors file that has been checked, for WeightStore::Put.

@@ -45,7 +45,7 @@ absl::StatusOr<Model> ContinuedModel(const std::string& name, const Part& earlie
                                      ModelDefinition definition, const Key& key,
                                      std::vector<std::string>& notes) {
   const std::string place =
-      absl::StrCat(definition.place, ": it cannot go on from ", earlier.job_id);
+      absl::StrCat(definition.place, ": it cannot warm-start from ", earlier.job_id);
   const NamedModels models = earlier.Models();
   if (!models.contains(name))
     return Invalid(place, ", which had none. Remove it, or start afresh.");
@@ -108,7 +108,7 @@ absl::StatusOr<Classes> WarmStart::Suit(const Job& job) const {
   const PartyBlock& own = job.parties[job.leader];
   if (job.encryption.traits().shares_weights && !WeightsOf("merge", weights->tensors).empty()) {
     return Invalid(own.place, ".weights: under Paillier the partners draw the merge's weights. ",
-                   "Register a file without \"merge.\" tensors, or go on with train --from.");
+                   "Register a file without \"merge.\" tensors, or warm-start with train --from.");
   }
   if (WeightsOf("top", weights->tensors).empty()) {
     const bool used =

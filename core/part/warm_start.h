@@ -1,5 +1,5 @@
-// What a party's training starts from, where that is not random weights: its part of an earlier
-// job, or else a file of weights that its owner registered.
+// Warm starts: training from a party's part of an earlier job, or from a file of weights that its
+// owner registered. With neither, training starts from random weights.
 #pragma once
 
 #include <optional>
@@ -12,39 +12,39 @@
 
 namespace cleave {
 
-// What the owner should know is added to `notes`.
+// The methods that take `notes` append remarks for the owner to it.
 struct WarmStart {
-  // For the leader: checks that `job` can start so, and returns the classes that the starting top
-  // model knows, if any.
+  // For the leader: checks that `job` is compatible with this start. Returns the classes of the
+  // starting top model, if any.
   absl::StatusOr<std::vector<std::string>> Suit(const Job& job) const;
 
-  // Of all that this party trains from: `data`, and the starting weights.
+  // A hash of everything that this party trains from: `data`, and the starting weights.
   Digest Fingerprint(const PartyData& data) const;
 
-  // That of the starting top model, if there is one.
+  // The label scaling of the starting top model, if there is one.
   std::optional<Scaling> LabelScaling() const;
 
-  // For checks, before a job has split its rows. The first reads every usable row as the block
-  // would, and returns the number of inputs; 0 without a bottom model.
+  // These two check a job before its rows are split. CheckBottom preprocesses every usable row as
+  // `block` says, and returns the number of inputs, or 0 without a bottom model.
   absl::StatusOr<int64_t> CheckBottom(const PartyBlock& block, const TrainSettings& settings,
                                       const PartyData& data) const;
   absl::Status CheckWeights(const std::string& name, ModelDefinition definition) const;
 
-  // The one that the starting weights were trained with, where that is known, or else one fitted
-  // to `rows`. INVALID_ARGUMENT: the block reads its columns in another way than those weights did.
+  // The preprocessing that the starting weights were trained with, if known, or else one fitted to
+  // `rows`. INVALID_ARGUMENT: `block` reads its columns differently from how those weights did.
   absl::StatusOr<Preprocessing> PreprocessingFor(const PartyBlock& block, const PartyData& data,
                                                  const Rows& rows,
                                                  std::vector<std::string>& notes) const;
 
-  // The part's model of this `name`. INVALID_ARGUMENT: the starting weights do not fit it.
+  // Builds the part's model called `name`. INVALID_ARGUMENT: the starting weights do not fit it.
   absl::StatusOr<Model> Build(const std::string& name, ModelDefinition definition, const Key& key,
                               std::vector<std::string>& notes) const;
 
   std::optional<Part> earlier;
-  // The earlier job's. Only the leader has it.
+  // The earlier job's split. Leader only.
   v1::SplitIds split;
-  // Names start with "input.", "bottom.", "merge." or "top.". Without those, all are the bottom
-  // model's.
+  // Tensor names start with "input.", "bottom.", "merge." or "top.". If none does, all the tensors
+  // belong to the bottom model.
   std::optional<Safetensors> weights;
 };
 

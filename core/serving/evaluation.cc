@@ -10,7 +10,7 @@ namespace cleave {
 
 absl::StatusOr<v1::EvaluateResponse> Evaluate(const Top& top, const Predictions& predictions,
                                               const Labels& labels, const v1::Findings& findings,
-                                              const SavedSplit& sides) {
+                                              const SavedSplit& saved_split) {
   Rows rows;
   Shape positions;
   for (int64_t i = 0; i < std::ssize(predictions.rows); ++i) {
@@ -26,8 +26,8 @@ absl::StatusOr<v1::EvaluateResponse> Evaluate(const Top& top, const Predictions&
   v1::Rows& counts = *response.mutable_rows() = predictions.counts;
   counts.set_no_label(counts.matched() - std::ssize(rows));
   counts.set_matched(std::ssize(rows));
-  counts.set_train(
-      std::ranges::count_if(rows, [&](int64_t row) { return sides.Of(row) == v1::SPLIT_TRAIN; }));
+  counts.set_train(std::ranges::count_if(
+      rows, [&](int64_t row) { return saved_split.Of(row) == v1::SPLIT_TRAIN; }));
   response.mutable_notes()->Assign(predictions.notes.begin(), predictions.notes.end());
   if (counts.train() > 0) {
     response.add_notes(absl::StrCat("The model was trained on the id of ",

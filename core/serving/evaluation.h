@@ -1,4 +1,4 @@
-// A model's scores, judged in the terms of the job's record and of the admin API.
+// Evaluates a model's scores against labels, for the admin API's Evaluate call.
 #pragma once
 
 #include "cleave/v1/admin.pb.h"
@@ -8,9 +8,10 @@
 
 namespace cleave {
 
-// `findings` and `sides` are the job's. INVALID_ARGUMENT: no row that was scored has a label.
+// `findings` and `saved_split` come from the job that trained the model.
+// INVALID_ARGUMENT: no row that was scored has a label.
 absl::StatusOr<v1::EvaluateResponse> Evaluate(const Top& top, const Predictions& predictions,
                                               const Labels& labels, const v1::Findings& findings,
-                                              const SavedSplit& sides);
+                                              const SavedSplit& saved_split);
 
 }  // namespace cleave

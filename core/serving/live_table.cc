@@ -100,7 +100,7 @@ absl::StatusOr<at::Tensor> RecordCut(const Bottom& bottom, const Record& record,
                 [&](const std::string& name) { return FindName(table.names(), name).has_value(); });
   if (missing.empty()) return FiniteCut(bottom, bottom.preprocessing.Apply(dataset, {0}));
   return Invalid("the request lacks ", Listed(missing),
-                 ". Give every feature, with null for a gap.");
+                 ". Give every feature, with null for a missing value.");
 }
 
 }  // namespace cleave

@@ -1,5 +1,5 @@
-// One party's cuts for rows that are asked for one by one. A row that does not suit the model
-// spoils no other.
+// Computes one party's activations for individual ids, in live scoring. A row that does not suit
+// the model does not affect the others.
 #pragma once
 
 #include <map>
@@ -15,7 +15,8 @@
 
 namespace cleave {
 
-// It keeps every row preprocessed, as gathering a row from its columns misses the cache at each.
+// It keeps every row preprocessed, because gathering a row from the table's columns would cost a
+// cache miss for each column.
 class LiveTable {
  public:
   // `part` has a bottom model, and must outlive the result. The version is keyed by `secret`, so
@@ -23,26 +24,27 @@ class LiveTable {
   // suit the model.
   static absl::StatusOr<LiveTable> Of(const Part& part, Dataset dataset, const Key& secret);
 
-  // No row has an empty key.
+  // The activations for each key. An empty key matches no row.
   RowCuts Look(std::span<const std::string> keys) const;
 
  private:
   LiveTable(const Part& part, Dataset dataset, const Key& secret)
       : part_(&part), noise_(part, secret), dataset_(std::move(dataset)) {}
 
-  // As they may leave.
+  // The activations as they may be sent, with any noise added.
   absl::StatusOr<at::Tensor> CutsOf(const Rows& rows) const;
 
   const Part* part_;
   RowNoise noise_;
   Dataset dataset_;
-  // Both are by the table's rows.
+  // Both are indexed by table row.
   Input input_;
   std::map<int64_t, std::string> unfit_;
   std::string version_;
 };
 
-// [1, width]. INVALID_ARGUMENT: a feature is missing, or does not suit the model.
+// The activations for one record: [1, width].
+// INVALID_ARGUMENT: a feature is missing, or does not suit the model.
 absl::StatusOr<at::Tensor> RecordCut(const Bottom& bottom, const Record& record,
                                      const TableOptions& options);
 

@@ -1,5 +1,5 @@
-// Live scoring between a leader and one partner: over a link that stays open, the leader sends ids
-// in the clear, and the partner answers with their cuts. No function closes its link.
+// Live scoring between a leader and one partner. Over a link that stays open, the leader sends ids
+// in the clear, and the partner answers with their activations. No function closes its link.
 #pragma once
 
 #include <functional>
@@ -16,13 +16,13 @@ namespace cleave {
 // The leader's end.
 class Lookups {
  public:
-  // Starts with the invitation, and returns once the partner has its part and its table at hand.
-  // `link` and `part` must outlive the result.
+  // Sends the invitation, and returns once the partner has loaded its part and its table. `link`
+  // and `part` must outlive the result.
   static absl::StatusOr<Lookups> Open(Link& link, const Part& part, size_t partner);
 
-  // At most kScoringBatchRows keys. Each is followed by one AwaitFound.
+  // Sends at most kScoringBatchRows keys. Follow each call with one AwaitFound.
   absl::Status Send(const v1::Lookup& lookup);
-  // Under Paillier, its values are the cuts' images.
+  // Under Paillier, the values are the linear projection of the activations.
   absl::StatusOr<RowCuts> AwaitFound(int64_t rows);
   absl::Status End();
 

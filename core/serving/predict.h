@@ -1,5 +1,5 @@
-// Scores a table with a finished model: the parties align it as for training, then stream cuts.
-// Neither function closes its links.
+// Scores a table with a finished model: the parties align it as for training, and then partners
+// stream their activations. Neither function closes its links.
 #pragma once
 
 #include <functional>
@@ -23,12 +23,12 @@ struct Predictions {
   std::vector<std::string> notes;
 };
 
-// `part` has a top. Each partner uses the dataset that its member of the top names.
+// `part` must have a top model. Each partner uses the dataset named by its entry in Top::members.
 absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, const Dataset& dataset,
                                            AlignmentCache& alignments);
 
-// Call it once AwaitInvitation has returned and the owner's grant allows it. `aligned` hears the
-// number of rows before any cut leaves.
+// Call it once AwaitInvitation has returned and the owner's grant allows it. `aligned` is called
+// with the number of rows before any activations are sent.
 absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& dataset,
                                const RowNoise& noise, const PeerSigner& signer,
                                const AlignContext& context,

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kLongestId = 1024;
 
-// The higher stands. A row that can never be scored is not called unavailable.
+// The more severe status wins, so a row that can never be scored is not reported as unavailable.
 int Severity(v1::RowStatus status) {
   constexpr v1::RowStatus kOrder[] = {v1::ROW_STATUS_UNAVAILABLE, v1::ROW_STATUS_UNMATCHED,
                                       v1::ROW_STATUS_INVALID};
@@ -28,7 +28,7 @@ void Fault(v1::RowStatus status, const std::string& party, std::string_view reas
   absl::StrAppend(row.mutable_reason(), row.reason().empty() ? "" : " ", Printable(reason));
 }
 
-// Marks `row` unless `party` gave a cut at `place`.
+// Records a fault in `row` unless `party` gave activations at index `place`.
 void CheckOutcome(const std::string& party, const RowCuts& cuts, int64_t place,
                   v1::Prediction& row) {
   const v1::Outcome outcome = cuts.outcomes[place];
@@ -51,7 +51,7 @@ void AddVersion(const Member& member, const std::string& version, v1::ScoreRespo
   table.set_version(version);
 }
 
-// Empty for a row that this finds invalid.
+// A row whose id is invalid is marked so in `rows`, and gets an empty key.
 std::vector<std::string> KeysOf(std::span<const Asked> asked, const TableOptions& options,
                                 const std::string& self, std::span<v1::Prediction> rows) {
   const IdRule rule = IdRule::Parse(options.id_rule, options.id).value();

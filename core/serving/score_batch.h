@@ -1,6 +1,6 @@
-// Rows that a leader scores live together, from its own cuts and those that its partners give. A
-// row gets a score only from real cuts of every party or, if that is allowed, zeros for some
-// partners.
+// A batch of rows that a leader scores live, from its own activations and its partners'. A row gets
+// a score only if every party gave activations for it, unless `allow_partial` lets zeros stand in
+// for some partners.
 #pragma once
 
 #include <optional>
@@ -21,18 +21,19 @@ struct Asked {
 // Used by one thread at a time.
 class ScoreBatch {
  public:
-  // Makes the leader's own cuts. `part` must outlive this. `table` is null if it has no bottom
-  // model.
+  // Computes the leader's own activations. `part` must outlive this. `table` is null if the part
+  // has no bottom model.
   ScoreBatch(const Part& part, std::span<const Asked> rows, const TableOptions& options,
              const absl::StatusOr<LiveTable*>& table);
 
-  // What to ask every partner. It leaves out the rows that the leader itself has nothing for.
+  // The keys to ask every partner for. Rows that the leader itself cannot score are left out.
   const std::vector<std::string>& keys() const { return keys_; }
 
-  // A partner's answer to those, or why there is none. Until then, it counts as late.
+  // Records a partner's answer for keys(), or why there is none. Until then, the partner counts as
+  // late.
   void Take(size_t partner, const absl::StatusOr<RowCuts>& answer);
 
-  // Adds these rows to `response`, as the answers stand.
+  // Appends `count` rows from `first` on to `response`, using the answers received so far.
   absl::Status Answer(size_t first, size_t count, bool allow_partial, v1::ScoreResponse& response);
 
  private:
@@ -46,7 +47,7 @@ class ScoreBatch {
   absl::Status Score();
 
   const Part& part_;
-  // With their statuses where the leader alone settles them, and else their places among the keys.
+  // For each row: its status if the leader alone decides it, or else its index in `keys_`.
   std::vector<v1::Prediction> rows_;
   std::vector<int64_t> places_;
   std::vector<std::string> keys_;
@@ -54,13 +55,13 @@ class ScoreBatch {
   std::string own_version_;
   std::vector<Partner> partners_;
   std::optional<ScoredRows> scored_;
-  // Kept only if some of it is not finite.
+  // The top model's output. Kept only if some of it is not finite.
   at::Tensor output_;
-  // With masks: for each key, whether they cancelled.
+  // With masks: for each key, whether the masks cancelled.
   at::Tensor unmasked_;
 };
 
-// What a party is blamed with that has not answered by the deadline.
+// The error for a party that has not answered by the deadline. It blames that party.
 absl::Status Late(const std::string& party);
 
 }  // namespace cleave

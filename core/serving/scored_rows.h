@@ -1,4 +1,4 @@
-// A model's scores, in the terms of the admin API.
+// Converts a model's scores to the admin API's Prediction messages.
 #pragma once
 
 #include <string>

@@ -19,14 +19,14 @@ class ServedTable {
   using Read = std::function<absl::StatusOr<Dataset>()>;
 
   // `party` and `part` must outlive this. Without a bottom model, the table is never read.
-  // `complain` hears of each version that cannot be read.
+  // `complain` is called for each version that cannot be read.
   ServedTable(const PartyFolder& party, std::string dataset, const Part& part, Read read,
               std::function<void(const absl::Status&)> complain);
 
   // Valid until the next call. Null without a bottom model. The first call reads the table.
   absl::StatusOr<LiveTable*> Current();
 
-  // The dataset's, as Current last saw them.
+  // The dataset's options, as Current last saw them.
   const TableOptions& options() const { return options_; }
 
  private:

@@ -1,6 +1,6 @@
-// How partners join a job, at each attempt: the leader invites all, and once all have admitted it,
-// asks each for a place among its running jobs. It asks in order of name, as every leader does, so
-// no two jobs can each hold a place that the other is waiting for.
+// How partners join a job, on each attempt. The leader invites them all, and once all have admitted
+// the job, asks each for a job slot. Every leader asks in order of name, so two jobs can never each
+// hold a slot that the other is waiting for.
 #pragma once
 
 #include <functional>
@@ -12,7 +12,7 @@
 
 namespace cleave {
 
-// Hears once of each partner that keeps the job waiting.
+// Called once for each partner that keeps the job waiting.
 using Delayed = std::function<void(const std::string& partner)>;
 
 // `from_job_id` may be empty. Returns each partner's admission.
@@ -23,8 +23,8 @@ absl::StatusOr<std::vector<v1::Admission>> InviteToTrain(Links partners, const J
 
 absl::Status AskForSlots(Links partners, const Delayed& queued);
 
-// Call it after an admission that is not pending. `take` waits a moment for a place, and says
-// whether it got one.
+// The partner's side of AskForSlots. Call it after sending an admission that is not pending. `take`
+// waits briefly for a job slot, and returns whether it got one.
 absl::Status GiveSlot(Link& leader, const std::function<bool()>& take);
 
 // Tells a partner how a job ended, outside the job's own conversation.

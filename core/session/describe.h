@@ -9,11 +9,11 @@
 
 namespace cleave {
 
-// Above gRPC's own limit for a message, and that of many proxies.
+// Larger than gRPC's default message limit, and that of many proxies.
 inline constexpr size_t kLargestEcho = 5 << 20;
 inline constexpr int kMostEchoes = 16;
 
-// Starts with the invitation.
+// Sends the invitation, and returns the partner's offer.
 absl::StatusOr<v1::Offer> AskOffer(std::string_view self, Link& partner);
 
 // Sends this many random bytes, and checks that they come back.

@@ -14,7 +14,7 @@ Disposition Decide(Cause cause, const RetryState& state) {
     case Cause::kDiverged:
     case Cause::kEndedAtPeer:
       return Disposition::kFail;
-    // Input that was good before has gone bad around the job, and can be put right.
+    // If the job resumed, its input was valid before and has since changed, so it can be repaired.
     case Cause::kBadInput:
       return state.resumed ? Disposition::kPause : Disposition::kFail;
     case Cause::kOverLimit:

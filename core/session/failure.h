@@ -1,5 +1,5 @@
-// The one place that decides what a failure does to a job, for leaders and partners alike.
-// Whatever is not known to be final pauses the job, and keeps its checkpoints.
+// Decides what a failure does to a job, for leaders and partners alike. Nothing else decides that.
+// A failure that is not known to be final pauses the job, and keeps its checkpoints.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,7 @@ struct RetryState {
   bool just_submitted = false;
   // This party had a checkpoint when the attempt began, so the job has passed every check before.
   bool resumed = false;
-  // It has one now.
+  // This party has a checkpoint now.
   bool has_checkpoints = false;
   // `retry` in party.yaml has not run out.
   bool may_retry = true;

@@ -85,7 +85,7 @@ absl::Status SendAdmission(Link& leader, const v1::Admission& admission) {
 absl::StatusOr<std::vector<v1::Admission>> AwaitAdmissions(
     Links partners, const std::function<void(const std::string& partner)>& pending) {
   std::vector<v1::Admission> admissions(partners.size());
-  // In turns, so that one partner's refusal is heard while another is still pending.
+  // Read the partners in turn, so that one's refusal is noticed while another is still pending.
   for (bool first = true; first || std::ranges::any_of(admissions, &v1::Admission::pending);
        first = false) {
     for (size_t i = 0; i < partners.size(); ++i) {

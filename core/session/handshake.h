@@ -1,6 +1,6 @@
-// How every conversation starts: each side's first frame has its protocol version and its features,
-// and the leader's second says what it wants.
-// The partner answers that with a refusal, or by going on.
+// The handshake that starts every conversation. Each side's first frame has its protocol version
+// and its features. The leader's second frame is an invitation, which says what it wants. The
+// partner then either refuses or carries on.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +28,8 @@ absl::StatusOr<v1::Invitation> AwaitInvitation(std::string_view self, Link& lead
 // A partner's answer to an invitation to train or to check.
 absl::Status SendAdmission(Link& leader, const v1::Admission& admission);
 
-// Returns each partner's once none is pending. `pending` hears once of each partner that is.
+// Returns every partner's admission, once none is pending. `pending` is called once for each
+// partner whose admission is pending at first.
 absl::StatusOr<std::vector<v1::Admission>> AwaitAdmissions(
     Links partners, const std::function<void(const std::string& partner)>& pending);
 

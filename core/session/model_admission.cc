@@ -10,9 +10,10 @@ namespace cleave {
 absl::Status AdmitBottom(const Grant& grant, const Network& bottom, int64_t embedding_weights) {
   ABSL_ASSIGN_OR_RETURN(const int64_t width, OutputWidth(bottom));
   if (grant.max_cut > 0 && width > grant.max_cut) {
-    return GrantRefusal(absl::StrCat("its grant allows a cut of ", Counted(grant.max_cut, "value"),
-                                     ", but this one has ", WithCommas(width), "."),
-                        grant, absl::StrCat(" --max-cut=", width, " --amend"));
+    return GrantRefusal(
+        absl::StrCat("its grant allows a cut layer of ", Counted(grant.max_cut, "value"),
+                     ", but this one has ", WithCommas(width), "."),
+        grant, absl::StrCat(" --max-cut=", width, " --amend"));
   }
   const int64_t count = bottom.root().Parameters() + embedding_weights;
   if (grant.max_parameters > 0 && count > grant.max_parameters) {
@@ -25,7 +26,7 @@ absl::Status AdmitBottom(const Grant& grant, const Network& bottom, int64_t embe
   if (!path || grant.allow_exposure) return absl::OkStatus();
   return GrantRefusal(
       absl::StrCat(
-          "this bottom model would hand its columns over: a path to the cut (", *path,
+          "this bottom model would expose its columns: a path to the cut layer (", *path,
           ") meets no secret weights. Start it with a Linear layer, or ask for an exception."),
       grant, " --allow-exposure --amend");
 }
@@ -34,11 +35,11 @@ std::vector<std::string> BottomWarnings(const Network& bottom, int64_t width) {
   std::vector<std::string> warnings;
   if (const std::optional<std::string> path = ExposedPath(bottom)) {
     warnings.push_back(
-        absl::StrCat("A partner refuses this bottom model by default: a path to the cut (", *path,
-                     ") meets no secret weights, and so hands its columns over."));
+        absl::StrCat("A partner refuses this bottom model by default: a path to the cut layer (",
+                     *path, ") meets no secret weights, and so exposes its columns."));
   }
   if (const int64_t cut = OutputWidth(bottom).value_or(0); cut >= width) {
-    warnings.push_back(absl::StrCat("The cut has ", Counted(cut, "value"), " for ",
+    warnings.push_back(absl::StrCat("The cut layer has ", Counted(cut, "value"), " for ",
                                     Counted(width, "input"), ", so it can carry all of them."));
   }
   return warnings;

@@ -1,4 +1,5 @@
-// Whether a grant allows a bottom model. A refusal is PERMISSION_DENIED, and the peer may hear it.
+// Checks a bottom model against a grant. A refusal is PERMISSION_DENIED, and its message may be
+// sent to the peer.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,8 @@
 
 namespace cleave {
 
-// `bottom` gives a cut. The weights of the embeddings before it count as its parameters.
+// The output of `bottom` is the activations. `embedding_weights`, those of the embeddings that feed
+// it, count among its parameters.
 absl::Status AdmitBottom(const Grant& grant, const Network& bottom, int64_t embedding_weights);
 
 // What the owner should know about a bottom model that was admitted. `width` counts its inputs.

@@ -11,8 +11,9 @@ PeerSigner SignerFor(const PartyFolder& party) {
     const absl::StatusOr<Card> card = party.peers().Get(peer);
     if (!card.ok() && !absl::IsNotFound(card.status())) return card.status();
     if (card.ok() && Signed(card->certificate, message, signature)) return absl::OkStatus();
-    return Shareable(Refused("the key that was relayed for ", peer, " is not signed as ",
-                             party.name(), "'s card of it says. Have them exchange cards again."));
+    return Shareable(Refused("the signature on the key that was relayed for ", peer,
+                             " does not match its card at ", party.name(),
+                             ". Have them exchange cards again."));
   };
   return {party.name(), sign, verify};
 }

@@ -1,4 +1,5 @@
-// Signatures under the keys of parties' cards, for what a leader relays between its partners.
+// Signs and verifies what a leader relays between its partners, with the keys of the parties'
+// cards.
 #pragma once
 
 #include <functional>
@@ -15,13 +16,13 @@ struct PeerSigner {
   // This party's name.
   std::string self;
   std::function<absl::StatusOr<std::string>(std::string_view message)> sign;
-  // An error unless this party trusts `party`, whose key made `signature`.
+  // Fails unless this party trusts `party`, and `party`'s key made `signature`.
   std::function<absl::Status(const std::string& party, std::string_view message,
                              std::string_view signature)>
       verify;
 };
 
-// Signs with the key of `party`, and verifies with the cards that it trusts. It refers to `party`.
+// Signs with the key of `party`, and verifies with the cards it trusts. `party` must outlive it.
 PeerSigner SignerFor(const PartyFolder& party);
 
 }  // namespace cleave

@@ -1,4 +1,5 @@
-// Doing without a partner: `train.party_dropout` in training, and what it costs on validation rows.
+// Running without a partner. In training, `train.party_dropout` zeroes partners' activations at
+// random. In validation, the model is also scored without each partner, to measure the cost.
 #pragma once
 
 #include <vector>
@@ -8,14 +9,14 @@
 
 namespace cleave {
 
-// Sets each partner's cut to zeros in some rows. Returns, for each cut, what its error has to be
-// multiplied by; undefined where it is whole.
+// Zeroes each partner's activations in randomly chosen rows. Returns, for each tensor of `cuts`,
+// the mask to multiply its gradient by. The mask is undefined where dropout does not apply.
 std::vector<at::Tensor> DropPartners(const Top& top, const Key& key, std::vector<at::Tensor>& cuts);
 
-// Gathers the model's outputs without each partner and, if there are several, without all.
+// Collects the model's outputs without each partner and, if there are several, without all of them.
 class Absences {
  public:
-  // `top` must outlive this. Without party dropout, it gathers nothing.
+  // `top` must outlive this. Without party dropout, nothing is collected.
   explicit Absences(const Top& top);
 
   absl::Status Add(const std::vector<at::Tensor>& cuts);

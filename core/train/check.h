@@ -1,5 +1,5 @@
-// Asks each partner whether it would train a job, without aligning a row or recording anything.
-// Neither function closes its links.
+// Checks a job: asks each partner whether it would train it, without aligning rows or recording
+// anything. Neither LeadCheck nor PartnerCheck closes its links.
 #pragma once
 
 #include "cleave/v1/admin.pb.h"
@@ -12,7 +12,8 @@ namespace cleave {
 absl::StatusOr<v1::CheckJobResponse> LeadCheck(Links partners, Job job, const PartyData& data,
                                                const WarmStart& start);
 
-// Makes `job` show each partner that has a bottom model of its own from its cut on.
+// Empties the bottom model in `job` of each partner that uses a model of its own. The leader knows
+// only the width of that partner's activations.
 void HideOwnBottoms(const v1::CheckJobResponse& response, Job& job);
 
 // Call it once AwaitInvitation has returned and the owner's grant allows the assignment.

@@ -1,4 +1,4 @@
-// What the training protocol needs from the program around it, beside its links.
+// What the training protocol needs from the surrounding program, apart from its links.
 #pragma once
 
 #include <cstdint>
@@ -23,22 +23,22 @@
 
 namespace cleave {
 
-// Hears how a job is going, on the job's thread.
+// Receives a job's progress and results. It is called on the job's thread.
 class Reporter {
  public:
   virtual ~Reporter() = default;
 
   virtual void Note(const std::string& note) = 0;
-  // Called for every chunk of ids, as an epoch begins or resumes, and after every step, so it must
-  // be quick. `seconds` is not set.
+  // Called for every chunk of ids, when an epoch begins or resumes, and after every step, so it
+  // must be quick. `progress.seconds` is not set.
   virtual void Advance(v1::JobState state, const v1::Progress& progress) = 0;
   virtual void Aligned(const v1::Rows& rows) = 0;
-  // A few times a second, and after each epoch.
+  // Called a few times a second, and after each epoch.
   virtual void Timed(const v1::Timing& timing) = 0;
   virtual absl::Status EpochEnded(const v1::Epoch& epoch) = 0;
-  // After the last epoch, and after others as time allows.
+  // Receives the result of the leakage test: after the last epoch, and after others as time allows.
   virtual void Audited(const v1::Leakage& leakage) = 0;
-  // The finished model on the validation rows, and all else that was found. Leader only.
+  // Receives the finished model's validation metrics and all other findings. Leader only.
   virtual void Judged(const Metrics& validation, const v1::Findings& findings) = 0;
 };
 
@@ -47,7 +47,7 @@ struct TrainContext {
   std::string self;
   std::string job_id;
   // Mixed into the job's seed for initial weights and dropout. A leader that knew a partner's
-  // initial weights could invert its first cuts.
+  // initial weights could invert that partner's first activations.
   Key secret;
   Reporter& reporter;
   Checkpoints& checkpoints;
@@ -55,21 +55,23 @@ struct TrainContext {
   // Checked at every step. Whoever requests a stop also cancels the links.
   std::stop_token stop;
   const WarmStart& start;
-  // A partner's last word, on each model before any of its cuts leaves. May be empty.
-  std::function<absl::Status(const Split& split, const Bottom& bottom)> admit;
-  // The leader's: how often to checkpoint within an epoch. 0 is at every step, whatever the cost.
-  absl::Duration checkpoint_interval = absl::Seconds(30);
-  // A partner's, for masks.
-  PeerSigner notary;
-  // A partner's, for each model: all parties are set up, and its cuts are about to leave. May be
+  // Partner only: its last chance to refuse each model, before any activations are sent. May be
   // empty.
+  std::function<absl::Status(const Split& split, const Bottom& bottom)> admit;
+  // Leader only: how often to checkpoint within an epoch. 0 means at every step, whatever the cost.
+  absl::Duration checkpoint_interval = absl::Seconds(30);
+  // Partner only: signs and verifies the keys for `encryption: masks`.
+  PeerSigner notary;
+  // Partner only: charges a fit to the privacy budget. Called once all parties are set up, just
+  // before activations are first sent. May be empty.
   std::function<absl::Status(int64_t round, const Split& split)> spend;
+  // Which fit of the job this is. The main model is 0.
   int64_t round = 0;
 };
 
 void AddMetrics(const Metrics& metrics, google::protobuf::RepeatedPtrField<v1::Metric>& out);
 
-// It refers to the reporter and the checkpoints of `context`.
+// The result refers to the reporter and the checkpoints of `context`.
 CheckpointSettings CheckpointSettingsOf(const TrainContext& context);
 
 }  // namespace cleave

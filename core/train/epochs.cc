@@ -32,7 +32,7 @@ class EpochRunner {
         context_(context),
         counted_(TrafficOf(links)) {}
 
-  // What is left of the epoch that the part is in.
+  // Runs the remaining steps of the current epoch.
   absl::Status Run() {
     const Schedule& schedule = own_.schedule;
     const int64_t epoch = own_.part.step / schedule.steps_per_epoch() + 1;
@@ -74,79 +74,79 @@ class EpochRunner {
   absl::StatusOr<bool> RunStep(int64_t epoch, const Step& step) {
     const Stopwatch watch;
     const double waited = Waited(links_);
-    TrainingProgress& course = coordinator_.progress();
-    const absl::StatusOr<StepResult> result = role_.step(step, course);
+    TrainingProgress& progress = coordinator_.progress();
+    const absl::StatusOr<StepResult> result = role_.step(step, progress);
     if (!result.ok()) return Diverged(result.status(), "at", step.number + 1, own_.schedule);
     ++own_.part.step;
-    v1::Progress progress = ProgressIn(epoch);
-    course.skipped += result->skipped ? 1 : 0;
-    TrainingProgress::Sums& sums = course.sums;
+    v1::Progress report = ProgressIn(epoch);
+    progress.skipped += result->skipped ? 1 : 0;
+    TrainingProgress::Sums& sums = progress.sums;
     if (const std::optional<double> loss = result->loss) {
       const auto rows = static_cast<double>(step.batches[0].numel());
       sums.loss += *loss * rows;
       sums.rows += rows;
-      progress.set_loss(sums.loss / sums.rows);
+      report.set_loss(sums.loss / sums.rows);
     }
-    context_.reporter.Advance(v1::JOB_STATE_TRAINING, progress);
-    course.waited += Waited(links_) - waited;
+    context_.reporter.Advance(v1::JOB_STATE_TRAINING, report);
+    progress.waited += Waited(links_) - waited;
     const double seconds = watch.seconds();
     sums.seconds += seconds;
-    course.seconds += seconds;
-    if (course.seconds > timed_ + 0.25) {
-      timed_ = course.seconds;
-      context_.reporter.Timed(TimingOf(context_.self, own_, course));
+    progress.seconds += seconds;
+    if (progress.seconds > timed_ + 0.25) {
+      timed_ = progress.seconds;
+      context_.reporter.Timed(TimingOf(context_.self, own_, progress));
     }
     return result->checkpoint;
   }
 
   absl::Status EndEpoch(int64_t epoch) {
-    TrainingProgress& course = coordinator_.progress();
+    TrainingProgress& progress = coordinator_.progress();
     v1::Epoch record;
     record.set_epoch(epoch);
     record.set_steps(own_.schedule.steps_per_epoch());
-    record.set_seconds(course.sums.seconds);
-    if (course.sums.rows > 0) record.set_train_loss(course.sums.loss / course.sums.rows);
+    record.set_seconds(progress.sums.seconds);
+    if (progress.sums.rows > 0) record.set_train_loss(progress.sums.loss / progress.sums.rows);
     const Stopwatch watch;
     const absl::StatusOr<Metrics> metrics = role_.validate(own_.pace.wire);
     record.set_validation_seconds(watch.seconds());
     if (!metrics.ok()) return Diverged(metrics.status(), "after", own_.part.step, own_.schedule);
     AddMetrics(*metrics, *record.mutable_validation());
     ABSL_ASSIGN_OR_RETURN(const Verdict verdict,
-                          role_.judge ? role_.judge(record, course) : Verdict());
+                          role_.judge ? role_.judge(record, progress) : Verdict());
     CountTraffic();
-    record.set_bytes_sent(course.sums.bytes_sent);
-    record.set_bytes_received(course.sums.bytes_received);
-    course.sums = {};
-    context_.reporter.Timed(TimingOf(context_.self, own_, course));
-    course.stopped = verdict.last;
+    record.set_bytes_sent(progress.sums.bytes_sent);
+    record.set_bytes_received(progress.sums.bytes_received);
+    progress.sums = {};
+    context_.reporter.Timed(TimingOf(context_.self, own_, progress));
+    progress.stopped = verdict.last;
     if (verdict.best) {
-      course.best_value = verdict.value;
+      progress.best_value = verdict.value;
       coordinator_.MarkBest();
     }
-    if (own_.part.step < own_.schedule.steps() && !verdict.last) TestLeakageIfDue(course.seconds);
+    if (own_.part.step < own_.schedule.steps() && !verdict.last) TestLeakageIfDue(progress.seconds);
     return context_.reporter.EpochEnded(record);
   }
 
-  // Audits before the last take at most a fiftieth of the `seconds` of training.
+  // Before the final one, leakage tests may take at most 2% of the `seconds` spent training.
   void TestLeakageIfDue(double seconds) {
-    if (!role_.audit || 50 * (audited_ + last_audit_) > seconds) return;
+    if (!role_.audit || 50 * (leakage_seconds_ + last_leakage_seconds_) > seconds) return;
     const Stopwatch watch;
     context_.reporter.Audited(role_.audit());
-    audited_ += last_audit_ = watch.seconds();
+    leakage_seconds_ += last_leakage_seconds_ = watch.seconds();
   }
 
   void CountTraffic() {
     const std::vector<Traffic> before = std::exchange(counted_, TrafficOf(links_));
-    TrainingProgress& course = coordinator_.progress();
-    course.sent.resize(before.size());
-    course.received.resize(before.size());
+    TrainingProgress& progress = coordinator_.progress();
+    progress.sent.resize(before.size());
+    progress.received.resize(before.size());
     for (size_t i = 0; i < before.size(); ++i) {
       const int64_t sent = counted_[i].sent - before[i].sent;
       const int64_t received = counted_[i].received - before[i].received;
-      course.sums.bytes_sent += sent;
-      course.sums.bytes_received += received;
-      course.sent[i] += sent;
-      course.received[i] += received;
+      progress.sums.bytes_sent += sent;
+      progress.sums.bytes_received += received;
+      progress.sent[i] += sent;
+      progress.received[i] += received;
     }
   }
 
@@ -157,12 +157,12 @@ class EpochRunner {
   const TrainContext& context_;
   std::vector<Traffic> counted_;
   double timed_ = 0;
-  double audited_ = 0;
-  // Until there has been one, a guess.
-  double last_audit_ = 0.05;
+  double leakage_seconds_ = 0;
+  // How long the latest leakage test took. It starts as a guess.
+  double last_leakage_seconds_ = 0.05;
 };
 
-// In float16, a few are usual while the scaler finds its level.
+// In float16, a few skipped steps are normal while the loss scaler settles.
 absl::Status ReportSkips(int64_t skipped, int64_t steps, Reporter& reporter) {
   if (skipped == 0) return absl::OkStatus();
   if (skipped == steps) {
@@ -180,7 +180,7 @@ absl::Status ReportSkips(int64_t skipped, int64_t steps, Reporter& reporter) {
 
 absl::Status Diverged(const absl::Status& cause, std::string_view when, int64_t step,
                       const Schedule& schedule) {
-  // A peer that has diverged says so with this code.
+  // A peer that has diverged reports it with this code too.
   if (!absl::IsOutOfRange(cause)) return cause;
   const int64_t epoch = (step + schedule.steps_per_epoch() - 1) / schedule.steps_per_epoch();
   const std::string what =
@@ -212,7 +212,7 @@ absl::Status RunEpochs(Links links, const Role& role, TrainingSession& own,
 }
 
 absl::StatusOr<Verdict> JudgeEpoch(const EarlyStopping& rule, const v1::Epoch& epoch,
-                                   const TrainingProgress& course) {
+                                   const TrainingProgress& progress) {
   const auto metric = std::ranges::find(epoch.validation(), rule.metric, &v1::Metric::name);
   if (rule.validates() && metric == epoch.validation().end()) {
     return Invalid("train.early_stopping: the validation rows all have one label, so they have no ",
@@ -220,10 +220,10 @@ absl::StatusOr<Verdict> JudgeEpoch(const EarlyStopping& rule, const v1::Epoch& e
   }
   double value = rule.validates() ? metric->value() : epoch.train_loss();
   if (LowerIsBetter(rule.metric)) value = -value;
-  if (course.best_step == 0 || value > course.best_value + rule.min_delta) {
+  if (progress.best_step == 0 || value > progress.best_value + rule.min_delta) {
     return Verdict{.best = true, .value = value};
   }
-  return Verdict{.last = epoch.epoch() - course.best_step / epoch.steps() >= rule.patience};
+  return Verdict{.last = epoch.epoch() - progress.best_step / epoch.steps() >= rule.patience};
 }
 
 }  // namespace cleave

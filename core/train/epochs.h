@@ -1,4 +1,5 @@
-// The epochs of one model's training, which are the same for both roles but for what Role holds.
+// The training loop of one fit: steps, validation, early stopping and checkpoints. The leader and
+// the partners run the same loop, and a Role holds what differs between them.
 #pragma once
 
 #include <cstdint>
@@ -11,40 +12,45 @@
 
 namespace cleave {
 
-// The leader's word on an epoch, under early stopping.
+// The leader's early-stopping decision after an epoch: whether it is the best so far, and whether
+// it is the last.
 struct Verdict {
   bool best = false;
   bool last = false;
-  // The leader's: the epoch's metric, with higher as better.
+  // Leader only, for a best epoch: its metric, with the sign chosen so that higher is better.
   double value = 0;
 };
 
+// The callbacks by which the loop does the leader's or a partner's work.
 struct Role {
+  // Runs one training step (step.h).
   std::function<absl::StatusOr<StepResult>(const Step&, TrainingProgress&)> step;
-  // With cuts in that format. A partner has no metrics to give.
+  // Scores the validation rows, sending activations in the given format. A partner returns no
+  // metrics.
   std::function<absl::StatusOr<Metrics>(WireFormat)> validate;
-  // Empty without early stopping.
+  // Gives the early-stopping decision for an epoch. Empty without early stopping.
   std::function<absl::StatusOr<Verdict>(const v1::Epoch&, const TrainingProgress&)> judge;
-  // Once all have agreed where to go on from. May be empty.
+  // Called once all parties have agreed which step to resume from. May be empty.
   std::function<absl::Status()> begin;
-  // Empty for a model that is not audited.
+  // Runs the leakage test. Empty for a model that is not tested.
   std::function<v1::Leakage()> audit;
 };
 
-// Goes on from the latest checkpoint that all hold. Leaves `own.part` as it was after the best
-// epoch, if any was called that, or else the last; the last call of `validate` is on that part,
-// and exact.
+// Trains to the end, resuming from the latest checkpoint that all parties hold. On return,
+// `own.part` is as it was after the best epoch, or after the last if none was marked best. The last
+// call of `role.validate` is made on that part, without quantisation.
 // OUT_OF_RANGE: training diverged. The message names the step.
 absl::Status RunEpochs(Links links, const Role& role, TrainingSession& own,
                        const TrainContext& context);
 
-// `cause` itself, unless it is that a value is not finite. `when` is "at" or "after" the `step`,
-// which counts from 1.
+// If `cause` is OUT_OF_RANGE (a value is not finite), returns an error that says where training
+// diverged. Otherwise returns `cause`. `when` is "at" or "after", and `step` counts from 1.
 absl::Status Diverged(const absl::Status& cause, std::string_view when, int64_t step,
                       const Schedule& schedule);
 
+// Applies the early-stopping rule to an epoch that has just ended.
 // INVALID_ARGUMENT: the validation rows leave the rule's metric undefined.
 absl::StatusOr<Verdict> JudgeEpoch(const EarlyStopping& rule, const v1::Epoch& epoch,
-                                   const TrainingProgress& course);
+                                   const TrainingProgress& progress);
 
 }  // namespace cleave

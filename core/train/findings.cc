@@ -8,7 +8,7 @@
 namespace cleave {
 namespace {
 
-// To measure drift by.
+// Saves the distribution of the scores, against which drift is measured later.
 void RecordScores(const at::Tensor& scores, v1::Findings& findings) {
   const ScoreBins bins = ScoreBins::Of(scores);
   findings.mutable_score_bins()->mutable_edges()->Assign(bins.edges.begin(), bins.edges.end());

@@ -1,4 +1,4 @@
-// How good a trained model is, in the terms of the job's record.
+// Evaluates a trained model for the job's record: confusion matrix, deciles, ROC curve and so on.
 #pragma once
 
 #include "cleave/v1/job.pb.h"
@@ -6,7 +6,7 @@
 
 namespace cleave {
 
-// All that needs no further model. `labels` are the validation rows'.
+// The findings that need no extra model to be trained. `labels` are those of the validation rows.
 v1::Findings FindingsOf(const Trained& trained, const at::Tensor& labels);
 
 // Adds nothing for a regression, or for over 100 classes.

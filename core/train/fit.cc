@@ -61,21 +61,21 @@ absl::StatusOr<Trained> LeadFit(Links partners, const Job& job, const PartyData&
   const at::Tensor labels = data.held_out().labels.Gather(split.validation);
 
   Validation latest;
-  std::optional<LabelLeakageTest> audit;
-  if (context.round == 0 && !partners.empty()) audit.emplace(own, data.labels, split.train);
-  LeaderSteps steps(own, job, targets.train, audit ? &*audit : nullptr);
+  std::optional<LabelLeakageTest> leakage_test;
+  if (context.round == 0 && !partners.empty()) leakage_test.emplace(own, data.labels, split.train);
+  LeaderSteps steps(own, job, targets.train, leakage_test ? &*leakage_test : nullptr);
   Role role = {
-      .step = [&](const Step& step, TrainingProgress& course) { return steps.Run(step, course); },
+      .step = [&](const Step& step, TrainingProgress& so_far) { return steps.Run(step, so_far); },
       .validate = [&](WireFormat wire) -> absl::StatusOr<Metrics> {
         ABSL_ASSIGN_OR_RETURN(latest, Validate(own, targets.validation, labels, wire));
         return latest.metrics;
       }};
-  if (audit) role.audit = std::bind_front(&LabelLeakageTest::Report, &*audit);
+  if (leakage_test) role.audit = std::bind_front(&LabelLeakageTest::Report, &*leakage_test);
   if (job.judging.early_stopping) {
     role.judge = [&](const v1::Epoch& epoch,
-                     const TrainingProgress& course) -> absl::StatusOr<Verdict> {
+                     const TrainingProgress& progress) -> absl::StatusOr<Verdict> {
       ABSL_ASSIGN_OR_RETURN(const Verdict verdict,
-                            JudgeEpoch(job.judging.early_stopping.value(), epoch, course));
+                            JudgeEpoch(job.judging.early_stopping.value(), epoch, progress));
       ABSL_RETURN_IF_ERROR(SendVerdict(partners, verdict));
       return verdict;
     };
@@ -112,16 +112,16 @@ absl::StatusOr<Part> PartnerFit(Link& leader, const Assignment& assignment, cons
     };
     return PartnerScoring(*own.sender, own.part, input, std::ssize(rows), wire, cover);
   };
-  std::optional<ColumnLeakageTest> audit;
-  if (context.round == 0) audit.emplace(own, context.self, std::ssize(split.train));
-  PartnerSteps steps(own, audit ? &*audit : nullptr);
+  std::optional<ColumnLeakageTest> leakage_test;
+  if (context.round == 0) leakage_test.emplace(own, context.self, std::ssize(split.train));
+  PartnerSteps steps(own, leakage_test ? &*leakage_test : nullptr);
   Role role = {
-      .step = [&](const Step& step, TrainingProgress& course) { return steps.Run(step, course); },
+      .step = [&](const Step& step, TrainingProgress& so_far) { return steps.Run(step, so_far); },
       .validate = [&](WireFormat wire) -> absl::StatusOr<Metrics> {
         ABSL_RETURN_IF_ERROR(score(own.validation_input, split.validation, wire));
         return Metrics();
       }};
-  if (audit) role.audit = std::bind_front(&ColumnLeakageTest::Report, &*audit);
+  if (leakage_test) role.audit = std::bind_front(&ColumnLeakageTest::Report, &*leakage_test);
   if (context.spend) role.begin = [&] { return context.spend(context.round, split); };
   if (assignment.stops_early)
     role.judge = [&](const v1::Epoch&, const TrainingProgress&) { return AwaitVerdict(leader); };

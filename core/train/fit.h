@@ -1,5 +1,6 @@
-// Trains one model on one split, for each role: the split is sent, every party sets up, the epochs
-// run, and the finished model scores the test rows.
+// A fit: the training of one model on one split, with one function for each role. The leader sends
+// the split, every party sets up (setup.h), the epochs run (epochs.h), and the finished model
+// scores the test rows.
 #pragma once
 
 #include <cstdint>
@@ -12,20 +13,22 @@
 
 namespace cleave {
 
+// The leader's result of a fit.
 struct Trained {
   Part part;
-  // The loss first. Empty without validation rows.
+  // The loss comes first. Empty without validation rows.
   Metrics validation;
-  // What Top::Scores gives; undefined for a list without rows.
+  // As from Top::Scores. Each is undefined if the split has no such rows.
   at::Tensor validation_scores;
   at::Tensor test_scores;
   // 0 without early stopping.
   int64_t best_epoch = 0;
+  // With party dropout: the validation metrics without partners.
   std::vector<v1::Absence> absences;
 };
 
-// A null among `partners` is one that is absent, and whose cut is zeros; `members` then gives its
-// width.
+// A null in `partners` trains the model without that partner, using zeros as its activations.
+// `members` then gives their width.
 absl::StatusOr<Trained> LeadFit(Links partners, const Job& job, const PartyData& data,
                                 const Matching& matching, const Split& split,
                                 std::span<const Member> members, const TrainContext& context);
@@ -33,13 +36,14 @@ absl::StatusOr<Trained> LeadFit(Links partners, const Job& job, const PartyData&
 absl::StatusOr<Part> PartnerFit(Link& leader, const Assignment& assignment, const PartyData& data,
                                 const Matching& matching, const TrainContext& context);
 
-// For a round whose model is only judged: passes on its progress under a name, and nothing else.
+// The reporter for an extra model of `folds` or `compare`. It forwards progress to the job's
+// reporter, labelled with `name`, and drops everything else.
 class TrialReporter final : public Reporter {
  public:
   // `job` must outlive this.
   TrialReporter(const TrainContext& job, std::string name) : job_(job), name_(std::move(name)) {}
 
-  // The job's, but with this as its reporter.
+  // A copy of the job's context for the fit number `round`, with this as its reporter.
   TrainContext Context(int64_t round);
 
   void Note(const std::string&) override {}

@@ -1,5 +1,5 @@
-// The model's output for aligned rows, in eval mode, for validation and for prediction. Partners
-// stream their cuts without waiting, so it costs no round trip a batch, unless under Paillier.
+// Runs the model in eval mode on aligned rows, for validation and for prediction. Partners stream
+// their activations without waiting, so a batch costs no round trip, except under Paillier.
 #pragma once
 
 #include <cstdint>
@@ -13,21 +13,22 @@
 
 namespace cleave {
 
-// What CutReceiver::Gather gives and the leader's `own` cut, in the order in which they merge, and
-// as the top model holds its weights. `own` is undefined if the leader has no bottom model.
+// Receives the partners' activations and inserts the leader's `own`. The result is in merge order,
+// with the top model's device and dtype. `own` is undefined if the leader has no bottom model.
 absl::StatusOr<std::vector<at::Tensor>> GatherCuts(CutReceiver& receiver, const Part& part,
                                                    const BatchSlot& slot, int64_t rows,
                                                    const at::Tensor& own,
                                                    std::span<double> computed = {});
 
-// The top model's output, for `rows` above 0. `input` is for the part's bottom, if it has one.
-// `each` hears every batch's cuts.
+// Returns the top model's output for `rows` rows, which must be above 0. `input` feeds the part's
+// bottom model, if it has one. `each` is called with every batch's activations.
 absl::StatusOr<at::Tensor> LeadScoring(
     CutReceiver& receiver, const Part& part, const Input& input, int64_t rows,
     WireFormat wire = kExactWire,
     const std::function<absl::Status(const std::vector<at::Tensor>& cuts)>& each = nullptr);
 
-// Gives what may leave of the `cut` of `x`, which is the batch from the row `start` on.
+// Returns the activations `cut` as they may be sent, with any noise added. `x` is their input, the
+// batch that begins at row `start`.
 using Cover = std::function<at::Tensor(const at::Tensor& cut, const Value& x, int64_t start)>;
 
 absl::Status PartnerScoring(CutSender& sender, const Part& part, const Input& input, int64_t rows,

@@ -1,5 +1,5 @@
-// A job up to the point where every party knows its common rows: the alignment
-// of the datasets and of any validation datasets.
+// The first phase of a job, in which every party finds its common rows. It aligns the training
+// datasets, and the validation datasets if there are any.
 #pragma once
 
 #include <optional>

@@ -20,7 +20,7 @@ namespace {
 
 constexpr int kTries = 3;
 constexpr size_t kLargestProbe = 128 << 10;
-// Forward, backward and the update, against forward alone.
+// The time of a whole step (forward, backward and update) as a multiple of the forward pass.
 constexpr double kStepOverForward = 3;
 
 absl::StatusOr<double> LeastSeconds(const std::function<absl::Status()>& work) {
@@ -50,12 +50,13 @@ absl::StatusOr<double> StepSeconds(const TrainingSession& own) {
 
 struct Room {
   int64_t depth;
-  // The limit that allows no more.
+  // The limit that prevents a greater depth.
   std::string limit;
 };
 
-// Each pass in flight holds its activations, and the weights that it ran with. And a link takes in
-// only `tensor_bytes` of errors while it waits to send cuts: beyond that, both sides would wait.
+// Each pass in flight holds its activations and the weights that it ran with. Also, a link buffers
+// only `tensor_bytes` of gradients while it waits to send activations: beyond that, the two sides
+// would deadlock.
 absl::StatusOr<Room> RoomInFlight(const TrainingSession& own, WireFormat wire) {
   const ModelDefinition& bottom = own.part.bottom.value().model.definition();
   ABSL_ASSIGN_OR_RETURN(double values, WidestRow(bottom, own.train_input.steps()));
@@ -66,12 +67,12 @@ absl::StatusOr<Room> RoomInFlight(const TrainingSession& own, WireFormat wire) {
   const size_t bytes =
       WireBytes(wire.kind, own.schedule.batch_rows(), own.part.bottom.value().width());
   const double passes = static_cast<double>(CurrentLimits().activations) / values;
-  const double errors =
+  const double gradients =
       static_cast<double>(CurrentLimits().tensor_bytes) / static_cast<double>(bytes);
   return Room{static_cast<int64_t>(
-                  std::clamp<double>(std::min(passes, errors), 1, ExchangeSettings::kDeepest)),
-              passes <= errors ? LimitText(&Limits::activations, "values")
-                               : LimitText(&Limits::tensor_bytes, "bytes")};
+                  std::clamp<double>(std::min(passes, gradients), 1, ExchangeSettings::kDeepest)),
+              passes <= gradients ? LimitText(&Limits::activations, "values")
+                                  : LimitText(&Limits::tensor_bytes, "bytes")};
 }
 
 absl::StatusOr<double> EchoSeconds(Links partners, size_t bytes) {
@@ -139,9 +140,9 @@ int64_t PipelineConfig::NextDrain(int64_t step) const {
   return (step / span + 1) * span;
 }
 
-// Stale gradients want a lower rate, but a partner that learns slowly from the start leaves the
-// leader to overfit its own columns. A rule that bounds its own steps can afford the full rate at
-// first.
+// Stale gradients need a lower rate, but a partner that learns slowly from the start leaves the
+// leader to overfit its own columns. An adaptive optimizer bounds its own steps, so it can afford
+// the full rate at first.
 double PipelineConfig::LrScale(double progress, const Optimizer& optimizer) const {
   if (depth == 1) return 1;
   const double last = 1 / std::sqrt(depth);
@@ -166,10 +167,11 @@ absl::StatusOr<PipelineConfig> LeadPipelineSetup(Links partners, const ExchangeS
   if (depth == 0) {
     ABSL_ASSIGN_OR_RETURN(depth, MeasureDepth(present, settings.wire, own));
   }
-  ABSL_ASSIGN_OR_RETURN(const PipelineConfig pace, SettlePipeline(depth, settings, own, context));
+  ABSL_ASSIGN_OR_RETURN(const PipelineConfig pipeline,
+                        SettlePipeline(depth, settings, own, context));
   context.reporter.Note(absl::StrCat("For this link, auto chose pipeline: ", depth, "."));
   for (Link* partner : present) ABSL_RETURN_IF_ERROR(SendNumber(*partner, Frame::kDepth, depth));
-  return pace;
+  return pipeline;
 }
 
 absl::StatusOr<PipelineConfig> PartnerPipelineSetup(Link& leader, const ExchangeSettings& settings,

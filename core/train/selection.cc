@@ -19,7 +19,7 @@ std::vector<float> SelectRows(const Selector& selector, std::span<const float> l
   const auto place = [&](float loss) {
     return std::ranges::lower_bound(sorted, loss) - sorted.begin();
   };
-  // For each of `sorted`, how many of the latest are no higher.
+  // For each loss in `sorted`, how many of `latest` are no higher.
   std::vector<double> no_higher(sorted.size() + 1);
   for (const float loss : latest) ++no_higher[place(loss)];
   std::partial_sum(no_higher.begin(), no_higher.end(), no_higher.begin());

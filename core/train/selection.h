@@ -11,8 +11,8 @@
 
 namespace cleave {
 
-// Adds a batch's `losses` to the `latest`, and gives the weight of each of its rows: 0 for those
-// that do not go backward.
+// Appends a batch's `losses` to `latest`, the recent losses that they are ranked among. Returns
+// each row's weight, which is 0 for a row that is left out of the backward pass.
 std::vector<float> SelectRows(const Selector& selector, std::span<const float> losses,
                               const Key& key, std::vector<float>& latest);
 

@@ -18,7 +18,7 @@ int64_t LargestBatch(const Schedule& schedule) {
   return std::max(schedule.batch_rows(), kScoringBatchRows);
 }
 
-// Checks its size for the job's batches, then builds it from the start that the context gives.
+// Checks the model's size for the job's batches, then builds it, with any warm start in `context`.
 // `name` is its name in the part. `steps` is the longest that a sequence can be.
 absl::StatusOr<Model> BuildModel(const std::string& name, ModelDefinition definition, int64_t steps,
                                  const TrainingSession& own, const TrainContext& context) {
@@ -89,7 +89,8 @@ absl::StatusOr<std::vector<Member>> AwaitMembers(Links partners, const Job& job,
   return members;
 }
 
-// Under Paillier, the partners' weights are not the merge model's, and their cuts arrive mapped.
+// Under Paillier, the merge model does not hold the partners' weights: their activations arrive
+// already multiplied by them.
 ModelDefinition OwnMerge(const Job& job, std::span<const Member> members, const Spec& cuts) {
   ModelDefinition merge = MergeDefinition(job, cuts);
   if (!job.encryption.traits().shares_weights) return merge;

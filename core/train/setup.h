@@ -1,6 +1,6 @@
-// Everything between a split and the first training step: each party fits its preprocessing and
-// builds its models, and partners say how wide their cuts are. Bad input that takes the split to
-// notice is found here.
+// Everything between the split and the first training step: each party fits its preprocessing and
+// builds its models, and partners send the width of their activations. Bad input that shows only
+// once the split is known is reported here.
 #pragma once
 
 #include <span>
@@ -15,26 +15,27 @@
 
 namespace cleave {
 
-// A party that is ready to train one model.
+// One party's state for one fit.
 struct TrainingSession {
   Schedule schedule;
   // This party's secret key for the job.
   Key key;
-  // That for noise, which no other job or model repeats.
+  // The secret key for noise. No other job or fit has the same one.
   Key noise;
-  // A partner's has a bottom, and the leader's has a top.
+  // At a partner it has a bottom model, and at the leader it has a top model.
   Part part;
-  // For each list of the split. Empty if there is no bottom model.
+  // The preprocessed rows of each side of the split. Empty if there is no bottom model.
   Input train_input;
   Input validation_input;
   Input test_input;
+  // The pipeline's depth and the quantisation format.
   PipelineConfig pace;
-  // The leader has the first, and a partner the second.
+  // This party's end of the cut channel: `receiver` at the leader, and `sender` at a partner.
   std::unique_ptr<CutReceiver> receiver;
   std::unique_ptr<CutSender> sender;
 };
 
-// Call it once the split has been sent. `members` are those of the job's own model, for the widths
+// Call it once the split has been sent. `members` are those of the main model, and give the widths
 // of absent partners.
 absl::StatusOr<TrainingSession> LeadSetup(Links partners, const Job& job, const PartyData& data,
                                           const Split& split, std::span<const Member> members,

@@ -27,25 +27,25 @@ void UpdateOrSkip(std::span<Model* const> models, bool skip, double lr_scale = 1
   }
 }
 
-bool AgreeOnOverflow(const Model& model, const PipelineConfig& pace) {
-  return model.definition().precision.scales() && pace.depth == 1;
+bool AgreeOnOverflow(const Model& model, const PipelineConfig& pipeline) {
+  return model.definition().precision.scales() && pipeline.depth == 1;
 }
 
 struct TopLoss {
   LossValue value;
-  // As Batch.held_rows.
+  // The rows that the selector chose, encoded as Batch.held_rows. Empty without a selector.
   std::string selected;
 };
 
 absl::StatusOr<TopLoss> LossOf(const Loss& loss, const at::Tensor& output, const Targets& targets,
                                const std::optional<Selector>& selector, const Key& key,
-                               TrainingProgress& course) {
+                               TrainingProgress& progress) {
   ABSL_ASSIGN_OR_RETURN(LossValue all, targets.Evaluate(loss, output));
   if (!selector) return TopLoss{std::move(all)};
   ABSL_ASSIGN_OR_RETURN(at::Tensor losses, loss.Rows(output, targets.labels));
   losses = Plain(losses);
   const std::vector<float> chosen =
-      SelectRows(*selector, PlainValues(losses), key.Fold("selection"), course.losses);
+      SelectRows(*selector, PlainValues(losses), key.Fold("selection"), progress.losses);
   ABSL_ASSIGN_OR_RETURN(const LossValue some,
                         targets.Evaluate(loss, output, at::tensor(chosen, at::kFloat)));
   return TopLoss{{all.mean, some.gradient}, PackBits({chosen.begin(), chosen.end()})};
@@ -53,14 +53,14 @@ absl::StatusOr<TopLoss> LossOf(const Loss& loss, const at::Tensor& output, const
 
 struct TopResult {
   TopLoss loss;
-  // One for each cut.
-  std::vector<at::Tensor> errors;
+  // One for each tensor of activations, in merge order.
+  std::vector<at::Tensor> gradients;
 };
 
-// From the cuts through the merge and the top model to the loss, and back.
+// Runs the activations through the merge, the top model and the loss, then backpropagates.
 absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
                                  const Targets& targets, const std::optional<Selector>& selector,
-                                 const Key& key, TrainingProgress& course) {
+                                 const Key& key, TrainingProgress& progress) {
   std::optional<Pass> merge;
   if (top.interactive) {
     ABSL_ASSIGN_OR_RETURN(merge, top.interactive->Forward(CutTuple(cuts), key.Fold("merge"),
@@ -70,20 +70,20 @@ absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
                         top.model.Forward(merge ? merge->output() : Value{Merge(top.merge, cuts)},
                                           key.Fold("top"), InputGradient::kCompute));
   ABSL_ASSIGN_OR_RETURN(TopLoss loss, LossOf(top.model.loss().value(), pass.output().tensor,
-                                             targets, selector, key, course));
+                                             targets, selector, key, progress));
   ABSL_ASSIGN_OR_RETURN(const Value merged, std::move(pass).Backward({loss.value.gradient}));
   if (!merge) return TopResult{std::move(loss), MergeBackward(top.merge, cuts, merged.tensor)};
-  ABSL_ASSIGN_OR_RETURN(const Value errors, std::move(*merge).Backward(merged));
+  ABSL_ASSIGN_OR_RETURN(const Value gradients, std::move(*merge).Backward(merged));
   TopResult result = {std::move(loss)};
-  for (const Value& error : errors.items) result.errors.push_back(error.tensor);
+  for (const Value& gradient : gradients.items) result.gradients.push_back(gradient.tensor);
   return result;
 }
 
 // Returns whether the step was skipped.
 absl::StatusOr<bool> LeadUpdate(Links partners, std::span<Model* const> models,
-                                const PipelineConfig& pace) {
+                                const PipelineConfig& pipeline) {
   bool overflowed = std::ranges::any_of(models, &Model::overflowed);
-  if (AgreeOnOverflow(*models[0], pace)) {
+  if (AgreeOnOverflow(*models[0], pipeline)) {
     for (Link* partner : Present(partners)) {
       ABSL_ASSIGN_OR_RETURN(const int64_t theirs, AwaitNumber(*partner, Frame::kOverflow, 0, 1));
       overflowed |= theirs == 1;
@@ -103,19 +103,19 @@ at::Tensor LeaderSteps::ProtectedGradient(size_t partner, const Merged& merged,
   const Top& top = own_.part.top.value();
   const Protection& protect = job_.parties[job_.leader].protect;
   const size_t place = top.CutOfPartner(partner);
-  at::Tensor error = merged.errors[place];
+  at::Tensor gradient = merged.gradients[place];
   if (protect.distance_correlation > 0) {
     const bool summed = job_.encryption.traits().sums_partners;
     const at::Tensor& cut = merged.cuts[summed ? top.CutOfPartner(0) : place];
-    error =
-        Plain(error).add(CorrelationGradient(top.task, cut, labels), protect.distance_correlation);
+    gradient = Plain(gradient).add(CorrelationGradient(top.task, cut, labels),
+                                   protect.distance_correlation);
   }
-  // Partners with equal errors get equal noise, which they then cannot average.
+  // Partners with equal gradients get equal noise, so they cannot average it away.
   if (protect.gradient_noise > 0) {
-    error = WithGradientNoise(error, protect.gradient_noise, own_.noise.Fold(step));
+    gradient = WithGradientNoise(gradient, protect.gradient_noise, own_.noise.Fold(step));
   }
   const at::Tensor& kept = merged.kept[place];
-  return kept.defined() ? error.mul(kept.to(error.device())) : error;
+  return kept.defined() ? gradient.mul(kept.to(gradient.device())) : gradient;
 }
 
 absl::Status LeaderSteps::SendGradients(const Step& step, const Key& key, const Merged& merged,
@@ -125,19 +125,21 @@ absl::Status LeaderSteps::SendGradients(const Step& step, const Key& key, const 
   for (int64_t i = 0; i < std::ssize(partners); ++i) {
     if (!partners[i]) continue;
     const at::Tensor& cut = merged.cuts[own_.part.top.value().CutOfPartner(i)];
-    // The step will be skipped, and a partner would refuse errors that are not finite.
-    const at::Tensor error = facts.overflowed() ? at::zeros_like(cut)
-                                                : ProtectedGradient(i, merged, labels, step.number);
-    ABSL_ASSIGN_OR_RETURN(const at::Tensor sent,
-                          own_.receiver->SendError(own_.part, i, slot, error, key.Fold(i), facts));
-    if (!audit_) continue;
-    audit_->Saw(i, step.batches[0], cut);
-    audit_->Sent(i, step.number, step.batches[0], sent);
+    // After an overflow, send zeros: the step is skipped, and partners refuse non-finite gradients.
+    const at::Tensor gradient = facts.overflowed()
+                                    ? at::zeros_like(cut)
+                                    : ProtectedGradient(i, merged, labels, step.number);
+    ABSL_ASSIGN_OR_RETURN(
+        const at::Tensor sent,
+        own_.receiver->SendError(own_.part, i, slot, gradient, key.Fold(i), facts));
+    if (!leakage_test_) continue;
+    leakage_test_->Saw(i, step.batches[0], cut);
+    leakage_test_->Sent(i, step.number, step.batches[0], sent);
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, TrainingProgress& course) {
+absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, TrainingProgress& progress) {
   Top& top = own_.part.top.value();
   CutReceiver& receiver = *own_.receiver;
   const at::Tensor& rows = step.batches[0];
@@ -151,37 +153,38 @@ absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, TrainingProgress& 
   }
   const Targets wanted = targets_.Select(rows);
 
-  course.computed.resize(receiver.partners().size());
+  progress.computed.resize(receiver.partners().size());
   Merged merged;
   ABSL_ASSIGN_OR_RETURN(
       merged.cuts, GatherCuts(receiver, own_.part, {Frame::kCut, step.number, own_.pace.wire},
-                              rows.numel(), pass ? pass->cut() : at::Tensor(), course.computed));
+                              rows.numel(), pass ? pass->cut() : at::Tensor(), progress.computed));
   std::vector<at::Tensor> cuts = merged.cuts;
   merged.kept = DropPartners(top, key, cuts);
-  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, wanted, job_.selector, key, course));
-  merged.errors = std::move(result.errors);
+  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, wanted, job_.selector, key, progress));
+  merged.gradients = std::move(result.gradients);
 
   v1::Batch facts;
   facts.set_checkpoint(step.checkpoint);
-  // Which rows have a high loss tells of their labels, and these two make every row's error count.
+  // The choice of rows shows which have a high loss, which leaks labels. These two protections also
+  // give every row a nonzero gradient. So with either of them, all rows are sent.
   const Protection& protect = job_.parties[job_.leader].protect;
   if (protect.gradient_noise == 0 && protect.distance_correlation == 0) {
     facts.set_held_rows(result.loss.selected);
   }
   facts.set_overflowed(std::ranges::any_of(models, &Model::overflowed));
-  // The partners' errors go first, so that they work while the leader's own bottom does.
+  // Send the partners' gradients first, so that their backward passes overlap with the leader's.
   ABSL_RETURN_IF_ERROR(SendGradients(step, key, merged, wanted.labels, facts));
   if (pass) {
-    const at::Tensor& error = merged.errors[top.leader];
+    const at::Tensor& gradient = merged.gradients[top.leader];
     ABSL_RETURN_IF_ERROR(
-        std::move(*pass).Backward(facts.overflowed() ? at::zeros_like(error) : error));
+        std::move(*pass).Backward(facts.overflowed() ? at::zeros_like(gradient) : gradient));
   }
   ABSL_RETURN_IF_ERROR(receiver.FinishStep(own_.part));
   ABSL_ASSIGN_OR_RETURN(const bool skipped, LeadUpdate(receiver.partners(), models, own_.pace));
   return StepResult{result.loss.value.mean, skipped, step.checkpoint};
 }
 
-absl::Status PartnerSteps::SendNextCut(const Step& step, const TrainingProgress& course) {
+absl::Status PartnerSteps::SendNextCut(const Step& step, const TrainingProgress& progress) {
   const size_t ahead = passes_.size();
   const int64_t number = step.number + static_cast<int64_t>(ahead);
   const Key key = step.epoch_key.Fold(number);
@@ -189,55 +192,56 @@ absl::Status PartnerSteps::SendNextCut(const Step& step, const TrainingProgress&
                             : own_.train_input.Select(step.batches[ahead]);
   ABSL_ASSIGN_OR_RETURN(BottomPass pass, own_.part.bottom.value().Forward(x, key.Fold("bottom")));
   v1::Batch facts;
-  facts.set_computed(course.seconds - course.waited);
+  facts.set_computed(progress.seconds - progress.waited);
   const Key rounding = key.Fold("rounding");
   const at::Tensor cut =
       WithBatchNoise(own_.part.bottom.value(), pass.cut(), own_.noise.Fold(number));
   ABSL_ASSIGN_OR_RETURN(
       const at::Tensor seen,
       own_.sender->Send(own_.part, {Frame::kCut, number, own_.pace.wire}, cut, &rounding, facts));
-  if (audit_) audit_->Sent(step.batches[ahead], seen);
+  if (leakage_test_) leakage_test_->Sent(step.batches[ahead], seen);
   passes_.push_back(std::move(pass));
   if (ahead + 1 < step.batches.size()) {
     gathered_ = own_.train_input.Select(step.batches[ahead + 1]);
   } else if (own_.pace.depth > 1) {
-    of_last_cut_ = own_.part.bottom.value().CopyParameters();
+    last_pass_parameters_ = own_.part.bottom.value().CopyParameters();
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const TrainingProgress& course) {
-  const PipelineConfig& pace = own_.pace;
+absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const TrainingProgress& progress) {
+  const PipelineConfig& pipeline = own_.pace;
   Bottom& bottom = own_.part.bottom.value();
   ABSL_RETURN_IF_ERROR(bottom.AssignParameters(std::exchange(own_.part.ahead, {})));
-  while (std::ssize(passes_) < std::min(pace.depth, step.undrained)) {
-    ABSL_RETURN_IF_ERROR(SendNextCut(step, course));
+  while (std::ssize(passes_) < std::min(pipeline.depth, step.undrained)) {
+    ABSL_RETURN_IF_ERROR(SendNextCut(step, progress));
   }
   Link& leader = own_.sender->leader();
   ABSL_ASSIGN_OR_RETURN(
-      const ReceivedBatch error,
-      own_.sender->AwaitError(own_.part, {Frame::kCutError, step.number, pace.wire},
+      const ReceivedBatch gradient,
+      own_.sender->AwaitError(own_.part, {Frame::kCutError, step.number, pipeline.wire},
                               step.batches[0].numel(), own_.key));
-  if (error.facts.checkpoint() && step.undrained > 1) {
+  if (gradient.facts.checkpoint() && step.undrained > 1) {
     return Violation(leader, "a checkpoint with batches in flight");
   }
-  ABSL_RETURN_IF_ERROR(std::move(passes_.front()).Backward(error.values));
+  ABSL_RETURN_IF_ERROR(std::move(passes_.front()).Backward(gradient.values));
   passes_.pop_front();
   const std::vector<Model*> models = bottom.Models();
   int64_t overflow =
-      error.facts.overflowed() || std::ranges::any_of(models, &Model::overflowed) ? 1 : 0;
-  if (AgreeOnOverflow(*models[0], pace)) {
+      gradient.facts.overflowed() || std::ranges::any_of(models, &Model::overflowed) ? 1 : 0;
+  if (AgreeOnOverflow(*models[0], pipeline)) {
     ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kOverflow, overflow));
     ABSL_ASSIGN_OR_RETURN(overflow, AwaitNumber(leader, Frame::kOverflow, overflow, 1));
   }
-  const double progress =
+  const double fraction_done =
       static_cast<double>(step.number) / static_cast<double>(own_.schedule.steps());
-  UpdateOrSkip(models, overflow == 1, pace.LrScale(progress, bottom.model.updater().optimizer()));
-  if (step.batches.size() == 1 && pace.depth > 1) {
+  UpdateOrSkip(models, overflow == 1,
+               pipeline.LrScale(fraction_done, bottom.model.updater().optimizer()));
+  if (step.batches.size() == 1 && pipeline.depth > 1) {
     own_.part.ahead = bottom.CopyParameters();
-    ABSL_RETURN_IF_ERROR(bottom.AssignParameters(std::exchange(of_last_cut_, {})));
+    ABSL_RETURN_IF_ERROR(bottom.AssignParameters(std::exchange(last_pass_parameters_, {})));
   }
-  return StepResult{.skipped = overflow == 1, .checkpoint = error.facts.checkpoint()};
+  return StepResult{.skipped = overflow == 1, .checkpoint = gradient.facts.checkpoint()};
 }
 
 }  // namespace cleave

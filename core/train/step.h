@@ -1,6 +1,13 @@
-// The training steps, for each role. Every partner sends its cut and gets back the loss's gradient
-// for it. In float16 all then agree whether a gradient overflowed, and if so, all skip the update.
-// A pipeline cannot wait for that, so there only the top model's overflow reaches other parties.
+// One training step, for each role:
+//
+//   1. Each party runs its bottom model on the batch. Partners send the leader their activations.
+//   2. The leader merges the activations, runs the top model and the loss, and backpropagates.
+//   3. The leader sends each partner the gradient of the loss with respect to its activations.
+//   4. Each party backpropagates through its bottom model, and updates its weights.
+//
+// In float16, the parties agree before the update whether any gradient overflowed, and if so they
+// all skip it. A pipeline cannot wait for that agreement, so with one, only an overflow in the top
+// model makes other parties skip.
 #pragma once
 
 #include <deque>
@@ -15,45 +22,52 @@
 
 namespace cleave {
 
+// What the training loop (epochs.h) passes to a step.
 struct Step {
-  // From 0, over all epochs.
+  // Counts from 0, across all epochs.
   int64_t number;
-  // Positions among the training rows: this step's, then those of as many more as the pipeline is
-  // deep, up to the end of the epoch.
+  // Each batch lists positions among the training rows. The first is this step's. Up to `depth`
+  // later batches follow it, but none from the next epoch.
   const std::deque<at::Tensor>& batches;
-  // How many of those, this one included, come before the pipeline next runs empty.
+  // How many steps, including this one, remain until the pipeline next drains.
   int64_t undrained;
   // Folded with a step's number, it gives this party's secret key for that step.
   const Key& epoch_key;
-  // The leader's: whether a checkpoint is to follow.
+  // Leader only: whether all parties save a checkpoint after this step.
   bool checkpoint = false;
 };
 
 struct StepResult {
-  // The mean over the step's rows. A partner does not learn it.
+  // The mean over the step's rows. Unset at a partner, which does not learn it.
   std::optional<double> loss;
+  // Whether the update was skipped because a gradient overflowed float16.
   bool skipped;
+  // Whether to save a checkpoint now, as the leader decided.
   bool checkpoint;
 };
 
+// The leader's side of a step.
 class LeaderSteps {
  public:
-  // `targets` are those of all training rows. All must outlive this. `audit` may be null.
-  LeaderSteps(TrainingSession& own, const Job& job, const Targets& targets, LabelLeakageTest* audit)
-      : own_(own), job_(job), targets_(targets), audit_(audit) {}
+  // `targets` cover all training rows. The arguments must outlive this. `leakage_test` may be null.
+  LeaderSteps(TrainingSession& own, const Job& job, const Targets& targets,
+              LabelLeakageTest* leakage_test)
+      : own_(own), job_(job), targets_(targets), leakage_test_(leakage_test) {}
 
-  absl::StatusOr<StepResult> Run(const Step& step, TrainingProgress& course);
+  // Receives the activations, runs the top model, sends the gradients and updates the weights.
+  absl::StatusOr<StepResult> Run(const Step& step, TrainingProgress& progress);
 
  private:
-  // A step's tensors, in the order in which the cuts merge.
+  // A step's tensors. Each list has one for each party with a bottom model, in merge order.
   struct Merged {
-    // As they arrived.
+    // The activations as they arrived, before party dropout.
     std::vector<at::Tensor> cuts;
-    // What DropPartners gave.
+    // The masks from DropPartners.
     std::vector<at::Tensor> kept;
-    std::vector<at::Tensor> errors;
+    std::vector<at::Tensor> gradients;
   };
 
+  // The gradient to send to `partner`, after the leader's protections and party dropout.
   at::Tensor ProtectedGradient(size_t partner, const Merged& merged, const at::Tensor& labels,
                                int64_t step) const;
   absl::Status SendGradients(const Step& step, const Key& key, const Merged& merged,
@@ -62,29 +76,35 @@ class LeaderSteps {
   TrainingSession& own_;
   const Job& job_;
   const Targets& targets_;
-  LabelLeakageTest* audit_;
+  LabelLeakageTest* leakage_test_;
 };
 
-// Holds a partner's passes in flight. The updates that follow an epoch's last cut are ones that the
-// top model has not adapted to, and they would spoil its scores. So between epochs, the part has
-// the parameters that made that cut, and keeps the later ones aside.
+// A partner's side of a step. It holds the forward passes whose gradients have not yet arrived.
+//
+// With a pipeline, some updates follow the epoch's last forward pass. The top model has not adapted
+// to them, so they would spoil its scores. Between epochs, the part therefore has the parameters of
+// that last pass, and keeps the newer ones in Part::ahead until the next step.
 class PartnerSteps {
  public:
-  // Both must outlive this. `audit` may be null.
-  PartnerSteps(TrainingSession& own, ColumnLeakageTest* audit) : own_(own), audit_(audit) {}
+  // Both arguments must outlive this. `leakage_test` may be null.
+  PartnerSteps(TrainingSession& own, ColumnLeakageTest* leakage_test)
+      : own_(own), leakage_test_(leakage_test) {}
 
-  // Sends cuts until the pipeline is full, then takes this step's error and updates.
-  absl::StatusOr<StepResult> Run(const Step& step, const TrainingProgress& course);
+  // Sends activations until the pipeline is full, then receives this step's gradient and updates
+  // the weights.
+  absl::StatusOr<StepResult> Run(const Step& step, const TrainingProgress& progress);
 
  private:
-  absl::Status SendNextCut(const Step& step, const TrainingProgress& course);
+  absl::Status SendNextCut(const Step& step, const TrainingProgress& progress);
 
   TrainingSession& own_;
-  ColumnLeakageTest* audit_;
+  ColumnLeakageTest* leakage_test_;
+  // Oldest first.
   std::deque<BottomPass> passes_;
-  // The next cut's input, gathered while an error was awaited.
+  // The input of the next forward pass, selected early, while the leader works on a gradient.
   std::optional<Value> gathered_;
-  NamedTensors of_last_cut_;
+  // With a pipeline: the parameters that the epoch's last forward pass used.
+  NamedTensors last_pass_parameters_;
 };
 
 }  // namespace cleave

@@ -13,7 +13,8 @@
 namespace cleave {
 namespace {
 
-// The rows of each class, as estimated from labels of which that share was `kept`. At least 1.
+// Estimates each class's number of rows, from randomised labels of which the share `kept` was left
+// unchanged. Each count is at least 1.
 std::vector<double> ClassCounts(const Labels& labels, const Rows& rows, double kept) {
   std::vector<double> counts(labels.classes.size());
   for (const int64_t row : rows) ++counts[static_cast<size_t>(labels.values[row])];
@@ -106,7 +107,7 @@ Scaling FitLabelScaling(const Job& job, const Network& top, const Labels& labels
 }
 
 PartyData Randomised(const PartyBlock& block, PartyData data, const Key& secret) {
-  // Draws are among the classes by name, as their order depends on the job.
+  // Draw among the classes sorted by name, because their usual order depends on the job.
   const std::vector<std::string>& classes = data.labels.classes;
   std::vector<size_t> by_name(classes.size());
   std::iota(by_name.begin(), by_name.end(), 0);
@@ -114,7 +115,7 @@ PartyData Randomised(const PartyBlock& block, PartyData data, const Key& secret)
   std::vector<size_t> ranks(classes.size());
   for (size_t rank = 0; rank < ranks.size(); ++rank) ranks[by_name[rank]] = rank;
 
-  // As the table spells it, since a job may spell it in several ways.
+  // Use the table's spelling of the column, since jobs may spell it in several ways.
   const std::vector<std::string>& columns = data.dataset.table().names();
   const std::string& column = columns[FindName(columns, block.label.value()).value()];
   const Key key = secret.Fold("randomised response").Fold(column);

@@ -1,4 +1,4 @@
-// What the leader's loss compares the top model's output with.
+// The training targets: the labels and row weights with which the leader computes the loss.
 #pragma once
 
 #include "core/job/columns.h"
@@ -8,9 +8,9 @@
 
 namespace cleave {
 
-// For a list of rows, in the top model's dtype.
+// The targets of a list of rows, in the top model's dtype.
 struct Targets {
-  // Those at `positions` of the list.
+  // The targets at `positions` in the list.
   Targets Select(const at::Tensor& positions) const;
 
   // As Loss::Evaluate, with the gradient. `shares`, if defined, multiply the rows' weights.
@@ -20,16 +20,17 @@ struct Targets {
   at::Tensor labels;
   // With mean 1. Undefined if every row counts alike.
   at::Tensor weights;
-  // For randomised labels. The classes' weights are then in this.
+  // Corrects the loss for randomised labels. It then holds the class weights too.
   std::optional<Correction> correction;
 };
 
-// For a regression under `preprocess: auto`: brings the labels of `rows` to a size that `top` can
-// learn, without moving them out of its range. Otherwise it changes nothing.
+// For a regression under `preprocess: auto`: the scaling that brings the labels of `rows` to a size
+// that `top` can learn, without moving them out of its output range. Otherwise the identity.
 Scaling FitLabelScaling(const Job& job, const Network& top, const Labels& labels, const Rows& rows);
 
-// `data` with randomised labels, under the `block`'s label_epsilon. A row's draw follows from the
-// secret, the column, its id and its class, so every job repeats it and none can be averaged.
+// Returns `data` with labels randomised under `block`'s label_epsilon. A row's draw depends only on
+// the secret, the column, its id and its class. Every job repeats the same draw, so running more
+// jobs cannot average the noise away.
 PartyData Randomised(const PartyBlock& block, PartyData data, const Key& secret);
 
 struct Supervision {

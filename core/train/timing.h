@@ -7,12 +7,13 @@
 
 namespace cleave {
 
-// Empty unless most of the `seconds` of `steps` went to the `network`, and enough of them to
-// matter.
-std::string NetworkAdvice(double seconds, double network, int64_t steps, const PipelineConfig& pace,
-                          int64_t steps_per_epoch, Cipher cipher = {});
+// Says which setting to change. Empty unless `network` is at least half of the `seconds` that the
+// `steps` took, and long enough to matter.
+std::string NetworkAdvice(double seconds, double network, int64_t steps,
+                          const PipelineConfig& pipeline, int64_t steps_per_epoch,
+                          Cipher cipher = {});
 
 v1::Timing TimingOf(const std::string& self, const TrainingSession& own,
-                    const TrainingProgress& course);
+                    const TrainingProgress& progress);
 
 }  // namespace cleave

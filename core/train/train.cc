@@ -12,7 +12,7 @@
 namespace cleave {
 namespace {
 
-// Without validation rows, these are what later scores are compared with.
+// Without validation rows, this sample's scores are the baseline for measuring drift.
 Rows SampleOf(const Rows& rows) {
   constexpr size_t kMostRows = 10'000;
   Rows sample(std::min(rows.size(), kMostRows));
@@ -35,7 +35,7 @@ absl::Status AwaitSaved(Links partners, int64_t step) {
   return absl::OkStatus();
 }
 
-// All is done by now, so a partner that has just gone away does not fail the job.
+// The job is complete by now, so a partner that has just disconnected does not fail it.
 absl::Status SendFinished(Links partners, int64_t step) {
   for (Link* partner : partners) SendNumber(*partner, Frame::kFinished, step).IgnoreError();
   return absl::OkStatus();
@@ -67,7 +67,7 @@ absl::Status LeadTraining(Links partners, const Job& job, const PartyData& given
   ABSL_RETURN_IF_ERROR(CheckComparable(job, data, split));
   context.reporter.Aligned(matching.Counts(split));
 
-  // The splits have those rows now, and the inputs are about to make the peak of memory.
+  // Free these rows: the splits hold them now, and building the inputs is the peak of memory use.
   matching.training.rows = Rows();
   if (split.validation.empty()) split.test = SampleOf(split.train);
   ABSL_ASSIGN_OR_RETURN(const Trained trained,

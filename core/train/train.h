@@ -1,11 +1,14 @@
-// Split training, one function for each role. In a step, every partner sends its cut and gets back
-// the loss's gradient for it, so the weights are those of the unsplit network on pooled columns.
-// After the job's model come any that only judge it (trials.h).
-// At the end each partner saves its part and says so; then the leader saves its own.
+// A whole training job, with one function for each role. The parties align their rows (matching.h),
+// the leader splits them (split/split.h), and they train the main model (fit.h), followed by any
+// extra models that evaluate it (trials.h). At the end, each partner saves its part and confirms
+// it, and then the leader saves its own.
 //
-// Both start where joining.h ends. After a break they are called again, and go on from a checkpoint
-// (coordinator.h) to the same result. Neither function closes its links. The caller does, with
-// FarewellFor the result.
+// In each step (step.h), every partner sends its activations and receives the loss's gradient for
+// them. So in exact mode, the weights are those of the unsplit network on the pooled columns.
+//
+// Call both functions after admission (core/session/admission.h). After an interruption, call them
+// again: they resume from a checkpoint (core/checkpoint/coordinator.h) and reach the same result.
+// Neither closes its links. The caller does that, with FarewellFor(result).
 #pragma once
 
 #include "core/job/assignment.h"

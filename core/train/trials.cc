@@ -24,7 +24,8 @@ absl::Status Trials::CrossValidate(std::span<const Split> folds, v1::Findings& f
 }
 
 absl::Status Trials::Compare(const Split& split, const Trained& joint, v1::Findings& findings) {
-  // Validation rows that nothing stops on serve as the test rows, and need scoring only once.
+  // If early stopping does not use the validation rows, they serve as the test rows, and are scored
+  // only once.
   const bool shared = split.test.empty();
   const Split trial = shared ? Split{split.train, {}, split.validation} : split;
   const at::Tensor& joint_scores = shared ? joint.validation_scores : joint.test_scores;

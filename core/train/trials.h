@@ -1,6 +1,6 @@
-// The further models that a leader trains only to judge the job's own: one for each fold, and one
-// without each partner and without all. Those have the same layers, first weights and rows as the
-// job's model, and zeros for the cuts that are missing.
+// The extra models that a leader trains only to evaluate the main model. `folds` trains one for
+// each fold. `compare` trains one without each partner and one without all of them. Those have the
+// main model's layers, initial weights and rows, and use zeros for the missing activations.
 #pragma once
 
 #include <span>
@@ -9,11 +9,11 @@
 
 namespace cleave {
 
-// What every round of a job shares. All must outlive it.
+// What all fits of a job share. Everything that it refers to must outlive it.
 struct Trials {
   absl::Status CrossValidate(std::span<const Split> folds, v1::Findings& findings);
 
-  // `joint` is the job's model, which was trained on `split`.
+  // `joint` is the main model, which was trained on `split`.
   absl::Status Compare(const Split& split, const Trained& joint, v1::Findings& findings);
 
   Links partners;
@@ -21,7 +21,7 @@ struct Trials {
   const PartyData& data;
   const Matching& matching;
   const TrainContext& context;
-  // Those so far.
+  // The number of extra fits so far.
   int64_t rounds = 0;
 };
 

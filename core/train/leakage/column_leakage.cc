@@ -39,9 +39,9 @@ TestedColumns ColumnsOf(const Preprocessing& preprocessing, const Value& x) {
 void ColumnLeakageTest::Sent(const at::Tensor& positions, const at::Tensor& cut) {
   const Stopwatch watch;
   const at::Tensor plain = Plain(cut);
-  NamedTensors& tape = own_.part.tape;
-  sample_.Add(positions, plain, 1, SampleTensor(tape, "sums", sample_.size(), cut.size(1)));
-  sample_.Replace(positions, plain, SampleTensor(tape, "latest", sample_.size(), cut.size(1)));
+  NamedTensors& samples = own_.part.tape;
+  sample_.Add(positions, plain, 1, SampleTensor(samples, "sums", sample_.size(), cut.size(1)));
+  sample_.Replace(positions, plain, SampleTensor(samples, "latest", sample_.size(), cut.size(1)));
   seconds_ += watch.seconds();
 }
 

@@ -1,5 +1,5 @@
-// A partner's audit: how well its columns can be rebuilt from what the leader learnt of its cuts.
-// Its record is the part's tape, so it goes on after a resume.
+// A partner's leakage test: how well its columns can be rebuilt from what the leader learnt of its
+// activations. The samples are kept in Part::tape, so the test continues after a resume.
 #pragma once
 
 #include <string>
@@ -16,10 +16,11 @@ class ColumnLeakageTest {
   ColumnLeakageTest(TrainingSession& own, std::string self, int64_t rows)
       : own_(own), self_(std::move(self)), sample_(rows, 1024) {}
 
-  // `positions` are the batch's among those rows.
+  // Records a batch's activations. `positions` are the batch's among the training rows.
   void Sent(const at::Tensor& positions, const at::Tensor& cut);
 
-  // Between epochs. It tries each row's latest cut, and the sum of its cuts, in which noise fades.
+  // Call it between epochs. It attacks each row's latest activations, and also their sum over all
+  // epochs, in which noise averages out.
   v1::Leakage Report();
 
  private:

@@ -1,4 +1,4 @@
-// What `cut_noise` spends of a row's privacy in one job.
+// Accounts for the differential privacy that a job with `cut_noise` spends on a row.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +9,9 @@
 
 namespace cleave {
 
-// Adds the job's model of that `round`, which trains on `split`, for the row whose cut leaves most
-// often. A round counts once, however often it resumes. It leaves `total_epsilon` as it is.
+// Charges `budget` for the job's fit number `round`, which trains on `split`. The cost is that of
+// the row whose activations are sent most often. A fit counts once, however often it resumes.
+// `total_epsilon` is not changed.
 void Charge(const Assignment& assignment, int64_t round, const Split& split, v1::CutBudget& budget);
 
 }  // namespace cleave

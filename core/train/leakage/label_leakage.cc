@@ -14,7 +14,7 @@
 namespace cleave {
 namespace {
 
-// Windows lie end to end, and those with the numbers 0, 1, 4, 16 and so on are judged.
+// Windows follow each other without overlap. Those numbered 0, 1, 4, 16 and so on are tested.
 bool IsJudged(int64_t window) {
   const auto number = static_cast<uint64_t>(window);
   return number == 0 || (std::has_single_bit(number) && std::countr_zero(number) % 2 == 0);
@@ -73,40 +73,41 @@ void LabelLeakageTest::Saw(size_t partner, const at::Tensor& positions, const at
 }
 
 void LabelLeakageTest::Sent(size_t partner, int64_t step, const at::Tensor& positions,
-                            const at::Tensor& error) {
+                            const at::Tensor& gradient) {
   const Stopwatch watch;
   const Source& source = sources_[partner];
-  // An error is a share of its batch's mean, and the last batch is smaller.
-  source.of_errors.Add(
-      positions, error, static_cast<float>(error.size(0)),
-      SampleTensor(own_.part.tape, source.sums, source.of_errors.size(), error.size(1)));
+  // The loss is a mean over the batch, and the last batch is smaller, so scale by the batch size.
+  source.of_gradients.Add(
+      positions, gradient, static_cast<float>(gradient.size(0)),
+      SampleTensor(own_.part.tape, source.sums, source.of_gradients.size(), gradient.size(1)));
   if (IsJudged(step / source.window_steps)) {
     const int64_t within = step % source.window_steps;
-    FillWindow(source, within * own_.schedule.batch_rows(), positions, error);
+    FillWindow(source, within * own_.schedule.batch_rows(), positions, gradient);
     if (within + 1 == source.window_steps) CloseWindow(source);
   }
   seconds_ += watch.seconds();
 }
 
 void LabelLeakageTest::FillWindow(const Source& source, int64_t offset, const at::Tensor& positions,
-                                  const at::Tensor& error) {
-  NamedTensors& tape = own_.part.tape;
-  const int64_t count = std::min(error.size(0), source.window_rows - offset);
-  AddRows(error, count, static_cast<float>(error.size(0)),
-          SampleTensor(tape, source.prefix + ".window", source.window_rows, error.size(1)), offset);
-  at::Tensor& listed = tape[source.prefix + ".listed"];
+                                  const at::Tensor& gradient) {
+  NamedTensors& samples = own_.part.tape;
+  const int64_t count = std::min(gradient.size(0), source.window_rows - offset);
+  AddRows(gradient, count, static_cast<float>(gradient.size(0)),
+          SampleTensor(samples, source.prefix + ".window", source.window_rows, gradient.size(1)),
+          offset);
+  at::Tensor& listed = samples[source.prefix + ".listed"];
   if (!listed.defined()) listed = at::full({source.window_rows}, -1, at::kLong);
   listed.narrow(0, offset, count).copy_(positions.narrow(0, 0, count));
 }
 
 void LabelLeakageTest::CloseWindow(const Source& source) {
-  NamedTensors& tape = own_.part.tape;
-  const at::Tensor errors = tape.extract(source.prefix + ".window").mapped();
-  const at::Tensor listed = tape.extract(source.prefix + ".listed").mapped();
+  NamedTensors& samples = own_.part.tape;
+  const at::Tensor gradients = samples.extract(source.prefix + ".window").mapped();
+  const at::Tensor listed = samples.extract(source.prefix + ".listed").mapped();
   const at::Tensor filled = listed.ge(0).nonzero().flatten();
-  for (const auto& [test, value] : LabelsFromErrors(task(), errors.index_select(0, filled),
+  for (const auto& [test, value] : LabelsFromErrors(task(), gradients.index_select(0, filled),
                                                     LabelsAt(listed.index_select(0, filled)))) {
-    at::Tensor& worst = tape[absl::StrCat(source.prefix, ".step.", test)];
+    at::Tensor& worst = samples[absl::StrCat(source.prefix, ".step.", test)];
     if (!worst.defined() || worst.item<double>() < value) {
       worst = at::scalar_tensor(value, at::kDouble);
     }
@@ -121,7 +122,7 @@ void LabelLeakageTest::ReportOn(size_t partner, v1::Leakage& leakage) const {
     AddLeak(name, test, "step", worst.item<double>(), leakage);
   }
   if (const auto sums = part.tape.find(source.sums); sums != part.tape.end()) {
-    const at::Tensor labels = LabelsAt(source.of_errors.Positions());
+    const at::Tensor labels = LabelsAt(source.of_gradients.Positions());
     leakage.set_chance(ChanceFigure(task(), labels));
     for (const auto& [test, value] : LabelsFromErrors(task(), sums->second, labels)) {
       AddLeak(name, test, "epochs", value, leakage);

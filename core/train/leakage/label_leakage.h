@@ -1,5 +1,6 @@
-// The leader's audit: how well its labels can be told from the errors that it sent and the cuts
-// that it saw. Its record is the part's tape, so it goes on after a resume.
+// The leader's leakage test: how well its labels can be inferred from the gradients that it sent
+// and the activations that it received. The samples are kept in Part::tape, so the test continues
+// after a resume.
 #pragma once
 
 #include <string>
@@ -16,22 +17,23 @@ class LabelLeakageTest {
   // `labels` are the true ones, and `rows` the training rows. All must outlive this.
   LabelLeakageTest(TrainingSession& own, const Labels& labels, const Rows& rows);
 
-  // `positions` are the batch's among those rows.
+  // These two record a batch's activations and gradient. `positions` are the batch's among the
+  // training rows.
   void Saw(size_t partner, const at::Tensor& positions, const at::Tensor& cut);
-  void Sent(size_t partner, int64_t step, const at::Tensor& positions, const at::Tensor& error);
+  void Sent(size_t partner, int64_t step, const at::Tensor& positions, const at::Tensor& gradient);
 
-  // Between epochs.
+  // Call it between epochs.
   v1::Leakage Report();
 
  private:
   struct Source {
-    // Its tracks' names start with this and a dot.
+    // The names of this partner's sample tensors start with this and a dot.
     std::string prefix;
     std::string sums;
     std::string cuts;
-    RowSample of_errors;
+    RowSample of_gradients;
     RowSample of_cuts;
-    // One batch has too few rows to judge, so a window pools the errors of a few steps in a row.
+    // One batch has too few rows to test, so a window pools the gradients of consecutive steps.
     int64_t window_rows;
     int64_t window_steps;
   };
@@ -39,7 +41,7 @@ class LabelLeakageTest {
   Task task() const { return own_.part.top.value().task; }
   at::Tensor LabelsAt(const at::Tensor& positions) const;
   void FillWindow(const Source& source, int64_t offset, const at::Tensor& positions,
-                  const at::Tensor& error);
+                  const at::Tensor& gradient);
   void CloseWindow(const Source& source);
   void ReportOn(size_t partner, v1::Leakage& leakage) const;
 

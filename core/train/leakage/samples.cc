@@ -35,8 +35,9 @@ std::span<const int64_t> Listing(const at::Tensor& positions) {
 
 }  // namespace
 
-at::Tensor& SampleTensor(NamedTensors& tape, const std::string& name, int64_t rows, int64_t width) {
-  at::Tensor& track = tape[name];
+at::Tensor& SampleTensor(NamedTensors& samples, const std::string& name, int64_t rows,
+                         int64_t width) {
+  at::Tensor& track = samples[name];
   const std::array shape = {rows, std::min(width, kWidestSample)};
   if (!track.defined() || track.sizes() != at::IntArrayRef(shape)) {
     track = at::zeros(shape, at::kFloat);

@@ -1,5 +1,5 @@
-// A bounded record of values that crossed, for a fixed sample of the training rows. It is written
-// in every step, so it uses plain loops.
+// Leakage samples: a bounded record of the activations and gradients that were exchanged, for a
+// fixed sample of the training rows. It is written in every step, so it uses plain loops.
 #pragma once
 
 #include <cstdint>
@@ -10,27 +10,28 @@
 
 namespace cleave {
 
-// Wider values are kept as the sums of the columns that are this far apart.
+// A wider row is folded to this width, by summing the columns that are this far apart.
 inline constexpr int64_t kWidestSample = 128;
 
-// The tensor of that name, which starts as zeros, for `rows` values of `width`.
-at::Tensor& SampleTensor(NamedTensors& tape, const std::string& name, int64_t rows, int64_t width);
+// The tensor `name` in `samples`, for `rows` rows of `width` values. It starts as zeros.
+at::Tensor& SampleTensor(NamedTensors& samples, const std::string& name, int64_t rows,
+                         int64_t width);
 
-// Adds `scale` times the first `count` rows of `values` to those of `track` from `first` on. Both
-// are plain.
+// Adds `scale` times the first `count` rows of `values` to the rows of `track`, starting at row
+// `first`. Both tensors must satisfy IsPlain.
 void AddRows(const at::Tensor& values, int64_t count, float scale, const at::Tensor& track,
              int64_t first);
 
-// One row out of each run of 2, 4, 8 or more, as needed to have at most `most`.
+// A sample of at most `most` rows. It takes all rows, or one from each run of 2, 4, 8 or more.
 class RowSample {
  public:
   RowSample(int64_t rows, int64_t most);
 
   int64_t size() const { return size_; }
-  // Among the training rows, as are `positions` below.
+  // The sampled rows' positions among the training rows. `positions` below count the same way.
   at::Tensor Positions() const;
 
-  // Both take a batch's plain `values`, and a track with a row for each row of the sample.
+  // Both take a batch's `values` (see IsPlain), and write to a tensor with one row per sampled row.
   void Add(const at::Tensor& positions, const at::Tensor& values, float scale,
            const at::Tensor& sums) const;
   void Replace(const at::Tensor& positions, const at::Tensor& values,

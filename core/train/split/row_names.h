@@ -1,4 +1,4 @@
-// A name for each row in use, which stays its own when the table changes around it.
+// Gives each row in use a name that stays the same when other rows of the table change.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ class RowNames {
   // `dataset` must outlive this.
   explicit RowNames(const Dataset& dataset);
 
-  // Its key and, if an earlier row has that too, how many do.
+  // The row's key, followed by the number of earlier rows with that key, if there are any.
   std::string operator()(int64_t row) const;
 
  private:

@@ -1,4 +1,4 @@
-// A job's split by id, so that it still holds when the table has changed.
+// A job's split, stored by id so that it still applies after the table has changed.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +9,8 @@
 
 namespace cleave {
 
-// The ids on each side, with those of `earlier`, for a later job's sake. An id that any of the jobs
-// trained on counts as a training id.
+// The ids on each side of `split`, together with those of `earlier`, to be saved for later jobs. An
+// id that any of the jobs trained on counts as a training id.
 v1::SplitIds IdsOf(const PartyData& data, const Split& split, const v1::SplitIds& earlier);
 
 class SavedSplit {

@@ -15,7 +15,7 @@
 namespace cleave {
 namespace {
 
-// Deals the groups of some rows to sides, which are numbers from 0.
+// Assigns groups of rows to sides, which are numbered from 0.
 class Dealer {
  public:
   // `rows` must outlive this.
@@ -46,8 +46,8 @@ class Dealer {
     }
   }
 
-  // Gives side 1 that share of the rows that have no side yet, and as nearly as can be, of each
-  // class. If all are new, it gets at least one group.
+  // Assigns `share` of the unassigned rows to side 1, and as nearly as possible that share of each
+  // class. If no group had a side before, side 1 gets at least one.
   void HoldOut(double share, const Key& key) {
     const std::vector<Group*> order = Undealt(key);
     double seen = 0;

@@ -1,5 +1,6 @@
-// Which of the leader's rows are held out. The rows of a group stay on one side: those of one
-// `group_by` value or else, unless the split is by time, those of one id.
+// Splits the leader's rows into training, validation and test rows. The rows of a group stay on one
+// side. A group is the rows of one `group_by` value or, without that, of one id, unless the split
+// is by time.
 #pragma once
 
 #include <cstdint>
@@ -21,9 +22,9 @@ struct Split {
 
 class SavedSplit;
 
-// Splits the common `rows`. With a validation dataset, its common rows, `apart`, are held out.
-// Rows that `earlier` knows stay on their side, and the share is of the others. A comparison with
-// early stopping gets half of the held-out rows as test rows.
+// Splits the common `rows`. With a validation dataset, its common rows, `apart`, are held out. Rows
+// that are in `earlier` stay on their side, and the held-out share applies to the others. With both
+// `compare` and early stopping, half of the held-out rows become test rows.
 // INVALID_ARGUMENT: a side that the job needs would be empty.
 absl::StatusOr<Split> DrawSplit(const Job& job, const PartyData& data, const Rows& rows,
                                 const Rows& apart, const SavedSplit& earlier);
@@ -33,7 +34,7 @@ absl::StatusOr<Split> DrawSplit(const Job& job, const PartyData& data, const Row
 absl::StatusOr<std::vector<Split>> DrawFolds(const Job& job, const PartyData& data,
                                              const Rows& rows);
 
-// A number for each of `rows`, from 0, that is equal within a group or else within an id.
+// Numbers each of `rows` from 0. Rows of one group, or without groups of one id, share a number.
 std::vector<int64_t> GroupNumbers(const PartyData& data, const Rows& rows);
 
 }  // namespace cleave

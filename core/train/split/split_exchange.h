@@ -10,7 +10,7 @@ namespace cleave {
 absl::Status SendSplit(Links partners, const Split& split, const Alignment& training,
                        const Alignment& held_out);
 
-// A row comes as often as the leader has rows of its id.
+// A row is listed once for each row that the leader has with its id.
 absl::StatusOr<Split> AwaitSplit(Link& leader, const Alignment& training,
                                  const Alignment& held_out);
 
