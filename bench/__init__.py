@@ -1,1 +1,1 @@
-"""Speed and memory, as ratios within one run. docs/benchmarks.md has the method."""
+"""Speed and memory, as ratios within one run. docs/internals/benchmarks.md has the method."""

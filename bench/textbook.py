@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 # Matrices of integers of any size.
 type Matrix = NDArray[np.object_]
 
-# The bits of a cut, of an error and of a share, as docs/privacy.md has them, for values below 1.
+# The bits of an activation, a gradient and a share, as in docs/guides/encryption.md.
 CUT_BITS, ERROR_BITS, SHARE_BITS = 24, 36, 113
 
 

@@ -28,7 +28,7 @@ void LogWarnings(const PartyFolder& party) {
   for (const std::string& warning : FolderWarnings(party)) spdlog::warn("{}", warning);
 }
 
-// Running jobs and open connections go on.
+// Running jobs and open connections are not affected.
 absl::Status Reload(PartyFolder& party, JobManager& jobs, TlsIdentity& identity) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> need_restart, party.Reload());
   ApplyProcessSettings(party.config());

@@ -57,6 +57,10 @@ if(CLEAVE_SANITIZE)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 
+add_library(on_nfs MODULE support/on_nfs.cc)
+cleave_warnings(on_nfs)
+set_target_properties(on_nfs PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 cleave_test_program(oracle_runner SOURCES oracle/runner.cc LIBRARIES cleave_nn)
 cleave_test_program(paillier_runner SOURCES oracle/paillier_runner.cc LIBRARIES cleave_crypto)
 

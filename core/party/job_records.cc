@@ -70,8 +70,9 @@ absl::StatusOr<v1::Job> JobRecords::Get(std::string_view job_id) const {
 }
 
 absl::StatusOr<v1::TrainRequest> JobRecords::RequestOf(std::string_view job_id) const {
+  ABSL_ASSIGN_OR_RETURN(const Entry entry, Find(job_id));
   ABSL_ASSIGN_OR_RETURN(const auto rows,
-                        database_.Run("SELECT request FROM jobs WHERE id = ?", {job_id}));
+                        database_.Run("SELECT request FROM jobs WHERE number = ?", {entry.number}));
   return ParseStored<v1::TrainRequest>(rows.at(0)[0]);
 }
 

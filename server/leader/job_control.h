@@ -17,7 +17,7 @@ absl::StatusOr<std::string> StartTraining(const PartyFolder& party, JobManager& 
 // Takes up whatever was under way when the daemon last stopped.
 absl::Status RecoverJobs(const PartyFolder& party, JobManager& jobs);
 
-// Does nothing to a job that is going on by itself. FAILED_PRECONDITION: it has ended for good, or
+// Does nothing to a job that is running or retrying. FAILED_PRECONDITION: it has ended for good, or
 // this party does not lead it.
 absl::Status ResumeJob(const PartyFolder& party, JobManager& jobs, const std::string& id);
 

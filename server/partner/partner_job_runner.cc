@@ -166,7 +166,7 @@ absl::Status EndedHere(PeerCall& call) {
   if (record.state() == v1::JOB_STATE_CANCELLED) return Stopped();
   return Shareable(Refused(
       record.has_failure() ? "the job has failed on this side. Its owner can see why in its status."
-                           : "the job has finished on this side, so it cannot go on."));
+                           : "the job has finished on this side, so it cannot resume."));
 }
 
 }  // namespace

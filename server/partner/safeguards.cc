@@ -81,7 +81,7 @@ absl::Status SpendBudget(const PartyFolder& party, const Assignment& assignment,
     const std::string advice = " Raise cut_noise, or train for fewer epochs.";
     const std::string place = assignment.block.place + ".protect: ";
     return WithPeerMessage(
-        Error(Cause::kDenied, absl::StrFormat("%swith this job, a row's cuts would reach ε = %.3g, "
+        Error(Cause::kDenied, absl::StrFormat("%swith this job, a row's activations would reach ε = %.3g, "
                                               "above party.yaml's cut_epsilon of "
                                               "%g.%s",
                                               place, epsilon, *mandate.cut_epsilon, advice)),

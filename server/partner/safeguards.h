@@ -15,7 +15,7 @@ absl::Status AdmitProtections(const PartyFolder& party, const Assignment& assign
 // The same for a finished model.
 absl::Status AdmitProtections(const PartyFolder& party, const Part& part);
 
-// Under `cut_noise`, records what the model of that `round` spends, before any of its cuts leaves.
+// Under `cut_noise`, records the privacy budget that a fit spends, before it sends activations.
 // PERMISSION_DENIED: that would pass party.yaml's cut_epsilon, and nothing is spent.
 absl::Status SpendBudget(const PartyFolder& party, const Assignment& assignment, int64_t round,
                          const Split& split, ActiveJob& job);

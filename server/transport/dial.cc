@@ -171,7 +171,7 @@ absl::Status WithPartners(const PartyFolder& party, std::span<const Card> partne
     ABSL_ASSIGN_OR_RETURN(Attempt attempt, StartDialling(party, card));
     attempts.push_back(std::move(attempt));
   }
-  // A handshake only goes on while a thread waits for it.
+  // A handshake only makes progress while a thread waits for it.
   std::vector<std::future<absl::Status>> connections(attempts.size());
   std::ranges::transform(attempts, connections.begin(), [&](const Attempt& attempt) {
     return std::async(std::launch::async, AwaitConnection, std::cref(party), std::cref(attempt),

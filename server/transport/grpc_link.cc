@@ -36,7 +36,7 @@ absl::Status CheckFrameSize(int64_t bytes, std::string_view way, const std::stri
   if (bytes <= CurrentLimits().tensor_bytes) return absl::OkStatus();
   return PeerOverLimit("a frame of ", WithCommas(bytes), " bytes ", way, peer, " is above ",
                        LimitText(&Limits::tensor_bytes, "bytes"),
-                       ". Raise it, lower train.batch_size, or make the cut narrower.");
+                       ". Raise it, lower train.batch_size, or make the cut layer narrower.");
 }
 
 }  // namespace
@@ -276,7 +276,7 @@ v1::Chunk GrpcLink::NextPiece() {
   return chunk;
 }
 
-// With a pipeline, both sides can be waiting to send, so a side that waits goes on listening.
+// With a pipeline, both sides can be waiting to send, so a side that waits keeps listening.
 bool GrpcLink::InboxFull() const {
   if (!sending_ || inbox_.frames.size() >= kQueueFrames) return inbox_.Full();
   return inbox_.Full() && std::cmp_greater(inbox_.bytes, CurrentLimits().tensor_bytes);

@@ -1,4 +1,4 @@
-// The Link over one gRPC stream. It cuts frames into chunks, sends heartbeats while the protocol
+// The Link over one gRPC stream. It splits frames into chunks, sends heartbeats while the protocol
 // computes, and gives up on silence, not on total time.
 //
 // The protocol's thread polls the stream itself, as handing a frame to another thread takes longer

@@ -13,7 +13,7 @@
 
 namespace cleave {
 
-// Fails with Cause::kDenied or Cause::kTrustChanged once a conversation may no longer go on.
+// Fails with Cause::kDenied or Cause::kTrustChanged once a conversation is no longer allowed.
 // Any other failure says nothing about that, and is ignored.
 using TrustCheck = std::function<absl::Status()>;
 

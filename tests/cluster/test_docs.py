@@ -128,7 +128,9 @@ def cited(page):
 def test_every_source_path_that_a_page_or_a_comment_cites_exists():
     sources = [file for folder in SOURCES for file in ROOT.glob(f"{folder}/**/*") if is_code(file)]
     path = r"(?<![\w/.-])(?:core|server|client|compat|proto|tests|bench|docs)/[\w/.-]*[\w/]"
-    found = {(file, name) for file in [*PAGES, *sources] for name in re.findall(path, file.read_text())}
+    found = {
+        (file, name) for file in [*PAGES, *sources] for name in re.findall(path, file.read_text())
+    }
     assert len(found) > 100
     missing = [(file, name) for file, name in found if not (ROOT / name).exists()]
     assert [f"{file.relative_to(ROOT)}: {name}" for file, name in missing] == []
@@ -150,7 +152,9 @@ def test_every_name_that_the_architecture_page_cites_exists():
         owner, _, member = name.rpartition("::")
         # A member is defined as Owner::member, or within the body of its class.
         body = rf"(?ms)^(?:class|struct) {owner}\b[^;]*?{{(?:(?!^}}).)*\b{member}\("
-        return any(re.search(rf"\b{name}\b", text) or (owner and re.search(body, text)) for text in code)
+        return any(
+            re.search(rf"\b{name}\b", text) or (owner and re.search(body, text)) for text in code
+        )
 
     page = ROOT / "docs" / "internals" / "architecture.md"
     names = [name for name in cited(page) if re.fullmatch(r"\w+(::\w+)?", name)]

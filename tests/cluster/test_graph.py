@@ -30,7 +30,7 @@ def draw(tmp_path):
     return texts
 
 
-def test_a_picture_has_parties_shapes_parameters_and_what_crosses(draw, tmp_path):
+def test_a_picture_has_parties_shapes_parameters_and_what_is_sent(draw, tmp_path):
     data = [f"--data={party}={file}" for party, file in loan_tables(tmp_path).items()]
     texts = draw(loan_job(), *data)
     assert {
@@ -46,7 +46,7 @@ def test_a_picture_has_parties_shapes_parameters_and_what_crosses(draw, tmp_path
 
     scoring = draw(loan_job(), *data, "--mode=eval", "--hide-shapes")
     assert {"off in eval mode", "32 bytes a row", "scores"} <= set(scoring)
-    assert not {"error", "[N, 4]"} & set(scoring)
+    assert not {"gradients", "[N, 4]"} & set(scoring)
     assert {"linear", "batch_norm", "tensor"} <= set(
         draw(loan_job(), *data, "--show-functions", "--show-tensors")
     )

@@ -30,7 +30,13 @@ def programs(tmp_path_factory):
         )
     )
     tools = Path(cache["CMAKE_COMMAND"]).parent
-    env = {"PATH": f"{tools}:{os.defpath}", "CXX": cache["CMAKE_CXX_COMPILER"]}
+    env = {
+        "PATH": f"{tools}:{os.defpath}",
+        "CXX": cache["CMAKE_CXX_COMPILER"],
+        "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+        "CCACHE_DIR": os.environ["CCACHE_DIR"],
+        "CCACHE_BASEDIR": str(folder),
+    }
     shutil.copytree(ROOT / "examples" / "library", folder / "source")
     run("cmake", "--install", ROOT / "build", "--prefix", folder / "prefix", env=env)
     search = f"-DCMAKE_PREFIX_PATH={folder / 'prefix'};{tools.parent}"

@@ -195,7 +195,11 @@ def test_a_partner_sets_its_own_limits_and_names_the_one_that_refuses(capped, li
 def test_check_refuses_a_layer_that_train_would(capped, tmp_path):
     file = tmp_path / "job.json"
     file.write_text(with_bottom(linear(200_000), linear(1)))
-    for result in (cleave("check", file, code=2), capped[0].run("check", file, code=2), capped[0].run("train", file, code=2)):
+    for result in (
+        cleave("check", file, code=2),
+        capped[0].run("check", file, code=2),
+        capped[0].run("train", file, code=2),
+    ):
         assert "limits.activations" in result.stderr
 
 

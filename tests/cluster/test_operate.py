@@ -124,6 +124,14 @@ def test_idle_connections_neither_stall_the_metrics_port_nor_stay_open(cluster):
             pass
 
 
+def test_a_folder_on_a_network_file_system_is_warned_of(cluster):
+    local, remote = cluster.init("bank"), cluster.init("bureau")
+    remote.launcher = ["env", f"LD_PRELOAD={BIN.parent / 'tests' / 'libon_nfs.so'}"]
+    cluster.start(local, remote)
+    assert "party.db is on NFS. SQLite's write-ahead log is unsafe" in remote.log.read_text()
+    assert "NFS" not in local.log.read_text()
+
+
 def test_sighup_applies_what_it_can_and_leaves_jobs_running(cluster):
     bank, bureau = cluster.bank_and_bureau(loan_tables(cluster.folder), jobs=1)
     first, second = (bank.start_job(endless_job()) for _ in range(2))
@@ -162,6 +170,13 @@ def test_commands_without_tensors_load_no_libtorch(cluster):
     bank.programs = bureau.programs = cluster.folder
     job_id = bank.train(loan_job(epochs=1)).stdout.strip()
     bureau.run("grant", "bank", "histories", "--max-cut=8")
-    for command in ["jobs", f"status {job_id}", f"score {job_id} 00100", "health", "audit", "check -h"]:
+    for command in [
+        "jobs",
+        f"status {job_id}",
+        f"score {job_id} 00100",
+        "health",
+        "audit",
+        "check -h",
+    ]:
         bank.run(*command.split())
     assert "cleave-full" in bank.run("reference", code=1).stderr

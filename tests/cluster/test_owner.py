@@ -51,9 +51,9 @@ def last_request(bureau):
             loan_job(epochs=1),
             "needs 261 shared rows to train on, but there are 260",
         ),
-        (["--max-cut", 7], loan_job(epochs=1), "allows a cut of 7 values, but this one has 8"),
+        (["--max-cut", 7], loan_job(epochs=1), "allows a cut layer of 7 values, but this one has 8"),
         (["--max-parameters", 55], loan_job(epochs=1), "but this bottom model has 56"),
-        ([], with_bottom([{"layer": "Identity"}]), "would hand its columns over"),
+        ([], with_bottom([{"layer": "Identity"}]), "would expose its columns"),
         ([], with_bottom([{"layer": "Residual", "layers": [linear(4)]}]), "(Residual)"),
         (
             [],
@@ -77,7 +77,7 @@ def test_a_limit_refuses_before_any_cut_leaves_and_gives_the_command(pair, terms
 def test_a_rehearsal_reports_what_the_default_refuses_and_runs_it(tables, tmp_path):
     notes = simulate(tmp_path, with_bottom([]), tables).stderr
     assert "refuses this bottom model by default: a path to the cut (no layers)" in notes
-    assert "The cut has 4 values for 4 inputs" in notes
+    assert "The cut layer has 4 values for 4 inputs" in notes
     assert "Note from bureau" not in simulate(tmp_path, with_bottom([linear(3)]), tables).stderr
 
 
@@ -88,7 +88,7 @@ def test_a_model_let_in_for_one_dataset_cannot_read_out_another(pair, tables, tm
     bureau.run("dataset", "add", "private", tables["bureau"])
     bureau.run("grant", "bank", "private")
     predict = ["predict", job_id, "--dataset", "bureau=private", "-o", tmp_path / "scores.csv"]
-    assert "hand its columns over" in bank.run(*predict, code=1).stderr
+    assert "expose its columns" in bank.run(*predict, code=1).stderr
     bureau.run("revoke", "bank", "private")
 
 
@@ -110,7 +110,7 @@ def test_revoking_or_expiry_stops_a_running_job(pair):
     assert "its grant has expired" in bank.train(loan_job(), code=1).stderr
     assert bank.json("grants", "bureau") == []
     assert (
-        "a time to come"
+        "a future time"
         in bureau.run("grant", "bank", "histories", "--expires=2001-01-01", code=2).stderr
     )
 

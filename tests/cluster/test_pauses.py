@@ -102,7 +102,9 @@ def speaking_version_two(party):
     methods = {"Exchange": grpc.stream_stream_rpc_method_handler(exchange)}
     keys = [(party.folder / name).read_bytes() for name in ("key.pem", "certificate.pem")]
     with ThreadPoolExecutor(2) as pool:
-        server = grpc.server(pool, [grpc.method_handlers_generic_handler("cleave.v1.PeerService", methods)])
+        server = grpc.server(
+            pool, [grpc.method_handlers_generic_handler("cleave.v1.PeerService", methods)]
+        )
         server.add_secure_port(party.address, grpc.ssl_server_credentials([keys]))
         server.start()
         try:

@@ -65,7 +65,7 @@ def test_an_encrypted_model_survives_a_kill_predicts_scores_and_goes_on(cluster,
     result = bank.train(job)
     whole = result.stdout.strip()
     assert "not hide labels" in result.stderr
-    assert result.stderr.splitlines()[-1].startswith("Leaked: the errors show the labels")
+    assert result.stderr.splitlines()[-1].startswith("Leaked: the gradients reveal the labels")
     assert "still show" in bureau.run("status", whole).stdout
     # Which of its columns a narrow cut keeps depends on the party's secret.
     columns = bureau.json("status", whole)["leakage"]["columns_from_cuts"]["bureau"]

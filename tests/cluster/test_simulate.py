@@ -49,7 +49,7 @@ def test_metrics_have_the_documented_shape(out):
     assert epochs[-1]["validation"] == metrics["validation"]
     assert epochs[-1]["train_loss"] < epochs[0]["train_loss"]
     assert epochs[0]["seconds"] > 0
-    # Cuts of 8 floats come for every row, and errors go back for the training rows.
+    # 8 activations come for every row, and gradients go back for the training rows.
     assert epochs[0]["bytes_received"] == pytest.approx(260 * 32, rel=0.05)
     assert epochs[0]["bytes_sent"] == pytest.approx(208 * 32, rel=0.05)
 

@@ -11,7 +11,7 @@ from tests.containers.engine import BASE, Engine
 @pytest.fixture(scope="session")
 def engine():
     if os.geteuid() != 0 or not shutil.which("podman"):
-        pytest.exit("These tests need root and podman. See docs/development.md.", 1)
+        pytest.exit("These tests need root and podman. See docs/internals/development.md.", 1)
     # Podman wants a shorter path than pytest's folders have.
     with tempfile.TemporaryDirectory() as folder, Engine(Path(folder)) as made:
         yield made

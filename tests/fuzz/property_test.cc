@@ -51,6 +51,11 @@ TEST_P(Mutations, OfGoodInputAreAcceptedOrRefused) {
       const absl::Status status = Guard([&] { return target.run(input); });
       ASSERT_FALSE(absl::IsInternal(status)) << status.message() << "\n"
                                              << testing::PrintToString(input);
+      if (const char* dump = getenv("DUMP"); dump && !status.ok()) {
+        FILE* f = fopen(dump, "a");
+        fprintf(f, "%s\n", absl::StrCat("FUZZ ", target.name, " ", CauseName(CauseOf(status)), " ", absl::StatusCodeToString(status.code()), " @", BlamedParty(status).value_or(""), " | ", status.message().substr(0, 80)).c_str());
+        fclose(f);
+      }
       refused += status.ok() ? 0 : 1;
     }
   }

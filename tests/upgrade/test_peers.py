@@ -5,6 +5,7 @@ import pytest
 from tests.support.cluster import write_job
 from tests.support.loans import endless_job
 from tests.upgrade import jobs
+from tests.upgrade.builds import OLD
 from tests.upgrade.federation import ALL_OLD, UPGRADES, running_copy
 from tests.upgrade.results import kept, results
 
@@ -63,6 +64,18 @@ def test_they_train_predict_and_score_the_same(parties, expected, name):
 
 def test_doctor_passes_every_step_that_it_passed(parties, expected):
     assert expected["diagnosis"] - diagnose(parties) == set()
+
+
+def test_doctor_shows_what_an_older_peer_lacks(parties):
+    bank, bureau, _ = parties
+    steps = [s for s in bank.json("doctor") if (s["peer"], s["step"]) == ("bureau", "features")]
+    if bank.programs == OLD.programs:
+        assert not steps
+    elif bureau.programs == OLD.programs:
+        assert {step["finding"] for step in steps} == {"warning"}
+        assert "it lacks failure-causes" in str(steps)
+    else:
+        assert [step["finding"] for step in steps] == ["ok"]
 
 
 @pytest.mark.parametrize("who", [0, 1], ids=["leader", "partner"])

@@ -233,12 +233,12 @@ TEST(Encryption, CallsAValueOutOfRangeAnError) {
     run.document["parties"][1]["bottom"][0]["initializer"] =
         Yaml("bias: {init_func: constant, param: {val: 2000000}}");
     EXPECT_THAT(run.Run().bureau.outcome,
-                StatusIs(absl::StatusCode::kOutOfRange, HasSubstr("a cut is beyond ±2^20")));
+                StatusIs(absl::StatusCode::kOutOfRange, HasSubstr("an activation is beyond ±2^20")));
   }
   Recorded run(kPaillierMerge);
   run.document["merge"].update(Yaml("{lr: 1e9, activation: none}"));
   EXPECT_THAT(run.Run().bank.outcome,
-              StatusIs(absl::StatusCode::kOutOfRange, HasSubstr("an error is beyond")));
+              StatusIs(absl::StatusCode::kOutOfRange, HasSubstr("a gradient is beyond")));
 }
 
 TEST(Paillier, HidesTheWeightAndEachOfItsStepsFromTheLeader) {

@@ -3,8 +3,8 @@
 
 #include "absl/strings/str_format.h"
 
-#include "tests/support/federation.h"
 #include "core/session/failure.h"
+#include "tests/support/federation.h"
 
 namespace cleave {
 namespace {

@@ -70,7 +70,7 @@ TEST(ParseJob, GivesThePlaceAndTheFix) {
        "top[1]: no loss takes the logarithm"},
       {"out_features: 1}", "out_features: 1}, {layer: Softmax}", "the same for every row"},
       {"name: credit", "component_parameters: {}", "cleave import"},
-      {"train:", "merge: {kind: sum}\ntrain:", "merge: sum needs cuts of one width"},
+      {"train:", "merge: {kind: sum}\ntrain:", "merge: sum needs activations of one width"},
       {"train:", "loss: {loss_fn: MSELoss}\ntrain:", "loss: MSELoss does not fit a binary task"},
       {"train:", "loss: {loss_fn: BCELoss}\ntrain:", "ends in Sigmoid"},
       {"optimizer: Adam", "optimizer: adam", R"(Did you mean "Adam"?)"},

@@ -48,6 +48,14 @@ class Tampering : public testing::Test {
         EXPECT_FALSE(absl::IsInternal(party.outcome)) << party.name << ": " << party.outcome;
       }
       const MemoryParty& leader = after_[0];
+      if (const char* dump = getenv("DUMP")) {
+        FILE* f = fopen(dump, "a");
+        std::string line = edit;
+        for (const MemoryParty& party : after_) absl::StrAppend(&line, " | ", party.outcome.ok() ? "ok" : CauseName(CauseOf(party.outcome)), "@", BlamedParty(party.outcome).value_or(""));
+        absl::StrAppend(&line, " | ", after_[0].blob == unaltered[0].blob && after_[1].blob == unaltered[1].blob ? "same" : "differs", " | ", after_[0].outcome.message().substr(0, 90), " | ", after_[1].outcome.message().substr(0, 90));
+        fprintf(f, "%s\n", line.c_str());
+        fclose(f);
+      }
       // The leader's owner is not sent looking for a mistake of their own. Points that come back
       // wrong are the exception, as they look like other ids.
       if (!BlamedParty(leader.outcome) && edit.find("reblinded") == std::string::npos)
@@ -106,7 +114,7 @@ const std::vector<Asked>& TwoIds() {
 TEST_F(Tampering, NeverThrowsInTrainingResumingOrScoring) {
   const Leading train = TrainingOf("train: {epochs: 2, early_stopping: loss}");
   EXPECT_GT(Tamper(train), 100);
-  // This time there are checkpoints to go on from.
+  // This time there are checkpoints to resume from.
   EXPECT_GT(Tamper(train), 0);
   EXPECT_GT(Tamper(&MemoryParty::Predict), 0);
   EXPECT_GT(Tamper(Scoring(TwoIds())), 0);

@@ -64,7 +64,8 @@ TEST(Safetensors, WidensUnsignedValues) {
 }
 
 TEST(Safetensors, TakesNullMetadataForNone) {
-  const Safetensors file = Must(DecodeSafetensors(WithHeader(R"({"__metadata__":null,"a":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}})", "x")));
+  const Safetensors file = Must(DecodeSafetensors(WithHeader(
+      R"({"__metadata__":null,"a":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}})", "x")));
   EXPECT_THAT(file.metadata, testing::IsEmpty());
   EXPECT_THAT(ToHost<int64_t>(file.tensors.at("a")), ElementsAre('x'));
 }

@@ -100,7 +100,7 @@ def test_a_job_that_does_not_fit_the_earlier_one_is_refused(pair):
     for job, message in [
         (
             changed(["parties", 1, "bottom", 0], linear(9)),
-            "parties[1].bottom: it cannot go on from",
+            "parties[1].bottom: it cannot warm-start from",
         ),
         (changed(["parties", 1, "exclude"], ["Job"]), 'need the column "Job"'),
         (changed(["parties", 0, "preprocess"], "none"), "preprocess or shape"),

@@ -72,7 +72,7 @@ def figure(metrics, source, test=None, over=None):
 def test_an_unprotected_job_warns_before_and_reports_after(tmp_path, tables):
     result = simulate(tmp_path, job(), tables)
     assert result.stderr.index("Labels are unprotected") < result.stderr.index("Epoch 1/")
-    assert "Leaked: the errors show the labels almost fully (AUC 1.00" in result.stdout
+    assert "Leaked: the gradients reveal the labels almost fully (AUC 1.00" in result.stdout
     metrics = json.loads((tmp_path / "out" / "metrics.json").read_text())
     leakage = metrics["leakage"]
     assert {(t["test"], t["over"]) for t in leakage["tests"] if t["source"] == "errors"} == {
