@@ -19,8 +19,6 @@ namespace {
 struct KnownInputs {
   std::vector<Spec> specs;
   int64_t classes = kUnknown;
-  // The number of rows in the leader's table.
-  int64_t rows = 0;
 };
 
 // One row's sizes and perhaps a dtype: "20", "1x28x28", "Tx3", "T:int64".
@@ -56,7 +54,6 @@ absl::Status ReadTables(const Job& job, const PartyTables& tables, KnownInputs& 
     known.specs[i] = block.form.SpecFor(width);
     if (!block.label) continue;
     known.classes = std::ssize(data.labels.classes);
-    known.rows = std::ssize(data.usable());
   }
   return absl::OkStatus();
 }
@@ -84,6 +81,14 @@ absl::Status ApplyShapes(const Job& job, const ByPartyName& shapes, const PartyT
     ABSL_ASSIGN_OR_RETURN(known.specs[i], At("--input", ParseRowSpec(shapes.at(name))));
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckLayerSizes(const Job& job, const JobPlan& plan) {
+  for (size_t i = 0; i < plan.bottoms.size(); ++i) {
+    if (const std::optional<Network>& bottom = plan.bottoms[i])
+      ABSL_RETURN_IF_ERROR(CheckScoringBatch(*bottom, job.parties[i].place + ".bottom"));
+  }
+  return CheckScoringBatch(plan.leader);
 }
 
 }  // namespace
@@ -131,9 +136,7 @@ absl::StatusOr<InspectedJob> Inspect(const Globals& globals, const InspectionOpt
   ABSL_RETURN_IF_ERROR(ApplyShapes(job, shapes, given, known));
   ABSL_ASSIGN_OR_RETURN(JobPlan plan, At(job_file, PlanJob(job, known.specs)));
   // With -C, each party has checked its own layers, against its own limits.
-  if (!globals.folder_given)
-    ABSL_RETURN_IF_ERROR(
-        At(job_file, CheckBatchSizes(job, plan, LargestKnownBatch(job.train, known.rows))));
+  if (!globals.folder_given) ABSL_RETURN_IF_ERROR(At(job_file, CheckLayerSizes(job, plan)));
   ABSL_RETURN_IF_ERROR(At(job_file, CheckFit(job.task, plan.leader.top, job.loss, known.classes)));
 
   for (size_t i = 0; i < job.parties.size(); ++i) {

@@ -54,7 +54,8 @@ void SetLimits(const Limits& limits);
 
 // Describes a limit for a message: "the limit of 1,000 bytes (limits.job_bytes in party.yaml)".
 std::string LimitText(Limit limit, std::string_view unit, const Limits& limits = CurrentLimits());
-// Whether an error's message names a limit in the way that LimitText does.
+// Whether an error's message names a limit in the way that LimitText does. It is here for programs
+// built on earlier releases: new code checks for Cause::kOverLimit.
 bool NamesLimit(std::string_view message);
 
 }  // namespace cleave

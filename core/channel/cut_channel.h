@@ -26,8 +26,8 @@ class CutReceiver {
                                                          int64_t rows, std::span<double> computed);
 
   // Sends a partner its gradient, which is with respect to the tensor that Gather returned. `key`
-  // is secret, and specific to this step and partner. Returns the most that the partner can learn
-  // of the gradient, for the leakage test.
+  // is secret, and specific to this step and partner. Returns the gradient as the partner sees it,
+  // for the leakage test.
   virtual absl::StatusOr<at::Tensor> SendError(const Part& part, size_t partner,
                                                const BatchSlot& slot, const at::Tensor& gradient,
                                                const Key& key, const v1::Batch& facts);
@@ -51,8 +51,8 @@ class CutSender {
   explicit CutSender(Link& leader) : leader_(leader) {}
   virtual ~CutSender() = default;
 
-  // Sends the activations `cut`. Returns the most that the leader can learn of them, for the
-  // leakage test. `rounding` is Quantize's key.
+  // Sends the activations `cut`. Returns them as the leader sees them, for the leakage
+  // test. `rounding` is Quantize's key.
   virtual absl::StatusOr<at::Tensor> Send(const Part& part, const BatchSlot& slot,
                                           const at::Tensor& cut, const Key* rounding,
                                           const v1::Batch& facts);

@@ -1,6 +1,5 @@
 #include "core/job/plan.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/base/limits.h"
@@ -127,21 +126,13 @@ absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, in
   return CheckWidestRow(definition.place, widest, rows);
 }
 
-int64_t LargestKnownBatch(const TrainSettings& settings, int64_t rows) {
-  return std::max(kScoringBatchRows, std::min(settings.batch_size, rows));
+absl::Status CheckScoringBatch(const Network& network, std::string_view place) {
+  return CheckWidestRow(place, network.WidestRow(), kScoringBatchRows);
 }
 
-absl::Status CheckBatchSizes(const Job& job, const JobPlan& plan, int64_t rows) {
-  for (size_t i = 0; i < plan.bottoms.size(); ++i) {
-    if (const std::optional<Network>& bottom = plan.bottoms[i]) {
-      ABSL_RETURN_IF_ERROR(
-          CheckWidestRow(job.parties[i].place + ".bottom", bottom->WidestRow(), rows));
-    }
-  }
-  if (const std::optional<Network>& merge = plan.leader.interactive) {
-    ABSL_RETURN_IF_ERROR(CheckWidestRow("merge", merge->WidestRow(), rows));
-  }
-  return CheckWidestRow("top", plan.leader.top.WidestRow(), rows);
+absl::Status CheckScoringBatch(const LeaderPlan& plan) {
+  if (plan.interactive) ABSL_RETURN_IF_ERROR(CheckScoringBatch(*plan.interactive, "merge"));
+  return CheckScoringBatch(plan.top, "top");
 }
 
 }  // namespace cleave

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "core/job/job.h"
@@ -48,11 +49,9 @@ absl::Status CheckBatchSize(const ModelDefinition& definition, int64_t steps, in
 // Validation and prediction take batches of this many rows, so every model has to fit them.
 inline constexpr int64_t kScoringBatchRows = 1024;
 
-// The number of rows in a job's largest batch, as far as that is known before alignment. `rows` is
-// the size of the party's table.
-int64_t LargestKnownBatch(const TrainSettings& settings, int64_t rows);
-
-// CheckBatchSize for each network of `plan`. Sizes that are not known yet count as 1.
-absl::Status CheckBatchSizes(const Job& job, const JobPlan& plan, int64_t rows);
+// CheckBatchSize for kScoringBatchRows. How large a training batch gets is not known until the rows
+// are aligned. Sizes that are not known yet count as 1.
+absl::Status CheckScoringBatch(const Network& network, std::string_view place);
+absl::Status CheckScoringBatch(const LeaderPlan& plan);
 
 }  // namespace cleave

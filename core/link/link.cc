@@ -72,9 +72,8 @@ v1::Farewell FarewellFor(const absl::Status& outcome) {
 
 bool CloseLink(Link& link, const absl::Status& outcome) {
   v1::Farewell farewell = FarewellFor(outcome);
-
   if (!outcome.ok() && link.PeerHas(kFailureCauses))
-    farewell.set_cause(CauseName(CauseOf(outcome)));
+    farewell.set_cause(CauseName(RootCause(outcome)));
   return link.Close(farewell);
 }
 
@@ -89,7 +88,7 @@ absl::Status FarewellError(const std::string& peer, const v1::Farewell& farewell
       code, peer, " says: ", Printable(std::string_view(farewell.message()).substr(0, kLongest)));
   // A peer without failure-causes has this code for a full disk.
   const Cause given =
-      absl::IsResourceExhausted(error) ? Cause::kDiskFull : CauseFromName(farewell.cause());
+      farewell.cause().empty() && absl::IsResourceExhausted(error) ? Cause::kDiskFull : CauseFromName(farewell.cause());
   if (given != Cause::kUnknown) error.SetPayload(kPeerCauseKey, absl::Cord(CauseName(given)));
   return Blame(peer, WithCause(CauseOfFarewell(code), error));
 }

@@ -117,26 +117,20 @@ absl::StatusOr<Model> RebuildModel(const std::string& name, const Json& dicts,
   const std::vector<std::string> frozen = fields.Texts("frozen");
   ABSL_RETURN_IF_ERROR(fields.status());
   ABSL_ASSIGN_OR_RETURN(definition.input, SpecOf(dicts.at("input")));
-  absl::StatusOr<Model> model = Model::Create(std::move(definition), Key(0));
-  if (CauseOf(model.status()) == Cause::kOutOfMemory) return model;
-  if (!model.ok()) {
-    const bool limited = CauseOf(model.status()) == Cause::kOverLimit;
-    return WithCause(limited ? Cause::kOverLimit : Cause::kIncompatible,
-                     Refused("This program cannot build the blob's ", model.status().message()));
-  }
+  ABSL_ASSIGN_OR_RETURN(Model model, Model::Create(std::move(definition), Key(0)));
 
   ModelState state = {WeightsOf(name, tensors), WeightsOf(StateName(name), tensors)};
   for (const auto& [layer, bytes] : WeightsOf(ExtraName(name), tensors)) {
     AppendBytes(bytes, state.extra[layer]);
   }
-  ABSL_RETURN_IF_ERROR(At(name, model->Restore(state)));
-  for (const auto& [parameter, value] : model->Parameters()) {
-    model->FindParameter(parameter)->set_trainable(std::ranges::count(frozen, parameter) == 0);
+  ABSL_RETURN_IF_ERROR(At(name, model.Restore(state)));
+  for (const auto& [parameter, value] : model.Parameters()) {
+    model.FindParameter(parameter)->set_trainable(std::ranges::count(frozen, parameter) == 0);
   }
   return model;
 }
 
-absl::StatusOr<Blob> RebuildBlob(std::string_view bytes) {
+absl::StatusOr<Safetensors> VerifiedFile(std::string_view bytes) {
   ABSL_ASSIGN_OR_RETURN(Safetensors file, DecodeSafetensors(bytes));
   int64_t format = 0;
   if (!absl::SimpleAtoi(file.metadata[kFormatKey], &format)) return Invalid("it has no version.");
@@ -145,9 +139,12 @@ absl::StatusOr<Blob> RebuildBlob(std::string_view bytes) {
                  ", but this release reads up to format ", kBlobFormat, ". Upgrade Cleave.");
   }
   if (!ChecksumHolds(file)) return Invalid("its checksum is wrong.");
+  return file;
+}
 
+absl::StatusOr<Blob> RebuildBlob(const Safetensors& file) {
   Blob blob = {.facts = FactsOf(file), .spare = WeightsOf("spare", file.tensors)};
-  const Json models = Json::parse(file.metadata[kModelsKey]);
+  const Json models = Json::parse(file.metadata.at(kModelsKey));
   for (const auto& [name, dicts] : models.items()) {
     ABSL_ASSIGN_OR_RETURN(Model model, RebuildModel(name, dicts, file.tensors));
     blob.models.emplace(name, std::move(model));
@@ -173,11 +170,18 @@ std::string EncodeBlob(const NamedModels& models, const Json& facts, const Named
 }
 
 absl::StatusOr<Blob> DecodeBlob(std::string_view bytes) {
-  absl::StatusOr<Blob> blob = Guard([&] { return RebuildBlob(bytes); });
-  const bool may_be_whole =
-      absl::IsFailedPrecondition(blob.status()) || CauseOf(blob.status()) == Cause::kOutOfMemory;
-  if (blob.ok() || may_be_whole) return blob;
-  return Error(absl::StatusCode::kDataLoss, "The blob is damaged: ", blob.status().message());
+  const absl::StatusOr<Safetensors> file = Guard([&] { return VerifiedFile(bytes); });
+  if (!file.ok()) {
+    const Cause cause = CauseOf(file.status());
+    if (cause == Cause::kIncompatible || cause == Cause::kOutOfMemory) return file.status();
+    return Error(absl::StatusCode::kDataLoss, "The blob is damaged: ", file.status().message());
+  }
+  // The checksum holds, so no failure from here on means that the blob is damaged.
+  absl::StatusOr<Blob> blob = Guard([&] { return RebuildBlob(*file); });
+  const Cause cause = CauseOf(blob.status());
+  if (cause != Cause::kBadInput && cause != Cause::kOverLimit) return blob;
+  return WithCause(cause == Cause::kOverLimit ? cause : Cause::kIncompatible,
+                   Refused("This program cannot build the blob's ", blob.status().message()));
 }
 
 std::string EncodeWeights(const NamedModels& models, const Json& facts,

@@ -142,8 +142,9 @@ class Model {
   Model(ModelDefinition definition, Network network, Optimizer optimizer, std::optional<Loss> loss,
         c10::Device device);
 
-  // `key` is null in eval mode. `sums` is null if the weights' gradients are not wanted.
+  // `key` is null in eval mode.
   absl::StatusOr<Value> Run(const Value& x, const Key* key) const;
+  // Run, keeping what the backward pass needs. `sums` is null if the weights need no gradients.
   absl::StatusOr<Pass> Record(const Value& x, const Key* key, InputGradient wanted,
                               std::shared_ptr<GradientSums> sums) const;
   absl::StatusOr<Step> GoBackFromLoss(Pass pass, const at::Tensor& labels,

@@ -183,6 +183,8 @@ absl::Status RegisterModule(std::string name, ModuleFactory factory, Takes takes
     if (!args.status().ok() || HasUnknown(site.input)) return Layer();
     absl::StatusOr<Layer> layer = Guard([&] { return PlanModule(wrapped, site); });
     if (layer.ok()) return *std::move(layer);
+    // `args` can only report bad input, which this is not.
+    if (CauseOf(layer.status()) == Cause::kOutOfMemory) throw std::bad_alloc();
     args.Fail("", absl::StrCat("the module does not work on ", SpecText(site.input), ": ",
                                layer.status().message()));
     return Layer();

@@ -35,8 +35,7 @@ absl::StatusOr<v1::CheckJobResponse> LeadCheck(Links partners, Job job, const Pa
                               : AwaitNumber(**partner++, Frame::kInputWidth, 1, kMaxElements));
   }
   ABSL_ASSIGN_OR_RETURN(const JobPlan plan, PlanJob(job, InputsOf(job, widths)));
-  ABSL_RETURN_IF_ERROR(
-      CheckBatchSizes(job, plan, LargestKnownBatch(job.train, std::ssize(data.usable()))));
+  ABSL_RETURN_IF_ERROR(CheckScoringBatch(plan.leader));
   if (const std::optional<Network>& merge = plan.leader.interactive) {
     ABSL_RETURN_IF_ERROR(start.CheckWeights("merge", MergeDefinition(job, merge->input())));
   }

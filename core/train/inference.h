@@ -1,5 +1,6 @@
 // Runs the model in eval mode on aligned rows, for validation and for prediction. Partners stream
 // their activations without waiting, so a batch costs no round trip, except under Paillier.
+// A training step receives its activations through GatherCuts too.
 #pragma once
 
 #include <cstdint>

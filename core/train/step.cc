@@ -71,9 +71,9 @@ absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
                                           key.Fold("top"), InputGradient::kCompute));
   ABSL_ASSIGN_OR_RETURN(TopLoss loss, LossOf(top.model.loss().value(), pass.output().tensor,
                                              targets, selector, key, progress));
-  ABSL_ASSIGN_OR_RETURN(const Value merged, std::move(pass).Backward({loss.value.gradient}));
-  if (!merge) return TopResult{std::move(loss), MergeBackward(top.merge, cuts, merged.tensor)};
-  ABSL_ASSIGN_OR_RETURN(const Value gradients, std::move(*merge).Backward(merged));
+  ABSL_ASSIGN_OR_RETURN(const Value merged_gradient, std::move(pass).Backward({loss.value.gradient}));
+  if (!merge) return TopResult{std::move(loss), MergeBackward(top.merge, cuts, merged_gradient.tensor)};
+  ABSL_ASSIGN_OR_RETURN(const Value gradients, std::move(*merge).Backward(merged_gradient));
   TopResult result = {std::move(loss)};
   for (const Value& gradient : gradients.items) result.gradients.push_back(gradient.tensor);
   return result;
@@ -98,15 +98,15 @@ absl::StatusOr<bool> LeadUpdate(Links partners, std::span<Model* const> models,
 
 }  // namespace
 
-at::Tensor LeaderSteps::ProtectedGradient(size_t partner, const Merged& merged,
+at::Tensor LeaderSteps::ProtectedGradient(size_t partner, const PartyTensors& tensors,
                                           const at::Tensor& labels, int64_t step) const {
   const Top& top = own_.part.top.value();
   const Protection& protect = job_.parties[job_.leader].protect;
-  const size_t place = top.CutOfPartner(partner);
-  at::Tensor gradient = merged.gradients[place];
+  const size_t merge_index = top.CutOfPartner(partner);
+  at::Tensor gradient = tensors.gradients[merge_index];
   if (protect.distance_correlation > 0) {
     const bool summed = job_.encryption.traits().sums_partners;
-    const at::Tensor& cut = merged.cuts[summed ? top.CutOfPartner(0) : place];
+    const at::Tensor& cut = tensors.cuts[summed ? top.CutOfPartner(0) : merge_index];
     gradient = Plain(gradient).add(CorrelationGradient(top.task, cut, labels),
                                    protect.distance_correlation);
   }
@@ -114,24 +114,24 @@ at::Tensor LeaderSteps::ProtectedGradient(size_t partner, const Merged& merged,
   if (protect.gradient_noise > 0) {
     gradient = WithGradientNoise(gradient, protect.gradient_noise, own_.noise.Fold(step));
   }
-  const at::Tensor& kept = merged.kept[place];
+  const at::Tensor& kept = tensors.kept[merge_index];
   return kept.defined() ? gradient.mul(kept.to(gradient.device())) : gradient;
 }
 
-absl::Status LeaderSteps::SendGradients(const Step& step, const Key& key, const Merged& merged,
-                                        const at::Tensor& labels, const v1::Batch& facts) {
+absl::Status LeaderSteps::SendGradients(const Step& step, const Key& key, const PartyTensors& tensors,
+                                        const at::Tensor& labels, const v1::Batch& header) {
   const Links partners = own_.receiver->partners();
   const BatchSlot slot = {Frame::kCutError, step.number, own_.pace.wire};
   for (int64_t i = 0; i < std::ssize(partners); ++i) {
     if (!partners[i]) continue;
-    const at::Tensor& cut = merged.cuts[own_.part.top.value().CutOfPartner(i)];
+    const at::Tensor& cut = tensors.cuts[own_.part.top.value().CutOfPartner(i)];
     // After an overflow, send zeros: the step is skipped, and partners refuse non-finite gradients.
-    const at::Tensor gradient = facts.overflowed()
+    const at::Tensor gradient = header.overflowed()
                                     ? at::zeros_like(cut)
-                                    : ProtectedGradient(i, merged, labels, step.number);
+                                    : ProtectedGradient(i, tensors, labels, step.number);
     ABSL_ASSIGN_OR_RETURN(
         const at::Tensor sent,
-        own_.receiver->SendError(own_.part, i, slot, gradient, key.Fold(i), facts));
+        own_.receiver->SendError(own_.part, i, slot, gradient, key.Fold(i), header));
     if (!leakage_test_) continue;
     leakage_test_->Saw(i, step.batches[0], cut);
     leakage_test_->Sent(i, step.number, step.batches[0], sent);
@@ -151,33 +151,33 @@ absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, TrainingProgress& 
     std::ranges::copy(bottom->Models(), std::back_inserter(models));
     ABSL_ASSIGN_OR_RETURN(pass, bottom->Forward(own_.train_input.Select(rows), key.Fold("bottom")));
   }
-  const Targets wanted = targets_.Select(rows);
+  const Targets batch_targets = targets_.Select(rows);
 
   progress.computed.resize(receiver.partners().size());
-  Merged merged;
+  PartyTensors tensors;
   ABSL_ASSIGN_OR_RETURN(
-      merged.cuts, GatherCuts(receiver, own_.part, {Frame::kCut, step.number, own_.pace.wire},
+      tensors.cuts, GatherCuts(receiver, own_.part, {Frame::kCut, step.number, own_.pace.wire},
                               rows.numel(), pass ? pass->cut() : at::Tensor(), progress.computed));
-  std::vector<at::Tensor> cuts = merged.cuts;
-  merged.kept = DropPartners(top, key, cuts);
-  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, wanted, job_.selector, key, progress));
-  merged.gradients = std::move(result.gradients);
+  std::vector<at::Tensor> cuts = tensors.cuts;
+  tensors.kept = DropPartners(top, key, cuts);
+  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, batch_targets, job_.selector, key, progress));
+  tensors.gradients = std::move(result.gradients);
 
-  v1::Batch facts;
-  facts.set_checkpoint(step.checkpoint);
-  // The choice of rows shows which have a high loss, which leaks labels. These two protections also
-  // give every row a nonzero gradient. So with either of them, all rows are sent.
+  v1::Batch header;
+  header.set_checkpoint(step.checkpoint);
+  // Which rows were selected shows which have a high loss, and that leaks labels. So a job that
+  // protects its labels sends a gradient for every row.
   const Protection& protect = job_.parties[job_.leader].protect;
   if (protect.gradient_noise == 0 && protect.distance_correlation == 0) {
-    facts.set_held_rows(result.loss.selected);
+    header.set_held_rows(result.loss.selected);
   }
-  facts.set_overflowed(std::ranges::any_of(models, &Model::overflowed));
+  header.set_overflowed(std::ranges::any_of(models, &Model::overflowed));
   // Send the partners' gradients first, so that their backward passes overlap with the leader's.
-  ABSL_RETURN_IF_ERROR(SendGradients(step, key, merged, wanted.labels, facts));
+  ABSL_RETURN_IF_ERROR(SendGradients(step, key, tensors, batch_targets.labels, header));
   if (pass) {
-    const at::Tensor& gradient = merged.gradients[top.leader];
+    const at::Tensor& gradient = tensors.gradients[top.leader];
     ABSL_RETURN_IF_ERROR(
-        std::move(*pass).Backward(facts.overflowed() ? at::zeros_like(gradient) : gradient));
+        std::move(*pass).Backward(header.overflowed() ? at::zeros_like(gradient) : gradient));
   }
   ABSL_RETURN_IF_ERROR(receiver.FinishStep(own_.part));
   ABSL_ASSIGN_OR_RETURN(const bool skipped, LeadUpdate(receiver.partners(), models, own_.pace));
@@ -188,21 +188,21 @@ absl::Status PartnerSteps::SendNextCut(const Step& step, const TrainingProgress&
   const size_t ahead = passes_.size();
   const int64_t number = step.number + static_cast<int64_t>(ahead);
   const Key key = step.epoch_key.Fold(number);
-  const Value x = gathered_ ? std::exchange(gathered_, std::nullopt).value()
+  const Value x = next_input_ ? std::exchange(next_input_, std::nullopt).value()
                             : own_.train_input.Select(step.batches[ahead]);
   ABSL_ASSIGN_OR_RETURN(BottomPass pass, own_.part.bottom.value().Forward(x, key.Fold("bottom")));
-  v1::Batch facts;
-  facts.set_computed(progress.seconds - progress.waited);
+  v1::Batch header;
+  header.set_computed(progress.seconds - progress.waited);
   const Key rounding = key.Fold("rounding");
   const at::Tensor cut =
       WithBatchNoise(own_.part.bottom.value(), pass.cut(), own_.noise.Fold(number));
   ABSL_ASSIGN_OR_RETURN(
       const at::Tensor seen,
-      own_.sender->Send(own_.part, {Frame::kCut, number, own_.pace.wire}, cut, &rounding, facts));
+      own_.sender->Send(own_.part, {Frame::kCut, number, own_.pace.wire}, cut, &rounding, header));
   if (leakage_test_) leakage_test_->Sent(step.batches[ahead], seen);
   passes_.push_back(std::move(pass));
   if (ahead + 1 < step.batches.size()) {
-    gathered_ = own_.train_input.Select(step.batches[ahead + 1]);
+    next_input_ = own_.train_input.Select(step.batches[ahead + 1]);
   } else if (own_.pace.depth > 1) {
     last_pass_parameters_ = own_.part.bottom.value().CopyParameters();
   }

@@ -59,7 +59,7 @@ class LeaderSteps {
 
  private:
   // A step's tensors. Each list has one for each party with a bottom model, in merge order.
-  struct Merged {
+  struct PartyTensors {
     // The activations as they arrived, before party dropout.
     std::vector<at::Tensor> cuts;
     // The masks from DropPartners.
@@ -68,10 +68,10 @@ class LeaderSteps {
   };
 
   // The gradient to send to `partner`, after the leader's protections and party dropout.
-  at::Tensor ProtectedGradient(size_t partner, const Merged& merged, const at::Tensor& labels,
+  at::Tensor ProtectedGradient(size_t partner, const PartyTensors& tensors, const at::Tensor& labels,
                                int64_t step) const;
-  absl::Status SendGradients(const Step& step, const Key& key, const Merged& merged,
-                             const at::Tensor& labels, const v1::Batch& facts);
+  absl::Status SendGradients(const Step& step, const Key& key, const PartyTensors& tensors,
+                             const at::Tensor& labels, const v1::Batch& header);
 
   TrainingSession& own_;
   const Job& job_;
@@ -102,7 +102,7 @@ class PartnerSteps {
   // Oldest first.
   std::deque<BottomPass> passes_;
   // The input of the next forward pass, selected early, while the leader works on a gradient.
-  std::optional<Value> gathered_;
+  std::optional<Value> next_input_;
   // With a pipeline: the parameters that the epoch's last forward pass used.
   NamedTensors last_pass_parameters_;
 };

@@ -107,7 +107,6 @@ bool ActiveJob::TakeVerdict(const absl::Status& verdict) {
   const absl::MutexLock lock(mutex_);
   if (record_.role() != v1::ROLE_PARTNER || !record_.hold().approval()) return false;
   ClearHold(record_);
-  record_.set_approved(verdict.ok());
   verdict_ = verdict;
   return true;
 }

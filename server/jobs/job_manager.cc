@@ -151,14 +151,22 @@ absl::Status JobManager::Delete(const std::string& id) {
   if (!record.has_ended())
     return Refused(id, " has not ended. Stop it first: cleave -C DIR cancel ", id);
   record.set_deleted(true);
-  ABSL_RETURN_IF_ERROR(
-      party_.Change({.action = "delete", .job = id}, [&](const Stores& stores) -> absl::Status {
-        ABSL_RETURN_IF_ERROR(stores.jobs().DeletePart(id));
-        return stores.jobs().Update(record);
-      }));
-  const absl::MutexLock lock(mutex_);
-  active_.erase(id);
-  return absl::OkStatus();
+  const auto store = [&] {
+    return party_.Change({.action = "delete", .job = id},
+                         [&](const Stores& stores) { return stores.jobs().Update(record); });
+  };
+  // Removing a file cannot be rolled back, so it comes last, unless the record needs the room.
+  absl::Status stored = store();
+  if (CauseOf(stored) == Cause::kDiskFull) {
+    party_.jobs().DeletePart(id).IgnoreError();
+    stored = store();
+  }
+  ABSL_RETURN_IF_ERROR(stored);
+  {
+    const absl::MutexLock lock(mutex_);
+    active_.erase(id);
+  }
+  return party_.jobs().DeletePart(id);
 }
 
 absl::Status JobManager::Amend(const std::string& id, const std::function<void(v1::Job&)>& edit) {

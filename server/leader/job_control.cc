@@ -132,6 +132,8 @@ absl::Status RecoverJobs(const PartyFolder& party, JobManager& jobs) {
     // A crash may have come between its end and its tidying up.
     ABSL_ASSIGN_OR_RETURN(const CheckpointFiles files, party.jobs().CheckpointsOf(record.id()));
     files.DropAll();
+    if (record.deleted() && party.jobs().HasPart(record.id()).value_or(false))
+      party.jobs().DeletePart(record.id()).IgnoreError();
     if (!record.untold().empty()) TellInBackground(party, jobs, record.id());
     return absl::OkStatus();
   });

@@ -70,8 +70,9 @@ class LeaderJobRunner {
     ABSL_ASSIGN_OR_RETURN(request_, party_.jobs().RequestOf(job_.id()));
     absl::StatusOr<Submission> submission =
         At(request_.file_name(), CheckSubmission(party_, request_.job(), request_.align_only()));
-    return submission.ok() ? std::move(submission)
-                           : WithCause(Cause::kInputsChanged, submission.status());
+    const Cause cause = CauseOf(submission.status());
+    if (submission.ok() || Decide(cause, {}) != Disposition::kFail) return submission;
+    return WithCause(Cause::kInputsChanged, submission.status());
   }
 
   AttemptOutcome Attempt() {

@@ -87,7 +87,10 @@ class PartnerJobRunner {
       verdict = job_.AwaitVerdict(absl::Milliseconds(500));
     }
     call_.audit.entry().decision = verdict->ok() ? "approved" : "rejected";
+    job_.Edit([&](v1::Job& record) { record.set_approved(verdict->ok()); });
     verdict->Update(job_.Store(call_.audit.entry()));
+    // An approval counts only once it is in the audit log.
+    if (!verdict->ok()) job_.Edit([](v1::Job& record) { record.set_approved(false); });
     return *verdict;
   }
 
@@ -172,9 +175,9 @@ absl::Status EndedHere(PeerCall& call) {
 }  // namespace
 
 absl::Status ServeTraining(PeerCall& call, const v1::TrainInvitation& invitation) {
-  const absl::StatusOr<Proposal> proposal = ReceiveProposal(call, invitation);
+  const absl::StatusOr<Proposal> proposal = Guard([&] { return ReceiveProposal(call, invitation); });
   const absl::StatusOr<std::shared_ptr<ActiveJob>> found =
-      FindOrOpenJob(call, proposal, invitation.from_job_id());
+      Guard([&] { return FindOrOpenJob(call, proposal, invitation.from_job_id()); });
   if (!found.ok()) return ForPeers(found.status(), Decide(CauseOf(found.status()), {}));
   if (*found == nullptr) return EndedHere(call);
   ActiveJob& job = **found;

@@ -3,11 +3,23 @@
 #include "spdlog/spdlog.h"
 
 #include "core/base/status.h"
+#include "core/session/failure.h"
 #include "core/session/handshake.h"
 #include "server/partner/partner_job_runner.h"
 #include "server/partner/requests.h"
 
 namespace cleave {
+namespace {
+
+// Until the invitation is read, the call may be about a job that has checkpoints.
+absl::StatusOr<v1::Invitation> ReceiveInvitation(PeerCall& call) {
+  absl::StatusOr<v1::Invitation> invitation =
+      Guard([&] { return AwaitInvitation(call.party.name(), call.leader); });
+  if (invitation.ok()) return invitation;
+  return ForPeers(invitation.status(), Decide(CauseOf(invitation.status()), {.resumed = true, .has_checkpoints = true}));
+}
+
+}  // namespace
 
 void PeerCallHandler::Handle(PeerCall& call) const {
   const std::stop_callback on_shutdown(call.jobs.shutdown_token(), [&] { call.leader.Cancel(); });
@@ -20,8 +32,7 @@ void PeerCallHandler::Handle(PeerCall& call) const {
 }
 
 absl::Status PeerCallHandler::Dispatch(PeerCall& call) const {
-  ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation,
-                        AwaitInvitation(call.party.name(), call.leader));
+  ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation, ReceiveInvitation(call));
   // It shows and sends nothing, so it is not audited.
   if (invitation.has_end()) return ServeEndNotice(call, invitation.job_id(), invitation.end());
   AuditEntry& entry = call.audit.entry();

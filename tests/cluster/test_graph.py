@@ -38,7 +38,7 @@ def test_a_picture_has_parties_shapes_parameters_and_what_is_sent(draw, tmp_path
         "bureau",
         "[N, 4]",
         "bottom.0: 40 parameters",
-        "error",
+        "gradients",
         "BCEWithLogitsLoss",
     } <= set(texts)
     assert texts.count("1,024 bytes a batch of 32") == 2

@@ -48,6 +48,10 @@ TEST(Decide, FollowsTheTable) {
   }
 }
 
+TEST(Decide, NeverFailsAJobWithCheckpointsForAnIncompatiblePeer) {
+  EXPECT_EQ(Decide(Cause::kIncompatible, {.just_submitted = true, .has_checkpoints = true}), kPause);
+}
+
 TEST(Decide, PausesForAStatusWithoutACauseWhateverItsCodeOrText) {
   for (int code = 1; code <= 16; ++code) {
     const absl::Status status(CodeFromNumber(code), "the job was cancelled.");
