@@ -87,8 +87,9 @@ absl::Status FarewellError(const std::string& peer, const v1::Farewell& farewell
   absl::Status error = Error(
       code, peer, " says: ", Printable(std::string_view(farewell.message()).substr(0, kLongest)));
   // A peer without failure-causes has this code for a full disk.
-  const Cause given =
-      farewell.cause().empty() && absl::IsResourceExhausted(error) ? Cause::kDiskFull : CauseFromName(farewell.cause());
+  const Cause given = farewell.cause().empty() && absl::IsResourceExhausted(error)
+                          ? Cause::kDiskFull
+                          : CauseFromName(farewell.cause());
   if (given != Cause::kUnknown) error.SetPayload(kPeerCauseKey, absl::Cord(CauseName(given)));
   return Blame(peer, WithCause(CauseOfFarewell(code), error));
 }

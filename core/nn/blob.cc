@@ -142,14 +142,22 @@ absl::StatusOr<Safetensors> VerifiedFile(std::string_view bytes) {
   return file;
 }
 
-absl::StatusOr<Blob> RebuildBlob(const Safetensors& file) {
-  Blob blob = {.facts = FactsOf(file), .spare = WeightsOf("spare", file.tensors)};
-  const Json models = Json::parse(file.metadata.at(kModelsKey));
-  for (const auto& [name, dicts] : models.items()) {
-    ABSL_ASSIGN_OR_RETURN(Model model, RebuildModel(name, dicts, file.tensors));
-    blob.models.emplace(name, std::move(model));
+absl::Status Damaged(std::string_view why) {
+  return Error(absl::StatusCode::kDataLoss, "The blob is damaged: ", why);
+}
+
+absl::StatusOr<Blob> RebuildBlob(Safetensors& file) {
+  try {
+    Blob blob = {.facts = FactsOf(file), .spare = WeightsOf("spare", file.tensors)};
+    const Json models = Json::parse(file.metadata[kModelsKey]);
+    for (const auto& [name, dicts] : models.items()) {
+      ABSL_ASSIGN_OR_RETURN(Model model, RebuildModel(name, dicts, file.tensors));
+      blob.models.emplace(name, std::move(model));
+    }
+    return blob;
+  } catch (const Json::exception& malformed) {
+    return Damaged(malformed.what());
   }
-  return blob;
 }
 
 }  // namespace
@@ -170,13 +178,13 @@ std::string EncodeBlob(const NamedModels& models, const Json& facts, const Named
 }
 
 absl::StatusOr<Blob> DecodeBlob(std::string_view bytes) {
-  const absl::StatusOr<Safetensors> file = Guard([&] { return VerifiedFile(bytes); });
+  absl::StatusOr<Safetensors> file = Guard([&] { return VerifiedFile(bytes); });
   if (!file.ok()) {
     const Cause cause = CauseOf(file.status());
     if (cause == Cause::kIncompatible || cause == Cause::kOutOfMemory) return file.status();
-    return Error(absl::StatusCode::kDataLoss, "The blob is damaged: ", file.status().message());
+    return Damaged(file.status().message());
   }
-  // The checksum holds, so no failure from here on means that the blob is damaged.
+  // The checksum holds, so a model that cannot be built is this program's failure, not damage.
   absl::StatusOr<Blob> blob = Guard([&] { return RebuildBlob(*file); });
   const Cause cause = CauseOf(blob.status());
   if (cause != Cause::kBadInput && cause != Cause::kOverLimit) return blob;

@@ -150,8 +150,7 @@ absl::StatusOr<int64_t> WarmStart::CheckBottom(const PartyBlock& block,
   ABSL_RETURN_IF_ERROR(fitted.CheckColumns(data.held_out().dataset));
   const ModelDefinition bottom =
       BottomDefinition(block, settings, block.form.SpecFor(fitted.width()));
-  ABSL_RETURN_IF_ERROR(Shareable(CheckBatchSize(
-      bottom, inputs.tensor.size(1), kScoringBatchRows)));
+  ABSL_RETURN_IF_ERROR(Shareable(CheckBatchSize(bottom, inputs.tensor.size(1), kScoringBatchRows)));
   ABSL_RETURN_IF_ERROR(Shareable(CheckWeights("bottom", bottom)));
   return fitted.width();
 }

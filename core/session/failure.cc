@@ -20,7 +20,8 @@ Disposition Decide(Cause cause, const RetryState& state) {
     case Cause::kOverLimit:
       return state.has_checkpoints ? Disposition::kPause : Disposition::kFail;
     case Cause::kIncompatible:
-      return state.just_submitted && !state.has_checkpoints ? Disposition::kFail : Disposition::kPause;
+      return state.just_submitted && !state.has_checkpoints ? Disposition::kFail
+                                                            : Disposition::kPause;
     // For a new job, this usually means a wrong address or missing trust.
     case Cause::kUnreachable:
       return state.just_submitted ? Disposition::kFail : retry;

@@ -6,7 +6,9 @@ namespace cleave {
 
 PeerSigner SignerFor(const PartyFolder& party) {
   // Peers know this party by the certificate that the call began with, even if it is then renewed.
-  const auto sign = [&identity = party.identity()](std::string_view message) { return Sign(identity, message); };
+  const auto sign = [&identity = party.identity()](std::string_view message) {
+    return Sign(identity, message);
+  };
   const auto verify = [&party](const std::string& peer, std::string_view message,
                                std::string_view signature) -> absl::Status {
     const absl::StatusOr<Card> card = party.peers().Get(peer);

@@ -71,8 +71,10 @@ absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
                                           key.Fold("top"), InputGradient::kCompute));
   ABSL_ASSIGN_OR_RETURN(TopLoss loss, LossOf(top.model.loss().value(), pass.output().tensor,
                                              targets, selector, key, progress));
-  ABSL_ASSIGN_OR_RETURN(const Value merged_gradient, std::move(pass).Backward({loss.value.gradient}));
-  if (!merge) return TopResult{std::move(loss), MergeBackward(top.merge, cuts, merged_gradient.tensor)};
+  ABSL_ASSIGN_OR_RETURN(const Value merged_gradient,
+                        std::move(pass).Backward({loss.value.gradient}));
+  if (!merge)
+    return TopResult{std::move(loss), MergeBackward(top.merge, cuts, merged_gradient.tensor)};
   ABSL_ASSIGN_OR_RETURN(const Value gradients, std::move(*merge).Backward(merged_gradient));
   TopResult result = {std::move(loss)};
   for (const Value& gradient : gradients.items) result.gradients.push_back(gradient.tensor);
@@ -118,8 +120,9 @@ at::Tensor LeaderSteps::ProtectedGradient(size_t partner, const PartyTensors& te
   return kept.defined() ? gradient.mul(kept.to(gradient.device())) : gradient;
 }
 
-absl::Status LeaderSteps::SendGradients(const Step& step, const Key& key, const PartyTensors& tensors,
-                                        const at::Tensor& labels, const v1::Batch& header) {
+absl::Status LeaderSteps::SendGradients(const Step& step, const Key& key,
+                                        const PartyTensors& tensors, const at::Tensor& labels,
+                                        const v1::Batch& header) {
   const Links partners = own_.receiver->partners();
   const BatchSlot slot = {Frame::kCutError, step.number, own_.pace.wire};
   for (int64_t i = 0; i < std::ssize(partners); ++i) {
@@ -157,10 +160,11 @@ absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, TrainingProgress& 
   PartyTensors tensors;
   ABSL_ASSIGN_OR_RETURN(
       tensors.cuts, GatherCuts(receiver, own_.part, {Frame::kCut, step.number, own_.pace.wire},
-                              rows.numel(), pass ? pass->cut() : at::Tensor(), progress.computed));
+                               rows.numel(), pass ? pass->cut() : at::Tensor(), progress.computed));
   std::vector<at::Tensor> cuts = tensors.cuts;
   tensors.kept = DropPartners(top, key, cuts);
-  ABSL_ASSIGN_OR_RETURN(TopResult result, RunTop(top, cuts, batch_targets, job_.selector, key, progress));
+  ABSL_ASSIGN_OR_RETURN(TopResult result,
+                        RunTop(top, cuts, batch_targets, job_.selector, key, progress));
   tensors.gradients = std::move(result.gradients);
 
   v1::Batch header;
@@ -189,7 +193,7 @@ absl::Status PartnerSteps::SendNextCut(const Step& step, const TrainingProgress&
   const int64_t number = step.number + static_cast<int64_t>(ahead);
   const Key key = step.epoch_key.Fold(number);
   const Value x = next_input_ ? std::exchange(next_input_, std::nullopt).value()
-                            : own_.train_input.Select(step.batches[ahead]);
+                              : own_.train_input.Select(step.batches[ahead]);
   ABSL_ASSIGN_OR_RETURN(BottomPass pass, own_.part.bottom.value().Forward(x, key.Fold("bottom")));
   v1::Batch header;
   header.set_computed(progress.seconds - progress.waited);

@@ -68,8 +68,8 @@ class LeaderSteps {
   };
 
   // The gradient to send to `partner`, after the leader's protections and party dropout.
-  at::Tensor ProtectedGradient(size_t partner, const PartyTensors& tensors, const at::Tensor& labels,
-                               int64_t step) const;
+  at::Tensor ProtectedGradient(size_t partner, const PartyTensors& tensors,
+                               const at::Tensor& labels, int64_t step) const;
   absl::Status SendGradients(const Step& step, const Key& key, const PartyTensors& tensors,
                              const at::Tensor& labels, const v1::Batch& header);
 

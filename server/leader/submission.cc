@@ -77,8 +77,8 @@ absl::StatusOr<Part> FinishedPart(const PartyFolder& party, const JobManager& jo
                                   const std::string& job_id) {
   ABSL_ASSIGN_OR_RETURN(const v1::Job job, jobs.Get(job_id));
   if (job.state() == v1::JOB_STATE_PAUSED) {
-    return Refused(job_id, " is paused. To resume, run at ", job.leader(), ": cleave -C DIR resume ",
-                   job_id);
+    return Refused(job_id, " is paused. To resume, run at ", job.leader(),
+                   ": cleave -C DIR resume ", job_id);
   }
   if (!job.has_ended()) {
     return Refused(job_id, " is still running. Wait for it with: cleave -C DIR wait ", job_id);

@@ -175,7 +175,8 @@ absl::Status EndedHere(PeerCall& call) {
 }  // namespace
 
 absl::Status ServeTraining(PeerCall& call, const v1::TrainInvitation& invitation) {
-  const absl::StatusOr<Proposal> proposal = Guard([&] { return ReceiveProposal(call, invitation); });
+  const absl::StatusOr<Proposal> proposal =
+      Guard([&] { return ReceiveProposal(call, invitation); });
   const absl::StatusOr<std::shared_ptr<ActiveJob>> found =
       Guard([&] { return FindOrOpenJob(call, proposal, invitation.from_job_id()); });
   if (!found.ok()) return ForPeers(found.status(), Decide(CauseOf(found.status()), {}));

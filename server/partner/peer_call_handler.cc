@@ -16,7 +16,8 @@ absl::StatusOr<v1::Invitation> ReceiveInvitation(PeerCall& call) {
   absl::StatusOr<v1::Invitation> invitation =
       Guard([&] { return AwaitInvitation(call.party.name(), call.leader); });
   if (invitation.ok()) return invitation;
-  return ForPeers(invitation.status(), Decide(CauseOf(invitation.status()), {.resumed = true, .has_checkpoints = true}));
+  return ForPeers(invitation.status(),
+                  Decide(CauseOf(invitation.status()), {.resumed = true, .has_checkpoints = true}));
 }
 
 }  // namespace

@@ -81,10 +81,11 @@ absl::Status SpendBudget(const PartyFolder& party, const Assignment& assignment,
     const std::string advice = " Raise cut_noise, or train for fewer epochs.";
     const std::string place = assignment.block.place + ".protect: ";
     return WithPeerMessage(
-        Error(Cause::kDenied, absl::StrFormat("%swith this job, a row's activations would reach ε = %.3g, "
-                                              "above party.yaml's cut_epsilon of "
-                                              "%g.%s",
-                                              place, epsilon, *mandate.cut_epsilon, advice)),
+        Error(Cause::kDenied,
+              absl::StrFormat("%swith this job, a row's activations would reach ε = %.3g, "
+                              "above party.yaml's cut_epsilon of "
+                              "%g.%s",
+                              place, epsilon, *mandate.cut_epsilon, advice)),
         absl::StrCat(place, "this job would pass ", party.name(), "'s cut_epsilon.", advice));
   }
   budget.set_total_epsilon(EpsilonOf(cost, budget.delta()));

@@ -154,7 +154,8 @@ void GrpcLink::Fail(const absl::Status& status) {
   const absl::MutexLock lock(mutex_);
   failed_.Update(status);
   // A peer that has lost its access gets nothing more, not even what was queued for it.
-  if (const Cause cause = CauseOf(status); cause == Cause::kDenied || cause == Cause::kTrustChanged) {
+  if (const Cause cause = CauseOf(status);
+      cause == Cause::kDenied || cause == Cause::kTrustChanged) {
     outbox_ = {};
     departed_ = 0;
   }

@@ -51,7 +51,11 @@ def last_request(bureau):
             loan_job(epochs=1),
             "needs 261 shared rows to train on, but there are 260",
         ),
-        (["--max-cut", 7], loan_job(epochs=1), "allows a cut layer of 7 values, but this one has 8"),
+        (
+            ["--max-cut", 7],
+            loan_job(epochs=1),
+            "allows a cut layer of 7 values, but this one has 8",
+        ),
         (["--max-parameters", 55], loan_job(epochs=1), "but this bottom model has 56"),
         ([], with_bottom([{"layer": "Identity"}]), "would expose its columns"),
         ([], with_bottom([{"layer": "Residual", "layers": [linear(4)]}]), "(Residual)"),

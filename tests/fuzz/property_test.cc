@@ -34,13 +34,25 @@ std::string Mutated(std::string text, std::mt19937& random) {
   return text;
 }
 
+// Whether `status` is how that kind of input should be refused.
+bool IsDueRefusal(std::string_view target, const absl::Status& status) {
+  const Cause cause = CauseOf(status);
+  if (status.message().empty()) return false;
+  if (cause == Cause::kOverLimit) return true;
+  if (target == "blob") return absl::IsDataLoss(status) || cause == Cause::kIncompatible;
+  if (cause == Cause::kBadInput) return absl::IsInvalidArgument(status);
+  const bool peers_fault = cause == Cause::kBrokenProtocol || cause == Cause::kIncompatible;
+  return target == "frames" &&
+         (peers_fault ? BlamedParty(status).has_value() : cause == Cause::kDiverged);
+}
+
 class Mutations : public testing::TestWithParam<size_t> {
  protected:
   Mutations() { UseFuzzingLimits(); }
   ~Mutations() override { SetLimits({}); }
 };
 
-TEST_P(Mutations, OfGoodInputAreAcceptedOrRefused) {
+TEST_P(Mutations, OfGoodInputAreAcceptedOrRefusedForTheRightCause) {
   const FuzzTarget& target = FuzzTargets()[GetParam()];
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a run has to repeat.
   int refused = 0;
@@ -49,14 +61,10 @@ TEST_P(Mutations, OfGoodInputAreAcceptedOrRefused) {
     for (int i = 0; i < 500; ++i) {
       const std::string input = Mutated(seed, random);
       const absl::Status status = Guard([&] { return target.run(input); });
-      ASSERT_FALSE(absl::IsInternal(status)) << status.message() << "\n"
-                                             << testing::PrintToString(input);
-      if (const char* dump = getenv("DUMP"); dump && !status.ok()) {
-        FILE* f = fopen(dump, "a");
-        fprintf(f, "%s\n", absl::StrCat("FUZZ ", target.name, " ", CauseName(CauseOf(status)), " ", absl::StatusCodeToString(status.code()), " @", BlamedParty(status).value_or(""), " | ", status.message().substr(0, 80)).c_str());
-        fclose(f);
-      }
-      refused += status.ok() ? 0 : 1;
+      if (status.ok()) continue;
+      ++refused;
+      ASSERT_TRUE(IsDueRefusal(target.name, status)) << status << "\n"
+                                                     << testing::PrintToString(input);
     }
   }
   EXPECT_GT(refused, 0);

@@ -47,7 +47,8 @@ class MemoryLink final : public Link {
   absl::StatusOr<Frame> Receive() override {
     std::unique_lock lock(wire_->mutex);
     if (other_.receiving && !other_.HasNews() && !own_.HasNews()) {
-      own_.failed = absl::DeadlineExceededError("each side waits for the other");
+      own_.failed = WithCause(Cause::kInterrupted,
+                              absl::DeadlineExceededError("each side waits for the other"));
     }
     own_.receiving = true;
     wire_->changed.wait(lock, [&] { return own_.HasNews(); });

@@ -232,8 +232,8 @@ TEST(Encryption, CallsAValueOutOfRangeAnError) {
     Recorded run(merge);
     run.document["parties"][1]["bottom"][0]["initializer"] =
         Yaml("bias: {init_func: constant, param: {val: 2000000}}");
-    EXPECT_THAT(run.Run().bureau.outcome,
-                StatusIs(absl::StatusCode::kOutOfRange, HasSubstr("an activation is beyond ±2^20")));
+    EXPECT_THAT(run.Run().bureau.outcome, StatusIs(absl::StatusCode::kOutOfRange,
+                                                   HasSubstr("an activation is beyond ±2^20")));
   }
   Recorded run(kPaillierMerge);
   run.document["merge"].update(Yaml("{lr: 1e9, activation: none}"));

@@ -44,30 +44,45 @@ class Tampering : public testing::Test {
       if (!matches(edit) || !made_.insert(edit).second) continue;
       SCOPED_TRACE(edit);
       EditsMade(lead, edit);
-      for (const MemoryParty& party : after_) {
-        EXPECT_FALSE(absl::IsInternal(party.outcome)) << party.name << ": " << party.outcome;
-      }
-      const MemoryParty& leader = after_[0];
-      if (const char* dump = getenv("DUMP")) {
-        FILE* f = fopen(dump, "a");
-        std::string line = edit;
-        for (const MemoryParty& party : after_) absl::StrAppend(&line, " | ", party.outcome.ok() ? "ok" : CauseName(CauseOf(party.outcome)), "@", BlamedParty(party.outcome).value_or(""));
-        absl::StrAppend(&line, " | ", after_[0].blob == unaltered[0].blob && after_[1].blob == unaltered[1].blob ? "same" : "differs", " | ", after_[0].outcome.message().substr(0, 90), " | ", after_[1].outcome.message().substr(0, 90));
-        fprintf(f, "%s\n", line.c_str());
-        fclose(f);
-      }
-      // The leader's owner is not sent looking for a mistake of their own. Points that come back
-      // wrong are the exception, as they look like other ids.
-      if (!BlamedParty(leader.outcome) && edit.find("reblinded") == std::string::npos)
-        EXPECT_FALSE(IsBadInput(leader.outcome)) << leader.outcome;
-      if (!leader.outcome.ok()) EXPECT_TRUE(leader.blob == parties_[0].blob);
-      failed += leader.outcome.ok() ? 0 : 1;
+      ExpectOutcome(edit, unaltered);
+      failed += after_[0].outcome.ok() ? 0 : 1;
     }
     parties_ = std::move(unaltered);
     return failed;
   }
 
  private:
+  void ExpectOutcome(const std::string& edit, const std::vector<MemoryParty>& unaltered) const {
+    const auto matches = [&](const char* pattern) {
+      return testing::Matches(testing::ContainsRegex(pattern))(edit);
+    };
+    const std::string sender = edit.substr(0, edit.find(' '));
+    bool sender_blamed = false;
+    for (const MemoryParty& party : after_) {
+      if (party.outcome.ok()) continue;
+      EXPECT_NE(CauseOf(party.outcome), Cause::kUnknown) << party.name << ": " << party.outcome;
+      sender_blamed |=
+          CauseOf(party.outcome) == Cause::kBrokenProtocol && BlamedParty(party.outcome) == sender;
+    }
+    // An edit that breaks a frame's form is always noticed.
+    if (matches(
+            R"(another kind|\.(dtype|shape):|\.index: (-1|3|92)|\.data: (shorter|longer|empty))")) {
+      EXPECT_TRUE(sender_blamed);
+    }
+    const MemoryParty& leader = after_[0];
+    if (!leader.outcome.ok()) {
+      EXPECT_TRUE(leader.blob == parties_[0].blob);
+      // The leader's owner is not sent looking for a mistake of their own. Points that come back
+      // wrong are the exception, as they look like other ids.
+      EXPECT_TRUE(BlamedParty(leader.outcome) || matches("reblinded") ||
+                  !IsBadInput(leader.outcome))
+          << leader.outcome;
+    } else if (!matches(R"(\.(data|overflowed|job_id|train):)")) {
+      // Only those fields hold values that a receiver has to take on trust.
+      for (size_t i = 0; i < after_.size(); ++i) EXPECT_TRUE(after_[i].blob == unaltered[i].blob);
+    }
+  }
+
   // Makes the edit of that name, or none. Returns the names of all that the frames allow.
   std::set<std::string> EditsMade(const Leading& lead, const std::string& chosen = "") {
     after_ = parties_;
@@ -111,7 +126,7 @@ const std::vector<Asked>& TwoIds() {
   return kIds;
 }
 
-TEST_F(Tampering, NeverThrowsInTrainingResumingOrScoring) {
+TEST_F(Tampering, IsRefusedOrHarmlessInTrainingResumingAndScoring) {
   const Leading train = TrainingOf("train: {epochs: 2, early_stopping: loss}");
   EXPECT_GT(Tamper(train), 100);
   // This time there are checkpoints to resume from.
@@ -126,7 +141,7 @@ TEST_F(Tampering, NeverThrowsInTrainingResumingOrScoring) {
   }
 }
 
-TEST_F(Tampering, NeverThrowsUnderMasks) {
+TEST_F(Tampering, IsRefusedOrHarmlessUnderMasks) {
   const Leading train = TrainingOf(R"(
     parties:
       - {name: bank, dataset: d, label: y}
@@ -138,7 +153,7 @@ TEST_F(Tampering, NeverThrowsUnderMasks) {
 }
 
 // Each run makes a key, so this leaves out the fields that clear frames have too.
-TEST_F(Tampering, NeverThrowsUnderPaillier) {
+TEST_F(Tampering, IsRefusedOrHarmlessUnderPaillier) {
   const std::string wanted = "(key|share|masked|opened|operands|\\.data): (zeros|ones)";
   const Leading train = TrainingOf("merge: {kind: interactive, out_dim: 1, encryption: paillier}");
   EXPECT_GT(Tamper(train, wanted), 0);

@@ -49,7 +49,8 @@ TEST(Decide, FollowsTheTable) {
 }
 
 TEST(Decide, NeverFailsAJobWithCheckpointsForAnIncompatiblePeer) {
-  EXPECT_EQ(Decide(Cause::kIncompatible, {.just_submitted = true, .has_checkpoints = true}), kPause);
+  EXPECT_EQ(Decide(Cause::kIncompatible, {.just_submitted = true, .has_checkpoints = true}),
+            kPause);
 }
 
 TEST(Decide, PausesForAStatusWithoutACauseWhateverItsCodeOrText) {
