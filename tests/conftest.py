@@ -9,6 +9,25 @@ from tests.support.proxy import Proxy
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+# These mostly wait for timeouts, so they go first, while the C++ tests keep the processors busy.
+WAITING = ("test_soak.py", "test_recovery.py", "test_pauses.py")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps the tests of a file that shares a fixture in one worker, and spreads out the others."""
+    sharing = {
+        item.path
+        for item in items
+        for definitions in item._fixtureinfo.name2fixturedefs.values()
+        if definitions[-1].scope == "module"
+    }
+    for item in items:
+        if item.path in sharing:
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+    items.sort(key=lambda item: (item.path.name not in WAITING, item.path not in sharing))
+
+
 @pytest.fixture
 def cluster(tmp_path):
     with Cluster(tmp_path) as made:

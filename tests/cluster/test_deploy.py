@@ -117,6 +117,7 @@ def test_the_archive_holds_nothing_to_build_with(site):
         "bin/cleave",
         "bin/cleaved",
         "libexec/cleave",
+        "libexec/cleave-full",
         "libexec/cleaved",
         "lib/cleave",
         "share/cleave",

@@ -151,7 +151,7 @@ def test_every_name_that_the_architecture_page_cites_exists():
     def exists(name):
         owner, _, member = name.rpartition("::")
         # A member is defined as Owner::member, or within the body of its class.
-        body = rf"(?ms)^(?:class|struct) {owner}\b[^;]*?{{(?:(?!^}}).)*\b{member}\("
+        body = rf"(?ms)^(?:class|struct) {owner}\b[^;]*?{{(?:(?!^}}).)*\b{member}[(;]"
         return any(
             re.search(rf"\b{name}\b", text) or (owner and re.search(body, text)) for text in code
         )

@@ -80,7 +80,7 @@ def test_a_limit_refuses_before_any_cut_leaves_and_gives_the_command(pair, terms
 
 def test_a_rehearsal_reports_what_the_default_refuses_and_runs_it(tables, tmp_path):
     notes = simulate(tmp_path, with_bottom([]), tables).stderr
-    assert "refuses this bottom model by default: a path to the cut (no layers)" in notes
+    assert "refuses this bottom model by default: a path to the cut layer (no layers)" in notes
     assert "The cut layer has 4 values for 4 inputs" in notes
     assert "Note from bureau" not in simulate(tmp_path, with_bottom([linear(3)]), tables).stderr
 

@@ -114,7 +114,7 @@ def test_masks_need_the_partners_own_cards_of_each_other(cluster):
     shop.run("trust", bureau.card)
     impostor = cluster.init("shop", folder="impostor")
     bureau.run("trust", impostor.card)
-    assert "relayed for shop is not signed" in bank.train(job, code=1).stderr
+    assert "relayed for shop does not match" in bank.train(job, code=1).stderr
     bureau.run("trust", "--replace", shop.card)
     assert "alone" in bank.train(job).stderr
 

@@ -65,7 +65,8 @@ def test_the_first_frame_is_the_version_and_a_mismatch_names_both(peer_pb2, pair
     bank, bureau = pair
     with dial(bureau, bank) as channel:
         frames, farewell = converse(peer_pb2, channel, hello(peer_pb2, 99))
-    assert frames == [hello(peer_pb2)]
+    assert [frame.hello.protocol_version for frame in frames] == [1]
+    assert "failure-causes" in frames[0].hello.features
     assert "bank speaks protocol version 99, but bureau speaks version 1" in farewell.message
 
 
@@ -132,7 +133,8 @@ def test_a_connection_does_not_outlive_its_pin(peer_pb2, pair, cluster):
     old, new = cluster.init("lender"), cluster.init("lender", folder="new")
     bureau.run("trust", old.card)
     with dial(bureau, old) as channel:
-        assert converse(peer_pb2, channel, hello(peer_pb2, 99))[0] == [hello(peer_pb2)]
+        [frame], _ = converse(peer_pb2, channel, hello(peer_pb2, 99))
+        assert frame.hello.protocol_version == 1
         bureau.run("trust", new.card, "--replace")
         with pytest.raises(grpc.RpcError) as refused:
             converse(peer_pb2, channel, hello(peer_pb2, 99))
