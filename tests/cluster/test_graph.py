@@ -79,7 +79,9 @@ def test_check_prints_the_same_as_a_table(tmp_path):
     result = cleave("check", job, "--input", "bureau=4")
     assert re.search(r"^0 +Linear +\[N, 8\] +40$", result.stdout, re.MULTILINE)
     assert re.search(
-        r"^bureau +bank +activations +\[N, 8\] +1,024 bytes a batch of 32$", result.stdout, re.MULTILINE
+        r"^bureau +bank +activations +\[N, 8\] +1,024 bytes a batch of 32$",
+        result.stdout,
+        re.MULTILINE,
     )
     assert "--data bank=FILE" in result.stderr
     listed = json.loads(cleave("--json", "check", job, "--input", "bureau=4").stdout)

@@ -39,7 +39,7 @@ def compile_flags(build, folder):
 
 
 class Clang:
-    """Other libraries' headers, which take nearly all the time, are precompiled. Cleave's are not."""
+    """Precompiles the headers of other libraries, which take nearly all the time."""
 
     def __init__(self, build, folder):
         self.command = ["clang++", "-w", *compile_flags(build, folder)]

@@ -7,7 +7,7 @@ from tests.upgrade.builds import NEW, OLD
 from tests.upgrade.help_pages import help_page, subcommands
 from tests.upgrade.tour import Tour
 
-# Fields that a job has or lacks by its timing, and the command for which the tour brings them about.
+# Fields that a job has or lacks by its timing, and the command in which the tour gets them.
 BY_TIMING = {"advice": "train", "checkpoints": "status"}
 
 
