@@ -19,7 +19,7 @@ absl::Status LookupReceiver::CheckSize(const std::string& bytes, size_t expected
   return Violation(partner_, "an answer of another size than the lookup");
 }
 
-absl::Status LookupReceiver::Take(std::string bytes, RowCuts& cuts) {
+absl::Status LookupReceiver::Take(std::string&& bytes, RowCuts& cuts) {
   ABSL_RETURN_IF_ERROR(CheckSize(bytes, cuts.values.nbytes()));
   Dequantize(WireKind::kFloat32, bytes, cuts.values.size(1), PlainValues(cuts.values));
   return AllFinite(cuts.values) ? absl::OkStatus()

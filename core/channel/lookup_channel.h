@@ -35,7 +35,7 @@ class LookupReceiver {
   virtual ~LookupReceiver() = default;
 
   // Fills in the values of `cuts` from the untrusted `bytes` of the partner's `found` frame.
-  virtual absl::Status Take(std::string bytes, RowCuts& cuts);
+  virtual absl::Status Take(std::string&& bytes, RowCuts& cuts);
 
   // With masks: this partner's entry in the roster of each lookup. Otherwise it is empty.
   virtual const v1::MaskKey& mask_key() const { return v1::MaskKey::default_instance(); }

@@ -15,7 +15,7 @@ class MaskedLookupReceiver final : public LookupReceiver {
   MaskedLookupReceiver(Link& partner, v1::MaskKey key)
       : LookupReceiver(partner), key_(std::move(key)) {}
 
-  absl::Status Take(std::string bytes, RowCuts& cuts) override {
+  absl::Status Take(std::string&& bytes, RowCuts& cuts) override {
     ABSL_RETURN_IF_ERROR(CheckSize(bytes, kMaskedValueBytes * cuts.values.numel()));
     cuts.masked = std::move(bytes);
     return absl::OkStatus();

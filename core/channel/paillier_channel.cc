@@ -20,7 +20,7 @@ class PaillierLookupReceiver final : public LookupReceiver {
                          std::unique_ptr<CutReceiver> batches)
       : LookupReceiver(link), part_(part), index_(partner), batches_(std::move(batches)) {}
 
-  absl::Status Take(std::string bytes, RowCuts& cuts) override {
+  absl::Status Take(std::string&& bytes, RowCuts& cuts) override {
     ABSL_RETURN_IF_ERROR(CheckSize(bytes, 0));
     if (cuts.outcomes.empty()) return absl::OkStatus();
     ABSL_ASSIGN_OR_RETURN(const std::vector<at::Tensor> images,

@@ -51,7 +51,7 @@ absl::StatusOr<std::vector<int64_t>> CheckpointCoordinator::SoundSteps(int64_t m
   std::vector<int64_t> steps;
   for (const auto [round, step] : settings_.store.List()) {
     if (round != settings_.round || step < 1 || step > most_steps) continue;
-    const absl::Status loaded = Load(step).status();
+    absl::Status loaded = Load(step).status();
     const std::string which = absl::StrCat("checkpoint of step ", step);
     if (loaded.ok()) {
       steps.push_back(step);

@@ -33,8 +33,9 @@ constexpr std::pair<uint32_t, std::string_view> kNetworkFileSystems[] = {
 std::optional<std::string_view> NetworkFileSystem(const Path& file) {
   struct statfs facts = {};
   if (statfs(file.c_str(), &facts) != 0) return std::nullopt;
+  const auto own_type = static_cast<uint32_t>(facts.f_type);
   for (const auto& [type, name] : kNetworkFileSystems) {
-    if (static_cast<uint32_t>(facts.f_type) == type) return name;
+    if (type == own_type) return name;
   }
   return std::nullopt;
 }

@@ -17,7 +17,7 @@ absl::Status AdmitSettings(const PartyFolder& party, std::string_view place,
                            const Protection& protection, const Encryption& encryption) {
   for (const std::string& partner : encryption.partners) {
     if (partner == party.name()) continue;
-    const absl::Status trusted = party.peers().Get(partner).status();
+    absl::Status trusted = party.peers().Get(partner).status();
     if (trusted.ok()) continue;
     if (!absl::IsNotFound(trusted)) return trusted;
     return Shareable(Error(Cause::kDenied, "merge.encryption: masks need the ",

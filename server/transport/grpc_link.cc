@@ -204,7 +204,8 @@ bool GrpcLink::Poll(std::chrono::milliseconds longest) {
       ended_ = Blame(peer_, Error(Cause::kInterrupted, "the connection to ", peer_,
                                   " was lost. Its daemon stopped, or the network failed."));
     } else {
-      ended_ = Guard([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+      ended_ = Guard([&] {
+        mutex_.AssertHeld();
         return TakeChunk(std::move(event->chunk));
       });
     }

@@ -20,7 +20,7 @@ TEST(RateLimiter, RefillsAtTheGrantsRateAndSavesUpOneSecond) {
 }
 
 TEST(RateLimiter, KeepsEachGrantApartAndFollowsItsCurrentRate) {
-  FakeClock clock;
+  const FakeClock clock;
   RateLimiter limiter(clock);
   EXPECT_EQ(limiter.Take({.peer = "bank", .dataset = "d", .max_rate = 10}, 99), 10);
   EXPECT_EQ(limiter.Take({.peer = "bank", .dataset = "e", .max_rate = 10}, 1), 1);
