@@ -45,7 +45,8 @@ class Clang:
         self.command = ["clang++", "-w", *compile_flags(build, folder)]
         header, compiled = folder / "libraries.h", folder / "libraries.pch"
         header.write_text(includes(library_headers(build)))
-        run(*self.command, "-fpch-instantiate-templates", "-xc++-header", header, "-o", compiled)
+        precompile = ["-c", "-fpch-instantiate-templates", "-xc++-header"]
+        run(*self.command, *precompile, header, "-o", compiled)
         self.command += ["-include-pch", compiled, "-fsyntax-only", "-xc++", "-"]
 
     def errors(self, code, *flags):

@@ -7,8 +7,8 @@ from tests.upgrade.builds import NEW, OLD
 from tests.upgrade.help_pages import help_page, subcommands
 from tests.upgrade.tour import Tour
 
-# Fields that a job has or lacks by its timing, and the command in which the tour gets them.
-BY_TIMING = {"advice": "train", "checkpoints": "status"}
+# Fields that a job has or lacks by its timing, and the commands in which the tour gets them.
+BY_TIMING = {"advice": ["train"], "checkpoints": ["status"], "leakage": ["train", "status", "wait"]}
 
 
 def fields(value, path):
@@ -23,7 +23,7 @@ def fields(value, path):
 
 def is_steady(path):
     command, *keys = path.split(".")
-    return all(BY_TIMING.get(key, command) == command for key in keys)
+    return all(command in BY_TIMING.get(key, [command]) for key in keys)
 
 
 def printed_fields(outputs):

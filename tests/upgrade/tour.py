@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.cluster import ROOT, cleave, write_job
+from tests.support.cluster import ROOT, cleave, eventually, write_job
 from tests.support.loans import endless_job, linear, loan_job
 from tests.upgrade import jobs
 from tests.upgrade.federation import tables
@@ -78,6 +78,7 @@ class Tour:
         self.call(bank, "check", file)
         self.call(bank, "align", file)
         job_id = self.call(bank, "train", file)["job"]
+        self.call(bank, "status", job_id)
         self.call(bureau, "status", job_id)
 
         later = loan_job(epochs=1, batch_size=128)
@@ -133,7 +134,7 @@ class Tour:
 
         job_id = propose()
         self.call(bureau, "approve", job_id)
-        bank.await_checkpoint(job_id)
+        eventually(lambda: bank.json("status", job_id)["epochs"])
         bureau.relay.cut()
         bank.await_state(job_id, "paused")
         self.call(bank, "status", job_id)
