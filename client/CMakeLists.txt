@@ -2,9 +2,9 @@
 set(support admin.cc console.cc follow.cc)
 # Only these need CLI11, whose header is slow to compile, so they go together.
 set(commands align application audit cancel certificate check command completion dataset decide
-             delete demo deploy doctor evaluate export grant grants graph health import init jobs
-             mock predict reference report resume revoke score show simulate status table_flags
-             tensor_commands train trust untrust wait weights)
+             delete demo deploy doctor evaluate explain export grant grants graph health import init
+             jobs mock predict reference report resume revoke score show simulate status
+             table_flags tensor_commands train trust untrust wait weights)
 list(TRANSFORM commands REPLACE "(.+)" "commands/\\1.cc")
 list(APPEND commands command_line.cc)
 cleave_library(command_line
@@ -15,8 +15,10 @@ target_compile_definitions(cleave_command_line PRIVATE CLEAVE_VERSION="${PROJECT
 cleave_unity_groups(cleave_command_line support commands)
 
 # All of it, as ClientMain.
-set(report report/chart.cc report/html.cc report/leaks.cc report/quality.cc report/report.cc)
-set(tensor_commands simulation/child_daemon.cc simulation/output.cc simulation/simulation.cc
+set(report report/chart.cc report/html.cc report/importances.cc report/leaks.cc
+           report/quality.cc report/report.cc)
+set(tensor_commands simulation/child_daemon.cc simulation/inferred_job.cc simulation/output.cc
+                    simulation/simulation.cc
                     tensor_commands/check.cc tensor_commands/demo.cc tensor_commands/graph.cc
                     tensor_commands/import.cc tensor_commands/inspection.cc
                     tensor_commands/own_dicts.cc tensor_commands/party_tables.cc
@@ -33,7 +35,7 @@ cleave_program(cleave main.cc cleave_command_line)
 add_dependencies(cleave cleave-full)
 
 # `cleave demo` finds its example in ../share/cleave, seen from the program.
-foreach(file bank.csv bureau.csv job.yaml)
+foreach(file automatic.yaml bank.csv bureau.csv job.yaml)
   configure_file(${PROJECT_SOURCE_DIR}/examples/credit/${file}
                  ${PROJECT_BINARY_DIR}/share/cleave/credit/${file} COPYONLY)
 endforeach()

@@ -21,7 +21,7 @@ constexpr struct {
 } kCommands[] = {
     {DemoCommand, "demo"},
     {SimulateCommand,
-     "simulate job.yaml --data bank=bank.csv --data bureau=bureau.csv --out simulation"},
+     "simulate --data bank=bank.csv --data bureau=bureau.csv --label bank=Status --out simulation"},
     {CheckCommand, "-C bank check job.yaml"},
     {GraphCommand, "graph job.yaml --input bank=15 --input bureau=11 -o job.svg"},
     {ImportCommand, "import conf.json >job.yaml"},
@@ -53,6 +53,7 @@ constexpr struct {
     {ResumeCommand, "-C bank resume JOB_ID"},
     {PredictCommand, "-C bank predict JOB_ID --dataset bank=applicants -o scores.csv"},
     {EvaluateCommand, "-C bank evaluate JOB_ID --dataset bank=last_quarter --threshold 0.3"},
+    {ExplainCommand, "-C bank explain JOB_ID"},
     {ReportCommand, "-C bank report JOB_ID -o report.html"},
     {DeployCommand, "-C bank deploy JOB_ID --as credit@production --dataset bureau=current"},
     {ScoreCommand, "-C bank score credit@production C00017 C00342"},

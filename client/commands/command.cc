@@ -53,6 +53,12 @@ void PrintNextPage(std::string_view after) {
   PrintMessage(absl::StrCat("There are more. Add: --after ", after));
 }
 
+void AddReasonsOption(CLI::App& app, int& reasons) {
+  app.add_option("--reasons", reasons, "Add what most raised each score over a typical row's, with its effect in log-odds")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1000).description(""));
+}
+
 void AddSpreadsheetFlag(CLI::App& app, bool& flag) {
   app.add_flag("--for-spreadsheet", flag,
                "Put ' before ids and classes that a spreadsheet would run as formulas");

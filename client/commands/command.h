@@ -65,6 +65,7 @@ Command DemoCommand(CLI::App& parent, const Globals& globals);
 Command DeployCommand(CLI::App& parent, const Globals& globals);
 Command DoctorCommand(CLI::App& parent, const Globals& globals);
 Command EvaluateCommand(CLI::App& parent, const Globals& globals);
+Command ExplainCommand(CLI::App& parent, const Globals& globals);
 Command ExportCommand(CLI::App& parent, const Globals& globals);
 Command GrantCommand(CLI::App& parent, const Globals& globals);
 Command GrantsCommand(CLI::App& parent, const Globals& globals);
@@ -94,6 +95,8 @@ void PrintNextPage(std::string_view after);
 
 // --for-spreadsheet.
 void AddSpreadsheetFlag(CLI::App& app, bool& flag);
+
+void AddReasonsOption(CLI::App& app, int& reasons);
 
 void AddJobIdArgument(CLI::App& app, std::string& job_id);
 

@@ -3,6 +3,7 @@
 #include "absl/strings/str_join.h"
 
 #include "client/commands/command.h"
+#include "client/console.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/views/deployment.h"
@@ -46,6 +47,7 @@ absl::Status RunDeploy(const Globals& globals, const DeployOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
   if (!changes) return ListAliases(globals, admin);
   ABSL_ASSIGN_OR_RETURN(const v1::DeployResponse response, admin.Deploy(request));
+  for (const std::string& warning : response.warnings()) PrintMessage("Warning: " + warning);
   if (options.remove) {
     globals.Print(absl::StrCat("Removed ", alias, "."), {{"alias", alias}, {"removed", true}});
   } else {

@@ -18,7 +18,8 @@ struct PredictOptions {
 
 absl::Status RunPredict(const Globals& globals, const PredictOptions& options, const Admin& admin,
                         const std::string& job_id) {
-  ABSL_ASSIGN_OR_RETURN(const auto request, options.scoring.For<v1::PredictRequest>(job_id));
+  ABSL_ASSIGN_OR_RETURN(auto request, options.scoring.For<v1::PredictRequest>(job_id));
+  request.set_reasons(options.format.reasons);
   ABSL_ASSIGN_OR_RETURN(const v1::PredictResponse predictions, admin.Predict(request));
   ABSL_RETURN_IF_ERROR(
       WriteFile(options.output, PredictionsCsv(predictions, options.format), Readers::kAnyone));
@@ -56,6 +57,7 @@ Command PredictCommand(CLI::App& parent, const Globals& globals) {
   command.app->add_option("-o,--out", options->output, "The CSV file to write")
       ->type_name("FILE")
       ->required();
+  AddReasonsOption(*command.app, options->format.reasons);
   AddSpreadsheetFlag(*command.app, options->format.for_spreadsheet);
   return command;
 }

@@ -68,6 +68,7 @@ absl::Status RunScore(const Globals& globals, const ScoreOptions& options) {
   v1::ScoreRequest request;
   request.set_model(Printable(options.model));
   request.set_allow_partial(options.partial);
+  request.set_reasons(options.format.reasons);
   if (options.features.empty()) {
     request.mutable_ids()->Assign(options.ids.begin(), options.ids.end());
   } else {
@@ -108,6 +109,7 @@ Command ScoreCommand(CLI::App& parent, const Globals& globals) {
   app->add_option("--timeout", options->timeout, "How long to wait for partners (default: 10)")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.001, 3600.0).description(""));
+  AddReasonsOption(*app, options->format.reasons);
   AddSpreadsheetFlag(*app, options->format.for_spreadsheet);
   return {app, [&globals, options] { return RunScore(globals, *options); }};
 }

@@ -8,7 +8,10 @@ Command SimulateCommand(CLI::App& parent, const Globals& globals) {
   const auto options = std::make_shared<SimulateOptions>();
   CLI::App* app = parent.add_subcommand(
       "simulate", "Simulate a job on this machine, with one real daemon for each party");
-  app->add_option("JOB", options->job_file, "A job file, in YAML or JSON")->required();
+  CLI::Option* job = app->add_option("JOB", options->job_file, "A job file, in YAML or JSON");
+  app->add_option("--label", options->label, "In place of a job file: what the automatic model is to predict")
+      ->type_name("PARTY=COLUMN")
+      ->excludes(job);
   options->tables.AddTo(*app, "A party's table. Give one for each");
   app->add_option("--weights", options->weights,
                   "The safetensors file that a party's `weights` stands for")

@@ -6,6 +6,8 @@
 
 #include "absl/strings/str_format.h"
 
+#include "core/base/text.h"
+
 namespace cleave {
 namespace {
 
@@ -100,6 +102,14 @@ Html Draw(const Series& series, const Axis& x, const Axis& y, std::string_view c
   return drawn;
 }
 
+Html Captioned(std::string_view title, std::string_view caption, const Html& picture, double height) {
+  return Html::Element(
+      "figure",
+      Html::Element("figcaption", Html::Element("b", Html::Text(title)) + Html::Text(caption)) +
+          Html::Element(absl::StrFormat(R"(svg role="img" viewBox="0 0 400 %g")", height),
+                        Html::Element("title", Html::Text(title)) + picture));
+}
+
 }  // namespace
 
 Html Chart::Figure() const {
@@ -119,7 +129,7 @@ Html Chart::Figure() const {
   if (shown.empty()) return {};
   x.Round(whole_x ? 1 : 0);
   y.Round(std::abs(y.high) * 1e-3);
-  Html picture = Html::Element("title", Html::Text(title)) + Grid(x, y, *this);
+  Html picture = Grid(x, y, *this);
   for (size_t i = 0; i < shown.size(); ++i) {
     const char* const colour = kColours[i % std::size(kColours)];
     picture += Draw(shown[i], x, y, colour);
@@ -128,10 +138,30 @@ Html Chart::Figure() const {
     picture += Stroke(absl::StrFormat("M%g 10h16", left), colour, R"(stroke-width="3")");
     picture += Label(left + 22, 14, "", shown[i].name);
   }
-  return Html::Element(
-      "figure",
-      Html::Element("figcaption", Html::Element("b", Html::Text(title)) + Html::Text(caption)) +
-          Html::Element(R"(svg role="img" viewBox="0 0 400 290")", picture));
+  return Captioned(title, caption, picture, 290);
+}
+
+Html BarChart::Figure() const {
+  if (bars.empty()) return {};
+  constexpr double kPitch = 22;
+  Axis x = {150, 335};
+  x.Include(0);
+  for (const auto& [name, value] : bars) x.Include(std::isfinite(value) ? value : 0);
+  x.high = std::max(x.high, x.low + 1e-300);
+  Html picture;
+  double y = 0;
+  for (const auto& [name, value] : bars) {
+    y += kPitch;
+    picture += Label(x.start - 8, y, R"(text-anchor="end")", Shortened(name, 18));
+    picture += Stroke(absl::StrFormat("M%.1f %gH%.1f", x.At(0), y - 4, x.At(std::isfinite(value) ? value : 0)),
+                      kColours[value < 0 ? 1 : 0], R"(stroke-width="14")");
+    picture += Label(398, y, R"(text-anchor="end")", absl::StrFormat("%.3g", value));
+  }
+  return Captioned(title, caption, picture, y + kPitch / 2);
+}
+
+Html Figures(const Html& figures) {
+  return figures.markup().empty() ? figures : Html::Element(R"(div class="charts")", figures);
 }
 
 }  // namespace cleave

@@ -32,4 +32,17 @@ struct Chart {
   bool whole_x = false;
 };
 
+// Horizontal bars, each with a name.
+struct BarChart {
+  // Nothing if it has no bars.
+  Html Figure() const;
+
+  std::string title;
+  std::string caption;
+  std::vector<std::pair<std::string, double>> bars;
+};
+
+// Lays `figures` out side by side. Nothing if there are none.
+Html Figures(const Html& figures);
+
 }  // namespace cleave

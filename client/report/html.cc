@@ -24,7 +24,7 @@ header p, figcaption, dt, th, .tile small { color: #526170 }
 .tile b { display: block; font-size: min(1.8em, 6vw); line-height: 1.25; color: #17508f }
 .metrics { display: flex; flex-wrap: wrap; gap: 8px 28px; margin: 12px 0 }
 .metrics small { display: block; color: #526170 }
-figure { display: flex; flex-direction: column; justify-content: space-between; margin: 0;
+figure { display: flex; flex-direction: column; margin: 0;
   break-inside: avoid }
 figcaption { font-size: .9em }
 figcaption b { display: block; color: #1c2733; font-size: 1.1em }

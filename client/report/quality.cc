@@ -8,6 +8,7 @@
 #include "client/report/chart.h"
 #include "core/base/text.h"
 #include "core/views/findings.h"
+#include "core/views/model_warnings.h"
 
 namespace cleave {
 namespace {
@@ -22,6 +23,10 @@ std::string MetricTitle(const std::string& name) {
 
 std::string Signed(double figure) { return (figure > 0 ? "+" : "") + FigureText(figure); }
 
+std::string ComparedRows(const v1::Job& job) {
+  return Counted(job.findings().comparison().rows(), job.rows().test() > 0 ? "test row" : "validation row");
+}
+
 Html Tile(std::string_view figure, std::string_view meaning) {
   return Html::Element(R"(div class="tile")", Html::Element("b", Html::Text(figure)) +
                                                   Html::Element("small", Html::Text(meaning)));
@@ -30,7 +35,7 @@ Html Tile(std::string_view figure, std::string_view meaning) {
 Html Charts(std::initializer_list<Chart> charts) {
   Html figures;
   for (const Chart& chart : charts) figures += chart.Figure();
-  return figures.markup().empty() ? figures : Html::Element(R"(div class="charts")", figures);
+  return Figures(figures);
 }
 
 // A row for each metric of the first list, and a column for each list.
@@ -106,21 +111,26 @@ Html ConfusionTable(const v1::Job& job) {
 
 Html Headlines(const v1::Job& job) {
   Html tiles;
-  if (const v1::Metric* metric = HeadlineMetric(job.validation())) {
-    tiles += Tile(FigureText(metric->value()), MetricTitle(metric->name()) + " on held-out rows");
+  if (const v1::Metric* metric = HeadlineMetric(job.validation()); metric && !job.findings().has_comparison()) {
+    tiles += Tile(FigureText(metric->value()), absl::StrCat(MetricTitle(metric->name()), " on ", Counted(job.rows().validation(), "validation row")));
   }
   if (job.findings().has_comparison()) {
     const v1::Comparison& comparison = job.findings().comparison();
+    tiles += Tile(FigureText(comparison.joint()), absl::StrCat(MetricTitle(comparison.metric()), " on ", ComparedRows(job)));
     tiles += Tile(Signed(comparison.overall().gain()),
                   absl::StrCat("gain in ", MetricTitle(comparison.metric()), " over ", job.leader(),
-                               " alone"));
+                               " alone, on the same rows"));
   }
   const v1::Rows& rows = job.rows();
   tiles += Tile(WithCommas(rows.matched()), "rows that every party holds");
   tiles += Tile(absl::StrFormat("%.1f%%", 100 * static_cast<double>(rows.matched()) /
                                               static_cast<double>(rows.own())),
                 "of this party's rows");
-  return Html::Element(R"(div class="tiles")", tiles);
+  Html headlines = Html::Element(R"(div class="tiles")", tiles);
+  for (const std::string& warning : ModelWarnings(job)) {
+    headlines += Html::Element("p", Html::Element("b", Html::Text("Warning: ")) + Html::Text(warning));
+  }
+  return headlines;
 }
 
 Html GainSection(const v1::Job& job) {
@@ -142,14 +152,16 @@ Html GainSection(const v1::Job& job) {
   for (const v1::Gain& gain : comparison.partners()) {
     if (comparison.partners_size() > 1) add("Without " + gain.party(), gain);
   }
+  if (comparison.has_existing()) add(comparison.existing().column(), comparison.existing().gain());
   const std::string verdict =
       comparison.overall().low() > 0
-          ? "The joint model is better, by more than the choice of rows explains."
+          ? "The joint model is better, by more than chance explains."
           : "No gain is shown: the interval does not lie above zero.";
-  return Section(kTitle, Paragraph(absl::StrCat(verdict, " The models were judged on the same ",
-                                                Counted(comparison.rows(), "row"),
-                                                ", which none was trained or stopped on.")) +
-                             FigureTable(rows));
+  Html body = Paragraph(absl::StrCat(verdict, " The models were judged on the same ", ComparedRows(job),
+                                     ", which none was trained or stopped on.")) +
+              FigureTable(rows);
+  for (const std::string& note : ComparisonNotes(job)) body += Paragraph(note);
+  return Section(kTitle, body);
 }
 
 Html QualitySection(const v1::Job& job) {
@@ -158,7 +170,9 @@ Html QualitySection(const v1::Job& job) {
     return Section(kTitle, Paragraph("No rows were held out, so its quality is not known."));
   }
   std::string about =
-      absl::StrCat("On ", Counted(job.rows().validation(), "row"), " that it was not trained on.");
+      absl::StrCat("On ", Counted(job.rows().validation(), "validation row"), ", which it was not trained on.");
+  if (job.rows().test() > 0) absl::StrAppend(&about, " They chose its epoch, and are not the test rows above.");
+  if (job.findings().calibrated()) absl::StrAppend(&about, " Its scores were calibrated on them.");
   if (job.task() == "binary")
     absl::StrAppend(&about, " The positive class is ", job.classes(1), ".");
   Html metrics;

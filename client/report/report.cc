@@ -4,12 +4,14 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 
+#include "client/report/importances.h"
 #include "client/report/leaks.h"
 #include "client/report/quality.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/graph/job_graph.h"
 #include "core/graph/render.h"
+#include "core/job/automatic.h"
 #include "core/party/job_records.h"
 #include "core/train/check.h"
 #include "core/views/findings.h"
@@ -27,6 +29,7 @@ absl::StatusOr<Design> LeadersDesign(const v1::Job& record, const std::string& f
   ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(file));
   ABSL_ASSIGN_OR_RETURN(Job job, ParseJob(document));
   const v1::Findings& findings = record.findings();
+  job = FittedToTable(std::move(job), record.classes_size(), !record.features().empty());
   v1::CheckJobResponse known;
   *known.mutable_own_bottoms() = record.own_bottoms();
   HideOwnBottoms(known, job);
@@ -38,7 +41,9 @@ absl::StatusOr<Design> LeadersDesign(const v1::Job& record, const std::string& f
   }
   ABSL_ASSIGN_OR_RETURN(const JobPlan plan, PlanJob(job, InputsOf(job, widths)));
   ABSL_ASSIGN_OR_RETURN(std::string dot, JobDot(job, plan, {.roll = true}));
-  return Design{document, std::move(dot)};
+  Json settings = WithAutomaticParts(document);
+  if (job.automatic_top) settings["top"] = job.top;
+  return Design{settings, std::move(dot)};
 }
 
 absl::StatusOr<Design> PartnersDesign(const v1::Job& record) {
@@ -127,7 +132,7 @@ absl::StatusOr<std::string> ReportHtml(const v1::Job& job, const std::string& fi
               : Paragraph(
                     "This is a partner's report. Only the leader knows the labels, and so how good "
                     "the model is.");
-  body += LeakSection(job) + OverlapSection(job);
+  body += ImportanceSection(job) + LeakSection(job) + OverlapSection(job);
   body += Section(leads ? "The model" : "This party's part",
                   Picture(drawing, "The layers, from each input to the output."));
   body += CostSection(job) + DataSection(job);

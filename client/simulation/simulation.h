@@ -19,6 +19,8 @@ struct Simulation {
   // The file that each party with `weights` registers.
   ByPartyName weights;
   Path out;
+  // Whether to leave the job in `out`, as job.yaml.
+  bool writes_job = false;
 };
 
 struct SimulationResult {

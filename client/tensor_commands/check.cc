@@ -1,3 +1,5 @@
+#include "absl/strings/strip.h"
+
 #include "client/console.h"
 #include "client/tensor_commands/inspection.h"
 #include "client/tensor_commands/runs.h"
@@ -38,7 +40,13 @@ absl::Status RunCheckCommand(const Globals& globals, const InspectionOptions& op
   if (share) return PrintShare(globals, *share);
   ABSL_ASSIGN_OR_RETURN(const InspectedJob found, Inspect(globals, options));
   for (const std::string& caution : Cautions(found.job)) PrintMessage("Caution: " + caution);
-  globals.Print(JobTable(found.job, found.plan), JobTableJson(found.job, found.plan));
+  std::string text = JobTable(found.job, found.plan);
+  Json json = JobTableJson(found.job, found.plan);
+  if (!found.automatic.is_null()) {
+    absl::StrAppend(&text, "\n\nWith the automatic settings:\n", absl::StripSuffix(ToYaml(found.automatic), "\n"));
+    json["automatic"] = found.automatic;
+  }
+  globals.Print(text, json);
   return absl::OkStatus();
 }
 

@@ -11,7 +11,7 @@ namespace cleave {
 absl::Status RunDemo(const Globals& globals, const std::string& out) {
   const Path example = ProgramFolder().parent_path() / "share" / "cleave" / "credit";
   Simulation simulation = {
-      .job_file = example / "job.yaml",
+      .job_file = example / "automatic.yaml",
       .tables = {{{"bank", example / "bank.csv"}, {"bureau", example / "bureau.csv"}}},
       .out = out};
   ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(simulation.job_file));
@@ -29,12 +29,12 @@ absl::Status RunDemo(const Globals& globals, const std::string& out) {
   const std::string where = absolute(Path(out)).lexically_normal();
   globals.Print(
       absl::StrFormat("Overlap: %s people, of the bank's %s and the bureau's %s\n"
-                      "Validation AUC, on the same %s people:\n"
+                      "AUC on the same %s held-out people:\n"
                       "  bank alone  %.3f\n"
                       "  joint       %.3f  (%+.3f, with a 95%% interval of %.3f to %.3f)\n"
                       "Output: %s (open report.html)",
                       WithCommas(rows.matched()), WithCommas(rows.own()),
-                      WithCommas(rows.overlaps(0).ids()), WithCommas(rows.validation()),
+                      WithCommas(rows.overlaps(0).ids()), WithCommas(result.job.findings().comparison().rows()),
                       gain.without(), joint, gain.gain(), gain.low(), gain.high(), where),
       {{"overlap", rows.matched()},
        {"bank_alone_auc", gain.without()},

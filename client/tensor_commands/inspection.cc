@@ -10,6 +10,7 @@
 #include "client/tensor_commands/party_tables.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/job/automatic.h"
 #include "core/tensor/dtype.h"
 #include "core/train/check.h"
 
@@ -19,6 +20,7 @@ namespace {
 struct KnownInputs {
   std::vector<Spec> specs;
   int64_t classes = kUnknown;
+  bool leader_has_features = true;
 };
 
 // One row's sizes and perhaps a dtype: "20", "1x28x28", "Tx3", "T:int64".
@@ -52,8 +54,12 @@ absl::Status ReadTables(const Job& job, const PartyTables& tables, KnownInputs& 
                           block.label ? BindLeader(job, read) : BindPartner(block, read));
     ABSL_ASSIGN_OR_RETURN(const int64_t width, WarmStart().CheckBottom(block, job.train, data));
     known.specs[i] = block.form.SpecFor(width);
+    for (const std::string& note : data.notes) {
+      if (block.automatic) PrintMessage(absl::StrCat("Note from ", block.name, ": ", note));
+    }
     if (!block.label) continue;
     known.classes = std::ssize(data.labels.classes);
+    known.leader_has_features = !data.features.empty();
   }
   return absl::OkStatus();
 }
@@ -67,7 +73,7 @@ absl::Status AskDaemon(const std::string& folder, const std::string& job_text,
     PrintMessage(absl::StrCat("Note: ", name,
                               " uses its own bottom model, and is shown from its cut layer on."));
   }
-  known = {InputsOf(job, response.input_widths()), response.classes()};
+  known = {InputsOf(job, response.input_widths()), response.classes(), response.input_widths(static_cast<int>(job.leader)) > 0};
   return absl::OkStatus();
 }
 
@@ -134,6 +140,10 @@ absl::StatusOr<InspectedJob> Inspect(const Globals& globals, const InspectionOpt
   }
   ABSL_RETURN_IF_ERROR(At(job_file, ReadTables(job, given, known)));
   ABSL_RETURN_IF_ERROR(ApplyShapes(job, shapes, given, known));
+  job = FittedToTable(std::move(job), known.classes, known.leader_has_features);
+  if (job.automatic_top && job.task == Task::kMulticlass && known.classes == kUnknown) {
+    PrintMessage("Note: the top model gets one output for each class of the label. It is shown with two.");
+  }
   ABSL_ASSIGN_OR_RETURN(JobPlan plan, At(job_file, PlanJob(job, known.specs)));
   // With -C, each party has checked its own layers, against its own limits.
   if (!globals.folder_given) ABSL_RETURN_IF_ERROR(At(job_file, CheckLayerSizes(job, plan)));
@@ -145,7 +155,7 @@ absl::StatusOr<InspectedJob> Inspect(const Globals& globals, const InspectionOpt
     PrintMessage(absl::StrCat("Note: ", name, "'s input is not known. For its sizes, add --data ",
                               name, "=FILE or --input ", name, "=WIDTH."));
   }
-  return InspectedJob{std::move(job), std::move(plan)};
+  return InspectedJob{std::move(job), std::move(plan), AutomaticSettings(document)};
 }
 
 }  // namespace cleave

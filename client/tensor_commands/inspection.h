@@ -14,6 +14,8 @@ namespace cleave {
 struct InspectedJob {
   Job job;
   JobPlan plan;
+  // As from AutomaticSettings.
+  Json automatic;
 };
 
 // What a partner is asked to train.

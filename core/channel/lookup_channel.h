@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/explain/contributions.h"
 #include "core/link/link.h"
 #include "core/part/part.h"
 
@@ -26,6 +27,8 @@ struct RowCuts {
   std::map<int64_t, std::string> reasons;
   // The version of the table.
   std::string version;
+  // A partner's, if reasons were asked for and are granted. Zeros in the rows without activations.
+  Contributions contributions;
 };
 
 // At the leader, for one partner.

@@ -72,7 +72,7 @@ std::string CrossingBytesText(const Job& job, Crosses what, int64_t width, Mode 
   if (job.encryption.traits().shares_weights) return "Paillier ciphertexts";
   const int64_t rows = job.train.batch_size;
   const WireFormat wire = mode == Mode::kEval ? kExactWire : job.train.exchange.wire;
-  if (mode == Mode::kEval || rows == TrainSettings::kAllRows) {
+  if (mode == Mode::kEval || rows < 0) {
     return CountText(TransferBytes(job, what, wire, 1, width)) + " bytes a row";
   }
   return absl::StrCat(CountText(TransferBytes(job, what, wire, rows, width)), " bytes a batch of ",

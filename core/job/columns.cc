@@ -12,6 +12,7 @@
 #include "core/base/fields.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/data/identifiers.h"
 #include "core/data/names.h"
 
 namespace cleave {
@@ -43,9 +44,22 @@ absl::StatusOr<std::vector<size_t>> ListedFeatures(const PartyBlock& block, cons
   return features;
 }
 
-absl::StatusOr<std::vector<FeatureColumn>> SelectFeatures(const PartyBlock& block,
-                                                          const Dataset& dataset,
-                                                          Reserved reserved) {
+// Under `preprocess: quantile`, leaves out ids in disguise, unless the block names them.
+void DropIdentifiers(const PartyBlock& block, PartyData& data) {
+  if (block.form.mode != Preprocess::kQuantile) return;
+  std::erase_if(data.features, [&](const FeatureColumn& feature) {
+    const Column column = data.dataset.table().column(feature.position);
+    if (feature.type || FindName(block.columns, column.name()) || !LooksLikeId(data.dataset, column)) return false;
+    data.notes.push_back(absl::StrCat("Column ", Quoted(column.name()),
+                                      " is left out, as it looks like an id: its values do not repeat. ",
+                                      "To use it, name it in `columns` or `types`."));
+    return true;
+  });
+}
+
+// Sets the features of `data`. Unless they are `needed`, there may be none.
+absl::Status SelectFeatures(const PartyBlock& block, Reserved reserved, bool needed, PartyData& data) {
+  const Dataset& dataset = data.dataset;
   ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> listed, ListedFeatures(block, dataset, reserved));
   for (size_t i = 0; i < block.exclude.size(); ++i) {
     if (FindName(dataset.ids().names(), block.exclude[i])) continue;
@@ -59,12 +73,12 @@ absl::StatusOr<std::vector<FeatureColumn>> SelectFeatures(const PartyBlock& bloc
                           dataset.FindAll(name, block.place + ".types"));
     for (const size_t column : found) types[column] = type;
   }
-  std::vector<FeatureColumn> features;
-  if (block.bottom.is_null()) return features;
+  if (block.bottom.is_null()) return absl::OkStatus();
   for (const size_t column : listed) {
-    if (!reserved.contains(column)) features.push_back({column, types[column]});
+    if (!reserved.contains(column)) data.features.push_back({column, types[column]});
   }
-  if (!features.empty()) return features;
+  DropIdentifiers(block, data);
+  if (!data.features.empty() || !needed) return absl::OkStatus();
   return Shareable(Invalid(block.place, ".bottom: dataset ", Quoted(dataset.name()),
                            " has no column left to feed it. ",
                            block.label ? "A leader without features needs no bottom: remove it."
@@ -108,6 +122,7 @@ class LeaderColumns {
     }
     if (block_.sample_weight) ABSL_RETURN_IF_ERROR(ReadWeights(*block_.sample_weight));
     if (job_.judging.split_by) ABSL_RETURN_IF_ERROR(ReadTimes(*job_.judging.split_by));
+    if (job_.judging.existing_score) ABSL_RETURN_IF_ERROR(ReadScores(*job_.judging.existing_score));
     return job_.judging.group_by ? ReadGroups(*job_.judging.group_by) : absl::OkStatus();
   }
 
@@ -139,6 +154,16 @@ class LeaderColumns {
                           Reserve(name, block_.place + ".sample_weight", "the sample weight"));
     ABSL_ASSIGN_OR_RETURN(data_.weights, ReadNumbers(column, ColumnType::kNumber, 0,
                                                      "is not a weight of 0 or more. Correct it."));
+    return absl::OkStatus();
+  }
+
+  // The column stays a feature only if the block lists it.
+  absl::Status ReadScores(const std::string& name) {
+    ABSL_ASSIGN_OR_RETURN(const size_t position, data_.dataset.Find(name, "train.compare.score"));
+    if (!FindName(block_.columns, name)) reserved_.emplace(position, "the score to compare with");
+    const Column column = data_.dataset.table().column(position);
+    ABSL_ASSIGN_OR_RETURN(NumberReader reader, NumberReader::For(column, ColumnType::kNumber));
+    column.ForEach([&](int64_t, const Cell& cell) { data_.existing_scores.push_back(reader(cell)); });
     return absl::OkStatus();
   }
 
@@ -215,7 +240,7 @@ absl::StatusOr<PartyData> BindPartner(const PartyBlock& block, const DatasetRead
   ABSL_ASSIGN_OR_RETURN(const Dataset dataset, read(block.dataset));
   ABSL_RETURN_IF_ERROR(CheckOneRowPerId(dataset));
   PartyData data = AllRowsOf(dataset);
-  ABSL_ASSIGN_OR_RETURN(data.features, SelectFeatures(block, dataset, {}));
+  ABSL_RETURN_IF_ERROR(SelectFeatures(block, {}, true, data));
   if (const std::optional<std::string>& name = block.validation_dataset) {
     ABSL_ASSIGN_OR_RETURN(const Dataset other, *name == block.dataset ? dataset : read(*name));
     ABSL_RETURN_IF_ERROR(CheckOneRowPerId(other));
@@ -232,7 +257,8 @@ absl::StatusOr<PartyData> BindLeader(const Job& job, const DatasetReader& read,
   ABSL_RETURN_IF_ERROR(columns.ReadLabelled(classes));
   PartyData& data = columns.data();
   ABSL_RETURN_IF_ERROR(CheckClassWeights(block, data.labels));
-  ABSL_ASSIGN_OR_RETURN(data.features, SelectFeatures(block, dataset, columns.reserved()));
+  const bool needs_features = !block.automatic || job.parties.size() == 1;
+  ABSL_RETURN_IF_ERROR(SelectFeatures(block, columns.reserved(), needs_features, data));
   if (block.validation_dataset) {
     ABSL_ASSIGN_OR_RETURN(const Dataset other,
                           At(block.place + ".validation_dataset", read(*block.validation_dataset)));

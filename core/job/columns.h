@@ -44,6 +44,8 @@ struct PartyData {
   std::shared_ptr<const PartyData> validation;
   // The labels as randomised for `label_epsilon`. Set once training has drawn them.
   std::optional<Labels> randomised;
+  // For each row, the score that `compare` names, or NaN. Empty if it names none.
+  std::vector<double> existing_scores;
 };
 
 // Reads one of the party's datasets by name.

@@ -7,6 +7,7 @@
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/base/unicode.h"
+#include "core/job/automatic.h"
 #include "core/job/plan.h"
 
 namespace cleave {
@@ -115,7 +116,8 @@ absl::Status ParseTrain(const Json& dict, Job& job) {
   ABSL_RETURN_IF_ERROR(SettleValidationDatasets(train, job));
   for (const auto& [key, wanted] : {std::pair("split_by", judging.split_by.has_value()),
                                     {"early_stopping", judging.stops_on_validation()},
-                                    {"compare", judging.compare}}) {
+                                    {"compare", judging.compare},
+                                    {"calibrate", judging.calibrate}}) {
     if (wanted && job.train.validation == 0) {
       train.Fail(key, "it needs rows that are held out. Give validation a share such as 0.2.");
     }
@@ -127,6 +129,15 @@ absl::Status ParseTrain(const Json& dict, Job& job) {
     train.Fail("party_dropout",
                "masks cancel only in the sum of all partners' activations. Remove it.");
   }
+  if (job.train.average && job.encryption.traits().shares_weights) {
+    train.Fail("average", "the merge's weights are secret shares, which cannot be averaged. Remove it.");
+  }
+  // Each further joint fit would spend a protection's noise again, or take long under Paillier.
+  const bool costly = job.encryption.traits().shares_weights ||
+                      std::ranges::any_of(job.parties, [](const PartyBlock& block) {
+                        return block.protect.gradient_noise > 0 || block.protect.cut_noise > 0;
+                      });
+  if (costly && !train.Optional("compare").contains("seeds")) job.judging.joint_seeds = 1;
   ABSL_RETURN_IF_ERROR(train.Finish());
   return job.encryption.Check(job.train.exchange, job.train.precision);
 }
@@ -144,10 +155,15 @@ std::string ReadJobName(Fields& fields) {
 TrainSettings TrainSettings::Read(Fields& train) {
   TrainSettings settings;
   settings.epochs = train.Int("epochs", {0, 1'000'000}, settings.epochs);
-  settings.batch_size = train.Int("batch_size", {}, settings.batch_size);
-  if (settings.batch_size < 1 && settings.batch_size != kAllRows) {
-    train.Fail("batch_size", "expected a number of rows of at least 1, or -1 for all rows.");
+  if (train.Optional("batch_size") == "auto") {
+    settings.batch_size = kAutomaticBatch;
+  } else {
+    settings.batch_size = train.Int("batch_size", {}, settings.batch_size);
+    if (settings.batch_size < 1 && settings.batch_size != kAllRows) {
+      train.Fail("batch_size", "expected a number of rows of at least 1, auto, or -1 for all rows.");
+    }
   }
+  settings.average = train.Bool("average", settings.average);
   settings.shuffle = train.Bool("shuffle", settings.shuffle);
   settings.validation = train.Number("validation", {0, 1}, settings.validation);
   if (settings.validation == 1) {
@@ -158,18 +174,19 @@ TrainSettings TrainSettings::Read(Fields& train) {
   return settings;
 }
 
-absl::StatusOr<Job> ParseJob(const Json& document) {
-  if (document.contains("component_parameters")) {
+absl::StatusOr<Job> ParseJob(const Json& given) {
+  if (given.contains("component_parameters")) {
     return Invalid("it is a FATE job conf. Make a job of it with `cleave import`.");
   }
+  const Json document = WithAutomaticParts(given);
   Fields fields(document, "");
-  Job job;
+  Job job = {.automatic_top = HasAutomaticTop(given)};
   job.name = ReadJobName(fields);
   job.task = fields.Choice("task", kTasks).task;
   job.seed = fields.Int("seed", {}, 0);
   const Json& parties = fields.Required("parties", "[{name: bank, dataset: loans, label: y}]");
   const Json& merge = fields.Optional("merge");
-  job.top = fields.Required("top", "[{layer: Linear, out_features: 1}]");
+  job.top = fields.Optional("top");
   const Json& loss = fields.Optional("loss");
   const Json& optimizer_dict = fields.Optional("optimizer");
   const Json& train = fields.Optional("train");
@@ -181,6 +198,13 @@ absl::StatusOr<Job> ParseJob(const Json& document) {
 
   ABSL_ASSIGN_OR_RETURN(const Optimizer optimizer, ParseOptimizer(optimizer_dict, "optimizer"));
   ABSL_RETURN_IF_ERROR(ParseParties(parties, optimizer, job));
+  for (size_t i = 0; i < job.parties.size(); ++i) {
+    PartyBlock& block = job.parties[i];
+    block.automatic = HasAutomaticBottom(given, i);
+    if (block.automatic && block.form.sequence()) {
+      return Invalid(block.place, ".shape: the automatic model takes no sequences. Write a bottom model.");
+    }
+  }
   ABSL_RETURN_IF_ERROR(ParseMerge(merge, job));
   ABSL_RETURN_IF_ERROR(ParseTrain(train, job));
   ABSL_RETURN_IF_ERROR(CheckNetworks(loss, job));

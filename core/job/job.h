@@ -23,6 +23,7 @@ namespace cleave {
 // The keys of `train` that every party knows.
 struct TrainSettings {
   static constexpr int64_t kAllRows = -1;
+  static constexpr int64_t kAutomaticBatch = -2;
 
   static TrainSettings Read(Fields& train);
 
@@ -33,6 +34,8 @@ struct TrainSettings {
   double validation = 0.2;
   Precision precision = kFloat32;
   ExchangeSettings exchange;
+  // Whether to validate and keep a running average of the weights.
+  bool average = false;
 };
 
 struct Job {
@@ -56,11 +59,13 @@ struct Job {
   Judging judging;
   // Set by `cleave align`: the job ends once the overlap is known.
   bool align_only = false;
+  // Whether `top` is the automatic one.
+  bool automatic_top = false;
 };
 
 // Parses a job, and checks all that can be checked without the tables. An error starts with the
 // path of the offending key.
-absl::StatusOr<Job> ParseJob(const Json& document);
+absl::StatusOr<Job> ParseJob(const Json& given);
 
 // Reads the key `name`, which must be one line that is safe to show.
 std::string ReadJobName(Fields& fields);

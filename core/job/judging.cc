@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/base/text.h"
 #include "core/metrics/quality.h"
 
 namespace cleave {
@@ -22,6 +23,25 @@ EarlyStopping ReadEarlyStopping(Fields& train, Task task) {
   return stopping;
 }
 
+void ReadComparison(Fields& train, Task task, Judging& judging) {
+  const Json& given = train.Optional("compare");
+  // A lone name is the column with the existing score.
+  const bool names_column = given.is_string() && !ParseTruth(given.get<std::string>());
+  if (!given.is_object() && !names_column) {
+    judging.compare = train.Bool("compare", judging.compare);
+    return;
+  }
+  judging.compare = true;
+  const Json dict = names_column ? Json{{"score", given}} : given;
+  Fields fields(dict, train.Place("compare"));
+  judging.alone_seeds = judging.joint_seeds = fields.Int("seeds", {1, 20}, judging.alone_seeds);
+  if (fields.Has("score")) judging.existing_score = fields.Text("score");
+  if (judging.existing_score && task == Task::kMulticlass) {
+    fields.Fail("score", "one column cannot score more than two classes. Remove it.");
+  }
+  train.Fail(fields.Finish());
+}
+
 }  // namespace
 
 Judging Judging::Read(Fields& train, Task task) {
@@ -37,7 +57,11 @@ Judging Judging::Read(Fields& train, Task task) {
   if (train.Has("early_stopping") && train.Optional("early_stopping") != false) {
     judging.early_stopping = ReadEarlyStopping(train, task);
   }
-  judging.compare = train.Bool("compare", judging.compare);
+  ReadComparison(train, task, judging);
+  judging.calibrate = train.Bool("calibrate", judging.calibrate);
+  if (judging.calibrate && task == Task::kRegression) {
+    train.Fail("calibrate", "a regression has no probabilities to calibrate. Remove it.");
+  }
   return judging;
 }
 

@@ -39,6 +39,15 @@ struct Judging {
   std::optional<EarlyStopping> early_stopping;
   // Whether to also train models without the partners, for comparison.
   bool compare = false;
+  // How many times `compare` trains the leader alone, and the joint model, from different seeds.
+  int64_t alone_seeds = 3;
+  int64_t joint_seeds = 3;
+  // The leader's column with the score that it uses today, for `compare`.
+  std::optional<std::string> existing_score;
+  // Whether to fit the scores to the validation rows' outcomes.
+  bool calibrate = false;
+  // Whether a warm start with `split_by` holds out the latest rows, and trains on all older ones.
+  bool advances_split = true;
 };
 
 }  // namespace cleave

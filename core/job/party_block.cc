@@ -29,7 +29,7 @@ void ReadTypes(Fields& fields, PartyBlock& block) {
                              kColumnTypes[types.ChoiceIndex(entry.key(), names, {})].type);
   }
   fields.Fail(types.Finish());
-  if (!block.types.empty() && block.form != InputForm()) {
+  if (!block.types.empty() && (block.form.mode == Preprocess::kNone || !block.form.shape.empty())) {
     fields.Fail("types", "with `preprocess: none` or a shape, all are numbers. Remove it.");
   }
 }
@@ -70,10 +70,13 @@ absl::StatusOr<PartyBlock> PartyBlock::Parse(const Json& dict, const std::string
   block.columns = fields.Texts("columns");
   block.exclude = fields.Texts("exclude");
   block.form = {fields.Choice("preprocess", kPreprocessModes, "auto").mode, ReadRowShape(fields)};
+  if (block.form.mode == Preprocess::kQuantile && !block.form.shape.empty()) {
+    fields.Fail("preprocess", "quantile is for flat rows. Remove shape, or use auto.");
+  }
   ReadTypes(fields, block);
   if (fields.Has("weights"))
     block.weights = fields.Name("weights", "name of weights, which is never a path");
-  block.bottom = fields.Optional("bottom");
+  if (fields.Optional("bottom") != "none") block.bottom = fields.Optional("bottom");
   const Json& own_optimizer = fields.Optional("optimizer");
 
   const Json& protect = fields.Optional("protect");
@@ -96,7 +99,7 @@ absl::StatusOr<PartyBlock> PartyBlock::Parse(const Json& dict, const std::string
 absl::Status PartyBlock::CheckHasBottom() const {
   if (!bottom.is_null()) return absl::OkStatus();
   return Invalid(place, ": ", name, " has no bottom model, and only a leader with ",
-                 "partners can do without. Add bottom: [{layer: Linear, out_features: 16}].");
+                 "partners can do without. Add bottom: auto, or a list of layers.");
 }
 
 }  // namespace cleave

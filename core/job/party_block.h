@@ -12,11 +12,6 @@
 
 namespace cleave {
 
-inline constexpr struct {
-  std::string_view name;
-  Preprocess mode;
-} kPreprocessModes[] = {{"auto", Preprocess::kAuto}, {"none", Preprocess::kNone}};
-
 struct PartyBlock {
   // `optimizer` is the job's optimizer, which is used if the block has none.
   static absl::StatusOr<PartyBlock> Parse(const Json& dict, const std::string& place,
@@ -48,6 +43,8 @@ struct PartyBlock {
   // The name of a weights file that the party has registered, to warm-start from.
   std::optional<std::string> weights;
   Protection protect;
+  // Whether `bottom` is the automatic one. Only the leader knows.
+  bool automatic = false;
 };
 
 }  // namespace cleave

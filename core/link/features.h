@@ -15,6 +15,12 @@ struct ProtocolFeature {
 inline constexpr ProtocolFeature kFailureCauses = {
     "failure-causes", "when a job stops on its side, `status` here cannot name the cause"};
 
-inline constexpr ProtocolFeature kProtocolFeatures[] = {kFailureCauses};
+inline constexpr ProtocolFeature kAutomaticModels = {
+    "automatic-models", "it can only be a partner in jobs with written networks"};
+
+inline constexpr ProtocolFeature kColumnReasons = {
+    "column-reasons", "a score's reasons cannot name its columns"};
+
+inline constexpr ProtocolFeature kProtocolFeatures[] = {kFailureCauses, kAutomaticModels, kColumnReasons};
 
 }  // namespace cleave

@@ -36,13 +36,23 @@ CountedMetric MetricOf(Task task, const at::Tensor& scores, const at::Tensor& la
 std::optional<Gain> BootstrapGain(Task task, const at::Tensor& scores_with,
                                   const at::Tensor& scores_without, const at::Tensor& labels,
                                   std::span<const int64_t> groups, const Key& key) {
-  const CountedMetric with = MetricOf(task, scores_with, labels);
-  const CountedMetric without = MetricOf(task, scores_without, labels);
+  return BootstrapGain(task, std::vector{scores_with}, std::vector{scores_without}, labels, groups, key);
+}
+
+std::optional<Gain> BootstrapGain(Task task, const std::vector<at::Tensor>& seeds_with,
+                                  const std::vector<at::Tensor>& seeds_without, const at::Tensor& labels,
+                                  std::span<const int64_t> groups, const Key& key) {
+  const auto metric_of = [&](const at::Tensor& scores) { return MetricOf(task, scores, labels); };
+  std::vector<CountedMetric> with(seeds_with.size());
+  std::vector<CountedMetric> without(seeds_without.size());
+  std::ranges::transform(seeds_with, with.begin(), metric_of);
+  std::ranges::transform(seeds_without, without.begin(), metric_of);
   const double sign = LowerIsBetter(MetricNames(task)[0]) ? -1 : 1;
   std::vector<double> counts(groups.size(), 1);
-  const std::optional<double> first = with(counts);
-  const std::optional<double> second = without(counts);
-  if (!first || !second) return std::nullopt;
+  const std::optional<double> first = with[0](counts);
+  if (!first) return std::nullopt;
+  double second = 0;
+  for (const CountedMetric& metric : without) second += metric(counts).value() / static_cast<double>(without.size());
 
   std::vector<double> gains;
   std::vector<uint64_t> draws(std::ranges::max(groups) + 1);
@@ -53,13 +63,14 @@ std::optional<Gain> BootstrapGain(Task task, const at::Tensor& scores_with,
     std::ranges::fill(drawn, 0);
     for (const uint64_t draw : draws) ++drawn[draw % drawn.size()];
     std::ranges::transform(groups, counts.begin(), [&](int64_t group) { return drawn[group]; });
-    if (const std::optional<double> own = with(counts)) {
-      gains.push_back(sign * (*own - without(counts).value()));
+    // Every pair of seeds takes its turn.
+    if (const std::optional<double> own = with[gains.size() % with.size()](counts)) {
+      gains.push_back(sign * (*own - without[gains.size() / with.size() % without.size()](counts).value()));
     }
   }
   std::ranges::sort(gains);
   constexpr int kTail = kResamples / 40;
-  return Gain{*first, *second, sign * (*first - *second), gains[kTail],
+  return Gain{*first, second, sign * (*first - second), gains[kTail],
               gains[kResamples - 1 - kTail]};
 }
 

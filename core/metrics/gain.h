@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "core/base/key.h"
 #include "core/metrics/quality.h"
@@ -28,6 +29,12 @@ struct Gain {
 // Returns nullopt if the metric is undefined on these rows.
 std::optional<Gain> BootstrapGain(Task task, const at::Tensor& scores_with,
                                   const at::Tensor& scores_without, const at::Tensor& labels,
+                                  std::span<const int64_t> groups, const Key& key);
+
+// The same, for models that were each trained from several seeds. Every resample takes one seed of
+// each. Gain::with is the first seed's metric, and Gain::without is the mean over the seeds.
+std::optional<Gain> BootstrapGain(Task task, const std::vector<at::Tensor>& seeds_with,
+                                  const std::vector<at::Tensor>& seeds_without, const at::Tensor& labels,
                                   std::span<const int64_t> groups, const Key& key);
 
 }  // namespace cleave

@@ -8,5 +8,8 @@ set(planning exposure.cc forms.cc initializers.cc layer.cc merge.cc network.cc r
 # These need LibTorch's largest headers.
 set(running blob.cc converter.cc dense_chain.cc model.cc pass.cc precision.cc wrapped_module.cc)
 
-cleave_library(nn SOURCES ${layers} ${planning} ${running} PUBLIC cleave_random cleave_settings)
+cleave_library(nn
+  SOURCES ${layers} ${planning} ${running} ramps.cc
+  PUBLIC cleave_random cleave_settings)
 cleave_unity_groups(cleave_nn layers planning running)
+cleave_vectorize(ramps.cc)

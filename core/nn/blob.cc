@@ -82,14 +82,14 @@ Json ResolvedLayers(const Layer& layer) {
   return dict;
 }
 
-Safetensors WeightsAndDicts(const NamedModels& models, const Json& facts) {
+Safetensors WeightsAndDicts(const NamedModels& models, const Json& facts, int64_t format) {
   Safetensors file;
   Json dicts = Json::object();
   for (const auto& [name, model] : models) {
     AddPrefixed(name, model->Weights(), file.tensors);
     dicts[name] = DictsOf(*model);
   }
-  file.metadata = {{kFormatKey, absl::StrCat(kBlobFormat)},
+  file.metadata = {{kFormatKey, absl::StrCat(format)},
                    {kModelsKey, dicts.dump()},
                    {kFactsKey, facts.dump()}};
   return file;
@@ -162,8 +162,8 @@ absl::StatusOr<Blob> RebuildBlob(Safetensors& file) {
 
 }  // namespace
 
-std::string EncodeBlob(const NamedModels& models, const Json& facts, const NamedTensors& spare) {
-  Safetensors file = WeightsAndDicts(models, facts);
+std::string EncodeBlob(const NamedModels& models, const Json& facts, const NamedTensors& spare, int64_t format) {
+  Safetensors file = WeightsAndDicts(models, facts, format);
   AddPrefixed("spare", spare, file.tensors);
   for (const auto& [name, model] : models) {
     const ModelState state = model->State();
@@ -193,8 +193,8 @@ absl::StatusOr<Blob> DecodeBlob(std::string_view bytes) {
 }
 
 std::string EncodeWeights(const NamedModels& models, const Json& facts,
-                          const NamedTensors& further) {
-  Safetensors file = WeightsAndDicts(models, facts);
+                          const NamedTensors& further, int64_t format) {
+  Safetensors file = WeightsAndDicts(models, facts, format);
   file.tensors.insert(further.begin(), further.end());
   Json layers = Json::object();
   for (const auto& [name, model] : models) layers[name] = ResolvedLayers(model->network().root());

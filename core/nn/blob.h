@@ -12,7 +12,8 @@
 
 namespace cleave {
 
-inline constexpr int64_t kBlobFormat = 1;
+// The newest format. A blob gets the oldest one that can hold it, so that older releases can read it.
+inline constexpr int64_t kBlobFormat = 2;
 
 // Models by the name that prefixes their tensors: "bottom", "top". A name has no dot.
 using NamedModels = std::map<std::string, const Model*>;
@@ -28,7 +29,7 @@ struct Blob {
 // Encodes all that is needed to resume training: dicts, weights, buffers and optimizer state, with
 // a checksum. `spare` are extra tensors to store.
 std::string EncodeBlob(const NamedModels& models, const Json& facts = Json::object(),
-                       const NamedTensors& spare = {});
+                       const NamedTensors& spare = {}, int64_t format = 1);
 
 // Rebuilds the models from the blob alone. `bytes` are untrusted. DATA_LOSS: they are truncated or
 // altered. FAILED_PRECONDITION: they need a newer release, or a layer that is not registered.
@@ -37,7 +38,7 @@ absl::StatusOr<Blob> DecodeBlob(std::string_view bytes);
 // Encodes an export: only the weights and buffers, so that they load into PyTorch with strict=True.
 // `further` are extra tensors, stored under their own names.
 std::string EncodeWeights(const NamedModels& models, const Json& facts = Json::object(),
-                          const NamedTensors& further = {});
+                          const NamedTensors& further = {}, int64_t format = 1);
 
 // Reads an export, a blob or any other safetensors file of weights.
 // INVALID_ARGUMENT: it is not such a file, it is an altered blob, or a value is not finite.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "ATen/ops/cat.h"
 #include "ATen/ops/zeros_like.h"
 
 #include "core/base/status.h"
@@ -20,6 +21,24 @@ std::optional<Key> KeyAt(const Key* key, int64_t position) {
   return key ? std::optional(key->Fold(position)) : std::nullopt;
 }
 
+// The columns of a Linear layer's weight that multiply `x`, which comes before any encoded numbers.
+at::Tensor WeightOf(const at::Tensor& x, const at::Tensor& weight) {
+  return x.size(1) == weight.size(1) ? weight : weight.detach().narrow(1, 0, x.size(1)).contiguous();
+}
+
+// A Linear layer's output without its bias, for the input `x` followed by `numbers`.
+at::Tensor LinearProduct(const at::Tensor& x, const RampInput& numbers, const at::Tensor& weight) {
+  if (!numbers.ramps) return Product(x, weight, Transposed::kRight);
+  at::Tensor y = numbers.ramps->Product(numbers.positions, weight.detach().slice(1, x.size(1)));
+  return x.size(1) == 0 ? y : y.add_(Product(x, WeightOf(x, weight), Transposed::kRight));
+}
+
+at::Tensor LinearWeightGradient(const at::Tensor& x, const RampInput& numbers, const at::Tensor& gradient) {
+  if (!numbers.ramps) return Product(gradient, x, Transposed::kLeft);
+  at::Tensor encoded = numbers.ramps->WeightGradient(numbers.positions, gradient);
+  return x.size(1) == 0 ? encoded : at::cat({Product(gradient, x, Transposed::kLeft), encoded}, 1);
+}
+
 }  // namespace
 
 // All that a pass needs to go backward.
@@ -32,6 +51,7 @@ struct DenseChain::Trace {
   std::optional<Key> key;
   bool input_gradient;
   std::shared_ptr<GradientSums> sums;
+  RampInput numbers;
 };
 
 std::shared_ptr<const DenseChain> DenseChain::Of(const Network& network) {
@@ -57,15 +77,16 @@ std::shared_ptr<const DenseChain> DenseChain::Of(const Network& network) {
   return chain;
 }
 
-bool DenseChain::Takes(const Value& x) const {
+bool DenseChain::Takes(const Value& x, const RampInput& numbers) const {
+  if (numbers.ramps && (stages_.empty() || !IsLinear(stages_[0].layer))) return false;
   return x.items.empty() && !x.lengths.defined() && IsPlain(x.tensor) && x.tensor.dim() == 2 &&
-         x.tensor.size(0) > 0 && x.tensor.size(1) == width_;
+         x.tensor.size(0) > 0 && x.tensor.size(1) + numbers.width() == width_;
 }
 
 absl::StatusOr<Pass> DenseChain::Run(const at::Tensor& x, std::span<const Variable> variables,
                                      const Key* key, bool input_gradient,
-                                     std::shared_ptr<GradientSums> sums) const {
-  Trace trace = {.input_gradient = input_gradient, .sums = std::move(sums)};
+                                     std::shared_ptr<GradientSums> sums, const RampInput& numbers) const {
+  Trace trace = {.input_gradient = input_gradient, .sums = std::move(sums), .numbers = numbers};
   if (key) trace.key = *key;
   trace.variables.resize(variables.size());
   std::ranges::transform(variables, trace.variables.begin(), &Variable::value);
@@ -79,7 +100,7 @@ absl::StatusOr<Pass> DenseChain::Run(const at::Tensor& x, std::span<const Variab
       trace.values.push_back(y.tensor.contiguous());
       continue;
     }
-    at::Tensor y = Product(input, trace.variables[stage.weight], Transposed::kRight);
+    at::Tensor y = LinearProduct(input, stage.position == 0 ? numbers : RampInput(), trace.variables[stage.weight]);
     if (stage.layer.variables.size() > 1) {
       kernels::AddToRows(PlainValues(trace.variables[stage.weight + 1]), PlainValues(y));
     }
@@ -123,10 +144,10 @@ absl::StatusOr<Value> DenseChain::GoBack(const Trace& trace, at::Tensor gradient
       trace.sums->Add(stage.weight + 1, std::move(bias));
     }
     if (trace.Learns(stage.weight)) {
-      trace.sums->Add(stage.weight, Product(gradient, x, Transposed::kLeft));
+      trace.sums->Add(stage.weight, LinearWeightGradient(x, i == 0 ? trace.numbers : RampInput(), gradient));
     }
     if (stage.weight == 0 && !trace.input_gradient) break;
-    gradient = Product(gradient, trace.variables[stage.weight], Transposed::kNeither);
+    gradient = Product(gradient, WeightOf(x, trace.variables[stage.weight]), Transposed::kNeither);
   }
   return Value{trace.input_gradient ? gradient : at::Tensor()};
 }

@@ -7,6 +7,7 @@
 
 #include "core/nn/network.h"
 #include "core/nn/pass.h"
+#include "core/nn/ramps.h"
 #include "core/tensor/variable.h"
 
 namespace cleave {
@@ -16,13 +17,13 @@ class DenseChain : public std::enable_shared_from_this<DenseChain> {
   // Null if `network` has another form, or a layer that is neither Linear nor has a `derivative`.
   static std::shared_ptr<const DenseChain> Of(const Network& network);
 
-  // Whether Run can take `x` as it is.
-  bool Takes(const Value& x) const;
+  // Whether Run can take `x`, followed by `numbers`, as it is.
+  bool Takes(const Value& x, const RampInput& numbers = {}) const;
 
   // `key` is null in eval mode. The pass adds the gradients of trainable variables to `sums`,
-  // unless that is null.
+  // unless that is null. The input's gradient is that of `x` alone.
   absl::StatusOr<Pass> Run(const at::Tensor& x, std::span<const Variable> variables, const Key* key,
-                           bool input_gradient, std::shared_ptr<GradientSums> sums) const;
+                           bool input_gradient, std::shared_ptr<GradientSums> sums, const RampInput& numbers = {}) const;
 
  private:
   // A layer, or a Linear and the ReLU after it.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "ATen/ops/cat.h"
 #include "c10/core/GradMode.h"
 
 #include "core/base/status.h"
@@ -41,6 +42,21 @@ double SquaredNorm(std::span<const Gathered> parameters) {
   return sum;
 }
 
+// Marks the matrices that the input of `layer` meets first. `first` is the index of the layer's
+// first variable. Returns whether there are any.
+bool MarkFirstMatrices(const Layer& layer, size_t first, std::vector<bool>& marks) {
+  bool found = false;
+  for (size_t i = 0; layer.children.empty() && i < layer.variables.size(); ++i) {
+    if (layer.variables[i].shape.size() >= 2) marks[first + i] = found = true;
+  }
+  for (const Layer& child : layer.children) {
+    if (found && layer.join.empty()) break;
+    found |= MarkFirstMatrices(child, first, marks);
+    first += child.variables.size();
+  }
+  return found;
+}
+
 }  // namespace
 
 Model::Model(ModelDefinition definition, Network network, Optimizer optimizer,
@@ -50,10 +66,12 @@ Model::Model(ModelDefinition definition, Network network, Optimizer optimizer,
       updater_(std::move(optimizer), definition_.horizon, definition_.precision.scales()),
       loss_(std::move(loss)),
       device_(device),
+      shrinks_(network_.variables().size()),
       sums_(std::make_shared<GradientSums>()) {
   if (device.is_cpu() && definition_.precision.computed == at::kFloat) {
     chain_ = DenseChain::Of(network_);
   }
+  if (!loss_) MarkFirstMatrices(network_.root(), 0, shrinks_);
   ClearGradients();
 }
 
@@ -103,10 +121,10 @@ absl::StatusOr<Value> Model::Run(const Value& x, const Key* key) const {
 }
 
 absl::StatusOr<Pass> Model::Record(const Value& x, const Key* key, InputGradient wanted,
-                                   std::shared_ptr<GradientSums> sums) const {
+                                   std::shared_ptr<GradientSums> sums, const RampInput& numbers) const {
   const bool computed = wanted == InputGradient::kCompute;
-  if (chain_ && chain_->Takes(x)) {
-    return Guard([&] { return chain_->Run(x.tensor, variables_, key, computed, std::move(sums)); });
+  if (chain_ && chain_->Takes(x, numbers)) {
+    return Guard([&] { return chain_->Run(x.tensor, variables_, key, computed, std::move(sums), numbers); });
   }
   const c10::AutoGradMode record(sums || computed);
   Value input = x;
@@ -117,13 +135,18 @@ absl::StatusOr<Pass> Model::Record(const Value& x, const Key* key, InputGradient
   }
   std::vector<at::Tensor> learning;
   if (sums) std::ranges::transform(variables_, std::back_inserter(learning), &Variable::value);
-  ABSL_ASSIGN_OR_RETURN(Value output, Run(input, key));
+  Value whole = input;
+  if (numbers.ramps) {
+    const at::Tensor encoded = numbers.ramps->Expand(numbers.positions).to(input.tensor.options());
+    whole.tensor = at::cat({input.tensor, encoded}, 1);
+  }
+  ABSL_ASSIGN_OR_RETURN(Value output, Run(whole, key));
   return Pass::Recorded(std::move(input), std::move(learning), std::move(output),
                         sums ? std::move(sums) : std::make_shared<GradientSums>());
 }
 
-absl::StatusOr<Pass> Model::Forward(const Value& x, const Key& key, InputGradient wanted) {
-  return Record(x, mode_ == Mode::kTrain ? &key : nullptr, wanted, sums_);
+absl::StatusOr<Pass> Model::Forward(const Value& x, const Key& key, InputGradient wanted, const RampInput& numbers) {
+  return Record(x, mode_ == Mode::kTrain ? &key : nullptr, wanted, sums_, numbers);
 }
 
 absl::StatusOr<Model::Step> Model::GoBackFromLoss(Pass pass, const at::Tensor& labels,
@@ -147,7 +170,7 @@ std::vector<Gathered> Model::GatheredParameters() const {
   parameters.reserve(sums_->by_variable.size());
   for (size_t i = 0; i < sums_->by_variable.size(); ++i) {
     if (const at::Tensor& gradient = sums_->by_variable[i]; gradient.defined()) {
-      parameters.push_back({network_.variables()[i].name, variables_[i].value(), gradient});
+      parameters.push_back({network_.variables()[i].name, variables_[i].value(), gradient, shrinks_[i]});
     }
   }
   return parameters;
@@ -197,8 +220,8 @@ absl::StatusOr<Model::Step> Model::TrainStep(const Value& x, const at::Tensor& l
   return step;
 }
 
-absl::StatusOr<Value> Model::Predict(const Value& x) const {
-  ABSL_ASSIGN_OR_RETURN(const Pass pass, Record(x, nullptr, InputGradient::kSkip, nullptr));
+absl::StatusOr<Value> Model::Predict(const Value& x, const RampInput& numbers) const {
+  ABSL_ASSIGN_OR_RETURN(const Pass pass, Record(x, nullptr, InputGradient::kSkip, nullptr, numbers));
   return pass.output();
 }
 

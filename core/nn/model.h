@@ -73,9 +73,10 @@ class Model {
   Model(Model&&) = default;
   Model& operator=(Model&&) = default;
 
-  // A pass in the current mode. Dropout draws from `key`.
+  // A pass in the current mode. Dropout draws from `key`. Here and in Predict, the network's input
+  // is `x` followed by the encoding of any `numbers`.
   absl::StatusOr<Pass> Forward(const Value& x, const Key& key,
-                               InputGradient wanted = InputGradient::kSkip);
+                               InputGradient wanted = InputGradient::kSkip, const RampInput& numbers = {});
 
   // Runs the forward pass, the loss and the backward pass, and accumulates the gradients.
   // OUT_OF_RANGE: the loss is not finite, and no gradient was accumulated.
@@ -100,7 +101,7 @@ class Model {
   absl::StatusOr<Step> TrainStep(const Value& x, const at::Tensor& labels, const Key& key);
 
   // These three run in eval mode, whatever the current mode, and do not change the model.
-  absl::StatusOr<Value> Predict(const Value& x) const;
+  absl::StatusOr<Value> Predict(const Value& x, const RampInput& numbers = {}) const;
   absl::StatusOr<at::Tensor> RowLosses(const Value& x, const at::Tensor& labels) const;
   absl::StatusOr<Value> InputGradients(const Value& x, const at::Tensor& labels) const;
 
@@ -146,7 +147,7 @@ class Model {
   absl::StatusOr<Value> Run(const Value& x, const Key* key) const;
   // Run, keeping what the backward pass needs. `sums` is null if the weights need no gradients.
   absl::StatusOr<Pass> Record(const Value& x, const Key* key, InputGradient wanted,
-                              std::shared_ptr<GradientSums> sums) const;
+                              std::shared_ptr<GradientSums> sums, const RampInput& numbers = {}) const;
   absl::StatusOr<Step> GoBackFromLoss(Pass pass, const at::Tensor& labels,
                                       const at::Tensor& weights) const;
   std::vector<Gathered> GatheredParameters() const;
@@ -158,6 +159,8 @@ class Model {
   std::optional<Loss> loss_;
   c10::Device device_;
   std::shared_ptr<const DenseChain> chain_;
+  // For each variable, whether the optimizer's `shrinkage` applies to it.
+  std::vector<bool> shrinks_;
   Mode mode_ = Mode::kTrain;
   std::vector<Variable> variables_;
   // Shared with every live Pass.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "ATen/ops/cat.h"
+#include "ATen/ops/zeros_like.h"
+
 #include "core/base/status.h"
 #include "core/base/text.h"
 
@@ -71,6 +74,13 @@ absl::Status CheckEnding(Task task, const Network& top) {
   return absl::OkStatus();
 }
 
+// The top model's output after its loss's link function, and whether that holds probabilities.
+std::pair<at::Tensor, bool> Linked(const Model& top, const at::Tensor& output) {
+  const at::Tensor values = output.reshape({output.size(0), -1}).cpu().to(at::kDouble);
+  const auto& link = top.loss().value().link;
+  return {link ? link(values) : values, !link && GivesProbabilities(top.network())};
+}
+
 }  // namespace
 
 Json DefaultLoss(Task task, const Network& top) { return {{"loss_fn", UsualLoss(task, top)}}; }
@@ -120,10 +130,7 @@ absl::StatusOr<int64_t> OutputWidth(const Network& network) {
 }
 
 at::Tensor Scores(Task task, const Model& top, const at::Tensor& output) {
-  at::Tensor values = output.reshape({output.size(0), -1}).cpu().to(at::kDouble);
-  const auto& link = top.loss().value().link;
-  if (link) values = link(values);
-  const bool probabilities = !link && GivesProbabilities(top.network());
+  auto [values, probabilities] = Linked(top, output);
   if (task != Task::kRegression && values.size(1) > 1) {
     // Sigmoids do not add up to 1 by themselves. The softmax of their logarithms normalises them.
     values = (probabilities ? values.clamp_min(1e-30).log() : values).softmax(1);
@@ -132,6 +139,14 @@ at::Tensor Scores(Task task, const Model& top, const at::Tensor& output) {
     values = values.sigmoid();
   }
   return values.to(at::kFloat);
+}
+
+at::Tensor LogProbabilities(const Model& top, const at::Tensor& output) {
+  auto [values, probabilities] = Linked(top, output);
+  if (values.size(1) == 1) {
+    values = at::cat({probabilities ? values.neg().add(1) : at::zeros_like(values), values}, 1);
+  }
+  return (probabilities ? values.clamp_min(1e-30).log() : values).log_softmax(1);
 }
 
 }  // namespace cleave

@@ -27,4 +27,7 @@ absl::StatusOr<int64_t> OutputWidth(const Network& network);
 // (binary), [N, K] probabilities (multiclass) or [N, 1] values (regression): float32, on the CPU.
 at::Tensor Scores(Task task, const Model& top, const at::Tensor& output);
 
+// For a classification: the logarithm of each class's probability, as [N, classes] float64 values.
+at::Tensor LogProbabilities(const Model& top, const at::Tensor& output);
+
 }  // namespace cleave

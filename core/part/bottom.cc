@@ -4,6 +4,7 @@
 
 #include "absl/strings/strip.h"
 
+#include "core/base/fields.h"
 #include "core/base/status.h"
 #include "core/nn/task.h"
 #include "core/privacy/clipping.h"
@@ -15,6 +16,25 @@ at::Tensor CutOf(const Value& output, std::optional<double> clip = {}) {
   const at::Tensor& y = output.tensor;
   const at::Tensor rows = y.dim() == 2 ? y : y.reshape({y.size(0), -1});
   return clip ? ClipRows(rows, *clip) : rows;
+}
+
+// Separates a batch into the numbers that have a piecewise-linear encoding, and the values before.
+std::pair<Value, RampInput> SeparateNumbers(const Preprocessing& preprocessing, const Value& x) {
+  const std::shared_ptr<const Ramps>& ramps = preprocessing.ramps();
+  if (!ramps) return {x, {}};
+  const int64_t others = x.tensor.size(1) - ramps->columns();
+  return {{x.tensor.slice(1, 0, others).contiguous()},
+          {ramps, x.tensor.slice(1, others).contiguous()}};
+}
+
+// Under shrinkage, embeddings get a stronger one, which keeps a category at 0 until its rows give
+// evidence. Adam must then remember a rare category's gradients for longer than an epoch.
+Json EmbeddingsOptimizer(Json optimizer) {
+  const double shrinkage = Fields(optimizer, "").Number("shrinkage", {}, 0);
+  if (shrinkage == 0) return optimizer;
+  optimizer["shrinkage"] = (getenv("X_ES") ? atof(getenv("X_ES")) : 2.5) * shrinkage;
+  if (optimizer.contains("betas")) optimizer["betas"][1] = 0.999;
+  return optimizer;
 }
 
 }  // namespace
@@ -61,19 +81,21 @@ absl::Status BottomPass::Backward(const at::Tensor& gradient) && {
 }
 
 absl::StatusOr<BottomPass> Bottom::Forward(const Value& x, const Key& key) {
+  const auto [values, numbers] = SeparateNumbers(preprocessing, x);
   std::optional<Pass> first;
   if (embeddings) {
-    ABSL_ASSIGN_OR_RETURN(first, embeddings->Forward(x, key));
+    ABSL_ASSIGN_OR_RETURN(first, embeddings->Forward(values, key));
   }
-  ABSL_ASSIGN_OR_RETURN(
-      Pass second,
-      first ? model.Forward(first->output(), key, InputGradient::kCompute) : model.Forward(x, key));
+  ABSL_ASSIGN_OR_RETURN(Pass second,
+                        model.Forward(first ? first->output() : values, key,
+                                      first ? InputGradient::kCompute : InputGradient::kSkip, numbers));
   return BottomPass(std::move(first), std::move(second), protection.cut_clip);
 }
 
 absl::StatusOr<at::Tensor> Bottom::Cut(const Value& x) const {
-  ABSL_ASSIGN_OR_RETURN(const Value embedded, embeddings ? embeddings->Predict(x) : x);
-  ABSL_ASSIGN_OR_RETURN(const Value output, model.Predict(embedded));
+  const auto [values, numbers] = SeparateNumbers(preprocessing, x);
+  ABSL_ASSIGN_OR_RETURN(const Value embedded, embeddings ? embeddings->Predict(values) : values);
+  ABSL_ASSIGN_OR_RETURN(const Value output, model.Predict(embedded, numbers));
   return CutOf(output, protection.cut_clip);
 }
 
@@ -115,14 +137,19 @@ std::optional<ModelDefinition> EmbeddingsDefinition(const Preprocessing& preproc
     branches["direct"] = {{"op", "Narrow"}, {"dim", 1}, {"start", 0}, {"length", direct}};
   for (int64_t i = 0; i < std::ssize(embedded); ++i) {
     const Json select = {{"op", "Select"}, {"dim", 1}, {"index", direct + i}};
-    const Json lookup = {{"layer", "Embedding"},
+    Json lookup = {{"layer", "Embedding"},
                          {"num_embeddings", embedded[i]->categories.size() + 1},
                          {"embedding_dim", embedded[i]->embedded_width()},
                          {"padding_idx", 0}};
+    // Large random embeddings would tell rare categories apart, and let the model memorise them.
+    if (preprocessing.form().mode == Preprocess::kQuantile) {
+      lookup["initializer"]["weight"] = {{"init_func", "normal"}, {"param", {{"std", 0.01}}}};
+    }
     branches[absl::StrCat(i)] = Json::array({select, lookup});
   }
   bottom.layers = {{"layer", "Parallel"}, {"branches", branches}};
   bottom.input = {{kBatch, direct + std::ssize(embedded)}};
+  bottom.optimizer = EmbeddingsOptimizer(std::move(bottom.optimizer));
   bottom.place += "'s embeddings";
   return bottom;
 }

@@ -70,10 +70,15 @@ struct Bottom {
   std::optional<Model> embeddings;
   Model model;
   Protection protection;
+  // The input of a typical row, from which explanations start. Set once training has ended.
+  std::vector<float> typical;
+  // At a partner, the sum of the outer products of sampled gradients: [width, width], row by row.
+  // It shows in which directions the leader's model responds to the activations. May be empty.
+  std::vector<float> gradient_moment;
 };
 
-// The model that turns a preprocessed row into the input of `bottom`: the values that need no
-// embedding, then each embedding. Nothing if no column is embedded.
+// The model that turns a preprocessed row into the input of `bottom`: the direct values,
+// then each embedding. Encoded numbers do not pass through it. Nothing if no column is embedded.
 std::optional<ModelDefinition> EmbeddingsDefinition(const Preprocessing& preprocessing,
                                                     ModelDefinition bottom);
 

@@ -1,5 +1,6 @@
 #include "core/part/part.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/fields.h"
@@ -22,6 +23,10 @@ Json PartFacts(const Part& part) {
   facts["label_scale"] = part.top->label_scaling.scale;
   facts["threshold"] = part.top->threshold;
   if (part.top->party_dropout > 0) facts["party_dropout"] = part.top->party_dropout;
+  if (const auto& calibration = part.top->calibration) {
+    facts["calibration"] = {{"slope", calibration->slope}, {"shifts", calibration->shifts}};
+  }
+  if (part.top->label_range) facts["label_range"] = *part.top->label_range;
   facts["merge"] = MergeName(part.top->merge);
   facts["leader"] = part.top->leader;
   for (const Member& member : part.top->members) {
@@ -31,12 +36,35 @@ Json PartFacts(const Part& part) {
   return facts;
 }
 
+// Format 2 has what a reader of format 1 would refuse, or would ignore and so score wrongly.
+int64_t FormatOf(const Part& part) {
+  const bool encodes = part.bottom && part.bottom->preprocessing.form().mode == Preprocess::kQuantile;
+  const bool adjusts = part.top && (part.top->calibration || part.top->label_range);
+  const bool shrinks = std::ranges::any_of(part.Models(), [](const auto& named) {
+    return named.second->updater().optimizer().dict.contains("shrinkage");
+  });
+  return encodes || adjusts || shrinks || !part.average.empty() ? 2 : 1;
+}
+
+// What explanations need. An export leaves it out, as it describes the data and not the model.
+Json StatisticsOf(const Part& part) {
+  Json statistics = Json::object();
+  if (part.bottom) {
+    statistics["typical"] = part.bottom->typical;
+    statistics["gradient_moment"] = part.bottom->gradient_moment;
+  }
+  if (part.top) statistics["typical_cuts"] = part.top->typical_cuts;
+  return statistics;
+}
+
 absl::StatusOr<Part> PartOf(Blob& blob) {
   const Json& facts = blob.facts;
   Part part = {.job_id = facts.at("job"), .step = facts.at("step")};
   for (const auto& [name, tensor] : blob.spare) {
-    if (!name.starts_with("audit.") && !name.starts_with("share.")) part.ahead[name] = tensor;
+    if (name.starts_with("bottom.") || name.starts_with("input.")) part.ahead[name] = tensor;
   }
+  const Json statistics = facts.value("statistics", Json::object());
+  part.average = WeightsOf("average", blob.spare);
   part.tape = WeightsOf("audit", blob.spare);
   part.shares = WeightsOf("share", blob.spare);
   ABSL_ASSIGN_OR_RETURN(part.encryption, Encryption::FromJson(facts.value("encryption", Json())));
@@ -47,6 +75,8 @@ absl::StatusOr<Part> PartOf(Blob& blob) {
       part.bottom->embeddings = std::move(input.mapped());
     ABSL_ASSIGN_OR_RETURN(part.bottom->protection,
                           Protection::Parse(facts.value("protect", Json()), "protect", false));
+    part.bottom->typical = statistics.value("typical", std::vector<float>());
+    part.bottom->gradient_moment = statistics.value("gradient_moment", std::vector<float>());
   }
   if (auto top = blob.models.extract("top")) {
     std::vector<Member> members;
@@ -65,6 +95,11 @@ absl::StatusOr<Part> PartOf(Blob& blob) {
                 .threshold = facts.at("threshold"),
                 .party_dropout = facts.value("party_dropout", 0.0)};
     ABSL_RETURN_IF_ERROR(fields.status());
+    if (const auto found = facts.find("calibration"); found != facts.end()) {
+      part.top->calibration = {found->at("slope"), found->at("shifts")};
+    }
+    if (facts.contains("label_range")) part.top->label_range = facts["label_range"].get<std::pair<double, double>>();
+    part.top->typical_cuts = statistics.value("typical_cuts", std::vector<std::vector<float>>());
     if (auto merge = blob.models.extract("merge"))
       part.top->interactive = std::move(merge.mapped());
   }
@@ -88,9 +123,18 @@ absl::StatusOr<at::Tensor> Top::Output(std::vector<at::Tensor> cuts) const {
 }
 
 at::Tensor Top::Scores(const at::Tensor& output) const {
+  if (calibration) {
+    return LogProbabilities(output).exp().slice(1, task == Task::kBinary ? 1 : 0).to(at::kFloat).contiguous();
+  }
   at::Tensor scores = cleave::Scores(task, model, output);
   if (task != Task::kRegression) return scores;
-  return scores.to(at::kDouble).mul(label_scaling.scale).add(label_scaling.mean);
+  scores = scores.to(at::kDouble).mul(label_scaling.scale).add(label_scaling.mean);
+  return label_range ? scores.clamp(label_range->first, label_range->second) : scores;
+}
+
+at::Tensor Top::LogProbabilities(const at::Tensor& output) const {
+  const at::Tensor given = cleave::LogProbabilities(model, output);
+  return calibration ? calibration->Apply(given) : given;
 }
 
 std::vector<Member> Top::Partners() const {
@@ -112,10 +156,12 @@ std::string EncodePart(const Part& part, const Json& progress) {
   Json facts = PartFacts(part);
   facts["job"] = part.job_id;
   if (!progress.is_null()) facts["course"] = progress;
+  facts["statistics"] = StatisticsOf(part);
   NamedTensors spare = part.ahead;
+  AddPrefixed("average", part.average, spare);
   AddPrefixed("audit", part.tape, spare);
   AddPrefixed("share", part.shares, spare);
-  return EncodeBlob(part.Models(), facts, spare);
+  return EncodeBlob(part.Models(), facts, spare, FormatOf(part));
 }
 
 absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, int64_t step,
@@ -136,7 +182,7 @@ absl::StatusOr<Part> DecodePart(std::string_view blob, std::string_view job_id, 
 std::string ExportPart(const Part& part) {
   NamedTensors shares;
   AddPrefixed("share", part.shares, shares);
-  return EncodeWeights(part.Models(), PartFacts(part), shares);
+  return EncodeWeights(part.Models(), PartFacts(part), shares, FormatOf(part));
 }
 
 }  // namespace cleave

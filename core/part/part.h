@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/job/encryption.h"
+#include "core/metrics/calibration.h"
 #include "core/nn/blob.h"
 #include "core/nn/merge.h"
 #include "core/nn/task.h"
@@ -43,13 +44,21 @@ struct Top {
   double threshold = kUsualThreshold;
   // If above 0, the model has learnt to accept zeros as a partner's activations.
   double party_dropout = 0;
+  std::optional<Calibration> calibration;
+  // For an automatic regression: the lowest and the highest training label, which bound its values.
+  std::optional<std::pair<double, double>> label_range;
+  // For each partner, the mean of what the leader merged for the held-out rows. It stands for a
+  // typical row in explanations. Set once training has ended.
+  std::vector<std::vector<float>> typical_cuts;
 
   // The top model's output in eval mode. `cuts` are the parties' activations, in merge order.
   absl::StatusOr<at::Tensor> Output(std::vector<at::Tensor> cuts) const;
 
-  // Applies cleave::Scores to the top model's output. A regression's values are then converted to
+  // Applies cleave::Scores to the top model's output, and any calibration. A regression's values are then converted to
   // float64, in the label's own units.
   at::Tensor Scores(const at::Tensor& output) const;
+  // Applies cleave::LogProbabilities, and any calibration.
+  at::Tensor LogProbabilities(const at::Tensor& output) const;
 
   // The members without the leader.
   std::vector<Member> Partners() const;
@@ -79,6 +88,8 @@ struct Part {
   // Under Paillier: this party's share of each partner's weight in the merge, by the partner's
   // name.
   NamedTensors shares;
+  // During training with `train.average`: the parameters' running average, by their names in a blob.
+  NamedTensors average;
 
   // The width of what the leader merges for a partner: its activations or, under Paillier, their
   // linear projection.

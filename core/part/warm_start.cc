@@ -142,7 +142,7 @@ std::optional<Scaling> WarmStart::LabelScaling() const {
 absl::StatusOr<int64_t> WarmStart::CheckBottom(const PartyBlock& block,
                                                const TrainSettings& settings,
                                                const PartyData& data) const {
-  if (block.bottom.is_null()) return 0;
+  if (data.features.empty()) return 0;
   std::vector<std::string> notes;
   ABSL_ASSIGN_OR_RETURN(const Preprocessing fitted,
                         PreprocessingFor(block, data, data.usable(), notes));

@@ -34,7 +34,8 @@ Json Grant::Terms() const {
           {"bottom", bottom},
           {"optimizer", optimizer},
           {"approval", approval},
-          {"allow_exposure", allow_exposure}};
+          {"allow_exposure", allow_exposure},
+ {"reasons", reasons}};
 }
 
 Grant Grant::FromTerms(std::string peer, std::string dataset, const Json& terms) {
@@ -50,7 +51,8 @@ Grant Grant::FromTerms(std::string peer, std::string dataset, const Json& terms)
                  .bottom = terms.at("bottom"),
                  .optimizer = terms.at("optimizer"),
                  .approval = terms.at("approval"),
-                 .allow_exposure = terms.at("allow_exposure")};
+                 .allow_exposure = terms.at("allow_exposure"),
+ .reasons = terms.value("reasons", false)};
   if (const Json& expires = terms.at("expires"); !expires.is_null()) {
     grant.expires = ParseTime(expires.get<std::string>()).value();
   }
@@ -75,7 +77,7 @@ absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& r
   }
   const std::string options = ListOption("columns", had.columns, needed.columns) +
                               ListOption("uses", had.uses, needed.uses) +
-                              ListOption("weights", had.weights, needed.weights);
+                              ListOption("weights", had.weights, needed.weights) + (request.reasons && !had.reasons ? " --reasons" : "");
   if (grant && options.empty()) return absl::OkStatus();
   return GrantRefusal("no grant allows this.", had, grant ? options + " --amend" : options);
 }

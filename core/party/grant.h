@@ -42,6 +42,8 @@ struct Grant {
   bool approval = false;
   // Whether to allow a bottom model that would send the columns on almost unchanged.
   bool allow_exposure = false;
+  // Whether the reasons for a score may name the dataset's columns.
+  bool reasons = false;
 
   bool ExpiredAt(absl::Time now) const { return expires && *expires <= now; }
 
@@ -57,6 +59,8 @@ struct AccessRequest {
   // The columns that the peer asks for by name, if any.
   std::vector<std::string> columns;
   std::optional<std::string> weights;
+  // Whether the columns' contributions are being sent, for reasons.
+  bool reasons = false;
 };
 
 // A refusal has the command that the owner would have to run, and is the same whether or not the

@@ -27,6 +27,12 @@ class LiveTable {
   // The activations for each key. An empty key matches no row.
   RowCuts Look(std::span<const std::string> keys) const;
 
+  // The bottom model's input for a key that Look gave activations for.
+  Value InputOf(const std::string& key) const { return input_.Select(IndexTensor(dataset_.RowsOf(key)[0])); }
+
+  // The columns' contributions to `cuts`, which Look gave for `keys`.
+  absl::StatusOr<Contributions> ContributionsTo(std::span<const std::string> keys, const RowCuts& cuts) const;
+
  private:
   LiveTable(const Part& part, Dataset dataset, const Key& secret)
       : part_(&part), noise_(part, secret), dataset_(std::move(dataset)) {}
@@ -43,8 +49,9 @@ class LiveTable {
   std::string version_;
 };
 
-// The activations for one record: [1, width].
+// The bottom model's input for one record, and its [1, width] activations.
 // INVALID_ARGUMENT: a feature is missing, or does not suit the model.
+absl::StatusOr<Value> RecordInput(const Bottom& bottom, const Record& record, const TableOptions& options);
 absl::StatusOr<at::Tensor> RecordCut(const Bottom& bottom, const Record& record,
                                      const TableOptions& options);
 

@@ -27,6 +27,7 @@ absl::StatusOr<Lookups> Lookups::Open(Link& link, const Part& part, size_t partn
 absl::Status Lookups::Send(const v1::Lookup& lookup) {
   Frame frame;
   *frame.mutable_lookup() = lookup;
+  if (!link_->PeerHas(kColumnReasons)) frame.mutable_lookup()->clear_reasons();
   return link_->Send(frame);
 }
 
@@ -39,6 +40,7 @@ absl::StatusOr<RowCuts> Lookups::AwaitFound(int64_t rows) {
   RowCuts cuts(rows, width_);
   cuts.version = Printable(found.version());
   ABSL_RETURN_IF_ERROR(receiver_->Take(std::move(*found.mutable_cuts()), cuts));
+  ABSL_ASSIGN_OR_RETURN(cuts.contributions, Contributions::Decode(*link_, found.contributions(), rows, width_));
   for (int i = 0; i < rows; ++i) {
     cuts.outcomes[i] = found.outcomes(i);
     if (cuts.outcomes[i] < v1::OUTCOME_CUT || cuts.outcomes[i] > v1::OUTCOME_OVER_RATE) {
@@ -53,7 +55,8 @@ absl::Status Lookups::End() { return SendNumber(*link_, Frame::kFinished, 0); }
 
 absl::Status PartnerLookups(
     Link& leader, const Part& part, const PeerSigner& signer,
-    const std::function<absl::StatusOr<RowCuts>(std::vector<std::string>)>& look) {
+    const std::function<absl::StatusOr<RowCuts>(std::vector<std::string>)>& look,
+ const std::function<absl::StatusOr<Contributions>(const std::vector<std::string>&, const RowCuts&)>& contribute) {
   ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kCutWidth, part.bottom.value().width()));
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<LookupSender> sender,
                         ChannelFor(part.encryption).OpenLookupSender(leader, part, signer));
@@ -64,7 +67,10 @@ absl::Status PartnerLookups(
     if (!frame.has_lookup() || keys.size() > kScoringBatchRows) {
       return Violation(leader, "other than a lookup of a batch of ids");
     }
-    ABSL_ASSIGN_OR_RETURN(const RowCuts cuts, look({keys.begin(), keys.end()}));
+    ABSL_ASSIGN_OR_RETURN(RowCuts cuts, look({keys.begin(), keys.end()}));
+    if (frame.lookup().reasons() && contribute) {
+      ABSL_ASSIGN_OR_RETURN(cuts.contributions, contribute({keys.begin(), keys.end()}, cuts));
+    }
     ABSL_RETURN_IF_ERROR(sender->Answer(frame.lookup(), cuts));
   }
 }

@@ -38,9 +38,11 @@ class Lookups {
   std::unique_ptr<LookupReceiver> receiver_;
 };
 
-// Call it once AwaitInvitation has returned and the owner's grant allows it.
+// Call it once AwaitInvitation has returned and the owner's grant allows it. If a lookup asks for
+// reasons, `contribute` is called after `look`, with what that returned.
 absl::Status PartnerLookups(
     Link& leader, const Part& part, const PeerSigner& signer,
-    const std::function<absl::StatusOr<RowCuts>(std::vector<std::string> keys)>& look);
+    const std::function<absl::StatusOr<RowCuts>(std::vector<std::string> keys)>& look,
+    const std::function<absl::StatusOr<Contributions>(const std::vector<std::string>& keys, const RowCuts& cuts)>& contribute = nullptr);
 
 }  // namespace cleave

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cleave/v1/admin.pb.h"
 #include "core/align/align.h"
 #include "core/channel/cut_noise.h"
 #include "core/part/part.h"
@@ -21,17 +22,28 @@ struct Predictions {
   v1::Rows counts;
   // What the owner should know about its table and the overlap.
   std::vector<std::string> notes;
+  // One for each of `rows`, if reasons were asked for.
+  std::vector<v1::Explanation> explanations;
+};
+
+// What a partner sends with its activations, for the reasons of a score.
+enum class Contribute : uint8_t {
+  kNotAsked,
+  // It was asked, but its grant does not allow reasons.
+  kNothing,
+  kColumns,
 };
 
 // `part` must have a top model. Each partner uses the dataset named by its entry in Top::members.
+// `reasons` is the most to give for each row.
 absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, const Dataset& dataset,
-                                           AlignmentCache& alignments);
+                                           AlignmentCache& alignments, int64_t reasons = 0);
 
 // Call it once AwaitInvitation has returned and the owner's grant allows it. `aligned` is called
 // with the number of rows before any activations are sent.
 absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& dataset,
                                const RowNoise& noise, const PeerSigner& signer,
                                const AlignContext& context,
-                               const std::function<absl::Status(int64_t rows)>& aligned);
+                               const std::function<absl::Status(int64_t rows)>& aligned, Contribute contribute = Contribute::kNotAsked);
 
 }  // namespace cleave

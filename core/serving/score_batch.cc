@@ -7,6 +7,7 @@
 #include "core/base/status.h"
 #include "core/base/unicode.h"
 #include "core/channel/masked_sum.h"
+#include "core/explain/effects.h"
 
 namespace cleave {
 namespace {
@@ -114,6 +115,12 @@ ScoreBatch::ScoreBatch(const Part& part, std::span<const Asked> rows, const Tabl
     if (!rows_[i].parties().empty()) continue;
     places_[i] = std::ssize(open);
     open.push_back(i);
+    if (rows[i].reasons > 0) {
+      Explained& explained = explained_[places_[i]] = {rows[i].reasons};
+      if (const std::optional<Record>& features = rows[i].features; part.bottom) {
+        explained.input = features ? RecordInput(*part.bottom, *features, options).value() : (*table)->InputOf(keys[i]);
+      }
+    }
     keys_.push_back(std::move(keys[i]));
   }
   if (part.bottom && open.size() < rows.size()) {
@@ -142,6 +149,7 @@ absl::Status ScoreBatch::Score() {
     unmasked_ = cuts[0].isfinite().all(1);
     cuts[0].nan_to_num_();
   }
+  partners_cuts_ = cuts;
   if (part_.bottom) cuts.insert(cuts.begin() + static_cast<ptrdiff_t>(top.leader), own_cuts_);
   ABSL_ASSIGN_OR_RETURN(output_, top.Output(std::move(cuts)));
   scored_.emplace(top, top.Scores(output_));
@@ -176,12 +184,28 @@ void ScoreBatch::Judge(int64_t place, bool allow_partial, v1::Prediction& row) c
   scored_.value().Fill(place, row);
 }
 
+absl::StatusOr<v1::Explanation> ScoreBatch::Explain(int64_t place, const Explained& row) const {
+  std::vector<at::Tensor> cuts;
+  std::vector<Contributions> contributions(partners_.size());
+  for (size_t i = 0; i < partners_.size(); ++i) {
+    cuts.push_back(partners_cuts_[i].narrow(0, place, 1));
+    const absl::StatusOr<RowCuts>& answer = partners_[i].answer;
+    if (!answer.ok() || answer->outcomes[place] != v1::OUTCOME_CUT || answer->contributions.columns.empty()) continue;
+    contributions[i] = {answer->contributions.columns, answer->contributions.values.narrow(0, place, 1)};
+  }
+  ABSL_ASSIGN_OR_RETURN(const Effects effects, Effects::Of(part_, row.input, cuts, contributions));
+  return effects.ExplanationOf(0, row.reasons);
+}
+
 absl::Status ScoreBatch::Answer(size_t first, size_t count, bool allow_partial,
                                 v1::ScoreResponse& response) {
   if (!scored_ && !keys_.empty()) ABSL_RETURN_IF_ERROR(Score());
   for (size_t i = first; i < first + count; ++i) {
     v1::Prediction& row = *response.add_rows() = rows_[i];
     if (places_[i] >= 0) Judge(places_[i], allow_partial, row);
+    const auto explained = explained_.find(places_[i]);
+    if (explained == explained_.end() || row.prediction_case() == v1::Prediction::PREDICTION_NOT_SET) continue;
+    ABSL_ASSIGN_OR_RETURN(*row.mutable_explanation(), Explain(places_[i], explained->second));
   }
   const Top& top = part_.top.value();
   if (!own_version_.empty()) AddVersion(top.members[top.leader], own_version_, response);

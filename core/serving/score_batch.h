@@ -3,6 +3,7 @@
 // for some partners.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,8 @@ struct Asked {
   std::string id;
   // The leader's own features, if they came with the request.
   std::optional<Record> features;
+  // The most reasons to give for its score.
+  int64_t reasons = 0;
 };
 
 // Used by one thread at a time.
@@ -28,6 +31,7 @@ class ScoreBatch {
 
   // The keys to ask every partner for. Rows that the leader itself cannot score are left out.
   const std::vector<std::string>& keys() const { return keys_; }
+  bool wants_reasons() const { return !explained_.empty(); }
 
   // Records a partner's answer for keys(), or why there is none. Until then, the partner counts as
   // late.
@@ -42,6 +46,14 @@ class ScoreBatch {
     absl::StatusOr<RowCuts> answer;
   };
 
+  // A row that is to be explained.
+  struct Explained {
+    int64_t reasons;
+    // The input of the leader's bottom model, if it has one.
+    Value input;
+  };
+
+  absl::StatusOr<v1::Explanation> Explain(int64_t place, const Explained& row) const;
   // Sets the status of the row at `place` among the keys.
   void Judge(int64_t place, bool allow_partial, v1::Prediction& row) const;
   absl::Status Score();
@@ -54,6 +66,10 @@ class ScoreBatch {
   at::Tensor own_cuts_;
   std::string own_version_;
   std::vector<Partner> partners_;
+  // By index in `keys_`.
+  std::map<int64_t, Explained> explained_;
+  // What was merged for each partner.
+  std::vector<at::Tensor> partners_cuts_;
   std::optional<ScoredRows> scored_;
   // The top model's output. Kept only if some of it is not finite.
   at::Tensor output_;

@@ -17,6 +17,17 @@ constexpr int64_t kSlotGiven = 2;
 
 }  // namespace
 
+std::vector<ProtocolFeature> FeaturesNeeded(const Job& job) {
+  const auto automatic = [](const PartyBlock& block) {
+    return !block.label && (block.form.mode == Preprocess::kQuantile || block.optimizer.dict.contains("shrinkage"));
+  };
+  if (job.train.average || job.train.batch_size == TrainSettings::kAutomaticBatch ||
+      std::ranges::any_of(job.parties, automatic)) {
+    return {kAutomaticModels};
+  }
+  return {};
+}
+
 absl::StatusOr<std::vector<v1::Admission>> InviteToTrain(Links partners, const Job& job,
                                                          const std::string& job_id,
                                                          const std::string& from_job_id,
@@ -29,7 +40,7 @@ absl::StatusOr<std::vector<v1::Admission>> InviteToTrain(Links partners, const J
     invitation.mutable_train()->set_assignment(EncodeAssignment(AssignmentOf(job, i)));
     invitation.mutable_train()->set_from_job_id(from_job_id);
   }
-  ABSL_RETURN_IF_ERROR(Invite(job.parties[job.leader].name, partners, invitations));
+  ABSL_RETURN_IF_ERROR(Invite(job.parties[job.leader].name, partners, invitations, FeaturesNeeded(job)));
   return AwaitAdmissions(partners, awaits_approval);
 }
 

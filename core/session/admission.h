@@ -15,6 +15,9 @@ namespace cleave {
 // Called once for each partner that keeps the job waiting.
 using Delayed = std::function<void(const std::string& partner)>;
 
+// The protocol features that every partner of `job` must have.
+std::vector<ProtocolFeature> FeaturesNeeded(const Job& job);
+
 // `from_job_id` may be empty. Returns each partner's admission.
 absl::StatusOr<std::vector<v1::Admission>> InviteToTrain(Links partners, const Job& job,
                                                          const std::string& job_id,

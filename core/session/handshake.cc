@@ -53,6 +53,9 @@ absl::Status Invite(std::string_view self, Links partners,
     ABSL_RETURN_IF_ERROR(CheckFeatures(*partners[i], needs));
     Frame frame;
     *frame.mutable_invitation() = invitations[i];
+    if (frame.invitation().predict().reasons() && !partners[i]->PeerHas(kColumnReasons)) {
+      frame.mutable_invitation()->mutable_predict()->clear_reasons();
+    }
     ABSL_RETURN_IF_ERROR(partners[i]->Send(frame));
   }
   return absl::OkStatus();

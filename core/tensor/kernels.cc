@@ -29,11 +29,11 @@ constexpr int64_t kSide = 8;
 
 }  // namespace
 
-CLEAVE_VECTORIZED void Transpose(const float* in, int64_t rows, int64_t columns, int64_t stride,
-                                 float* out) {
+CLEAVE_VECTORIZED void TransposeInto(const float* in, int64_t rows, int64_t columns, int64_t stride,
+                                 float* out, int64_t out_stride) {
   if (rows < kSide || columns < kSide) {
     for (int64_t i = 0; i < rows; ++i) {
-      for (int64_t j = 0; j < columns; ++j) out[j * rows + i] = in[i * stride + j];
+      for (int64_t j = 0; j < columns; ++j) out[j * out_stride + i] = in[i * stride + j];
     }
     return;
   }
@@ -42,7 +42,7 @@ CLEAVE_VECTORIZED void Transpose(const float* in, int64_t rows, int64_t columns,
     const int64_t j = std::min(left, columns - kSide);
     for (int64_t top = 0; top < rows; top += kSide) {
       const int64_t i = std::min(top, rows - kSide);
-      TransposeSquare(in + i * stride + j, stride, out + j * rows + i, rows);
+      TransposeSquare(in + i * stride + j, stride, out + j * out_stride + i, out_stride);
     }
   }
 }

@@ -14,8 +14,15 @@
 
 namespace cleave::kernels {
 
-// Writes `rows` rows of `columns` values, which start `stride` apart, as contiguous columns.
-void Transpose(const float* in, int64_t rows, int64_t columns, int64_t stride, float* out);
+// Writes `rows` rows of `columns` values, which start `stride` apart, as columns that start
+// `out_stride` apart.
+void TransposeInto(const float* in, int64_t rows, int64_t columns, int64_t stride, float* out,
+                   int64_t out_stride);
+
+// The same, as contiguous columns.
+inline void Transpose(const float* in, int64_t rows, int64_t columns, int64_t stride, float* out) {
+  TransposeInto(in, rows, columns, stride, out, rows);
+}
 
 // Adds `row` to each row of `matrix`.
 void AddToRows(std::span<const float> row, std::span<float> matrix);

@@ -4,21 +4,24 @@
 
 #include "core/base/limits.h"
 #include "core/base/status.h"
+#include "core/job/automatic.h"
 #include "core/job/plan.h"
 #include "core/link/frames.h"
+#include "core/session/admission.h"
 #include "core/session/handshake.h"
 
 namespace cleave {
 
 absl::StatusOr<v1::CheckJobResponse> LeadCheck(Links partners, Job job, const PartyData& data,
                                                const WarmStart& start) {
+  job = FittedToTable(std::move(job), std::ssize(data.labels.classes), !data.features.empty());
   std::vector<v1::Invitation> invitations;
   for (size_t i = 0; i < job.parties.size(); ++i) {
     if (i == job.leader) continue;
     invitations.emplace_back().mutable_check()->set_assignment(
         EncodeAssignment(AssignmentOf(job, i)));
   }
-  ABSL_RETURN_IF_ERROR(Invite(job.parties[job.leader].name, partners, invitations));
+  ABSL_RETURN_IF_ERROR(Invite(job.parties[job.leader].name, partners, invitations, FeaturesNeeded(job)));
   ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Admission> admissions,
                         AwaitAdmissions(partners, [](const std::string&) {}));
   v1::CheckJobResponse response;

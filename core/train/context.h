@@ -40,6 +40,8 @@ class Reporter {
   virtual void Audited(const v1::Leakage& leakage) = 0;
   // Receives the finished model's validation metrics and all other findings. Leader only.
   virtual void Judged(const Metrics& validation, const v1::Findings& findings) = 0;
+  // Receives the importance of this party's columns in the finished model.
+  virtual void Explained(const v1::Importances& /*importances*/) {}
 };
 
 struct TrainContext {

@@ -3,6 +3,7 @@
 #include "core/base/status.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
+#include "core/train/averaging.h"
 #include "core/train/timing.h"
 
 namespace cleave {
@@ -78,6 +79,7 @@ class EpochRunner {
     const absl::StatusOr<StepResult> result = role_.step(step, progress);
     if (!result.ok()) return Diverged(result.status(), "at", step.number + 1, own_.schedule);
     ++own_.part.step;
+    if (own_.schedule.averages()) UpdateAverage(own_.part, own_.schedule.steps_per_epoch());
     v1::Progress report = ProgressIn(epoch);
     progress.skipped += result->skipped ? 1 : 0;
     TrainingProgress::Sums& sums = progress.sums;
@@ -107,7 +109,9 @@ class EpochRunner {
     record.set_seconds(progress.sums.seconds);
     if (progress.sums.rows > 0) record.set_train_loss(progress.sums.loss / progress.sums.rows);
     const Stopwatch watch;
+    SwapAverage(own_.part);
     const absl::StatusOr<Metrics> metrics = role_.validate(own_.pace.wire);
+    SwapAverage(own_.part);
     record.set_validation_seconds(watch.seconds());
     if (!metrics.ok()) return Diverged(metrics.status(), "after", own_.part.step, own_.schedule);
     AddMetrics(*metrics, *record.mutable_validation());
@@ -206,6 +210,8 @@ absl::Status RunEpochs(Links links, const Role& role, TrainingSession& own,
   if (role.audit && own.part.step > 0) context.reporter.Audited(role.audit());
   const bool validated = own.part.step > first_step && own.pace.wire.exact();
   ABSL_ASSIGN_OR_RETURN(const bool went_back, coordinator.RestoreBest());
+  SwapAverage(own.part);
+  own.part.average.clear();
   own.part.ahead.clear();
   own.part.tape.clear();
   return validated && !went_back ? absl::OkStatus() : role.validate(kExactWire).status();

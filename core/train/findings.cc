@@ -53,6 +53,7 @@ v1::Findings FindingsOf(const Trained& trained, const at::Tensor& labels) {
   const Top& top = trained.part.top.value();
   v1::Findings findings;
   findings.set_best_epoch(trained.best_epoch);
+  findings.set_calibrated(top.calibration.has_value());
   findings.mutable_absences()->Assign(trained.absences.begin(), trained.absences.end());
   for (const Member& member : top.members) findings.add_cut_widths(member.cut_width);
   if (const auto& bottom = trained.part.bottom)

@@ -4,6 +4,8 @@
 
 #include "core/base/status.h"
 #include "core/channel/cut_noise.h"
+#include "core/explain/effects.h"
+#include "core/explain/importance.h"
 #include "core/link/frames.h"
 #include "core/train/absences.h"
 #include "core/train/epochs.h"
@@ -13,26 +15,51 @@
 namespace cleave {
 namespace {
 
-struct Validation {
-  Metrics metrics;
-  at::Tensor scores;
-  std::vector<v1::Absence> absences;
+// The top model's output for the validation rows or the test rows.
+struct Scored {
+  at::Tensor output;
+  Absences absences;
+  PartnerSample partners;
 };
 
-absl::StatusOr<Validation> Validate(const TrainingSession& own, const Targets& targets,
-                                    const at::Tensor& labels, WireFormat wire) {
-  if (labels.numel() == 0) return Validation();
+absl::StatusOr<Scored> ScoreRows(const TrainingSession& own, const Input& input, const Rows& rows, WireFormat wire) {
   const Top& top = own.part.top.value();
-  Absences absences(top);
-  ABSL_ASSIGN_OR_RETURN(const at::Tensor output,
-                        LeadScoring(*own.receiver, own.part, own.validation_input, labels.numel(),
-                                    wire, [&](const auto& cuts) { return absences.Add(cuts); }));
-  ABSL_ASSIGN_OR_RETURN(const double loss,
-                        top.model.MeanLoss(output, targets.labels, targets.weights));
-  Validation validation = {.scores = top.Scores(output), .absences = absences.Judge(labels)};
-  validation.metrics = Quality(top.task, validation.scores, labels, top.threshold);
-  validation.metrics.emplace(validation.metrics.begin(), "loss", loss);
-  return validation;
+  Scored scored = {.absences = Absences(top), .partners = PartnerSample(std::ssize(rows))};
+  const auto collect = [&](const std::vector<at::Tensor>& cuts) {
+    scored.partners.Add(PartnersCuts(top, cuts));
+    return scored.absences.Add(cuts);
+  };
+  ABSL_ASSIGN_OR_RETURN(scored.output, LeadScoring(*own.receiver, own.part, input, std::ssize(rows), wire, collect));
+  return scored;
+}
+
+absl::StatusOr<Metrics> MetricsOf(const Top& top, const at::Tensor& output, const Targets& targets,
+                                  const at::Tensor& labels) {
+  ABSL_ASSIGN_OR_RETURN(const double loss, top.model.MeanLoss(output, targets.labels, targets.weights));
+  Metrics metrics = Quality(top.task, top.Scores(output), labels, top.threshold);
+  metrics.emplace(metrics.begin(), "loss", loss);
+  return metrics;
+}
+
+// Gives the part its typical row, and reports the importances that `measure` finds. They are measured
+// on the validation rows or, without those, on the test rows. Their failure never costs the model.
+void Explain(TrainingSession& own, const PartyData& data, const Split& split, Reporter& reporter,
+             const std::function<absl::StatusOr<v1::Importances>(const HeldOut&)>& measure) {
+  const bool validated = !split.validation.empty();
+  const HeldOut held_out = {data.held_out().dataset, validated ? split.validation : split.test,
+                            validated ? own.validation_input : own.test_input,
+                            own.part.step * own.schedule.batch_rows()};
+  if (held_out.rows.empty()) return;
+  const absl::StatusOr<v1::Importances> importances = Guard([&]() -> absl::StatusOr<v1::Importances> {
+    std::optional<Bottom>& bottom = own.part.bottom;
+    if (!bottom || FindTypicalRow(own.train_input, std::ssize(split.train), *bottom)) return measure(held_out);
+    return Invalid("it has too many columns.");
+  });
+  if (importances.ok()) {
+    reporter.Explained(*importances);
+  } else {
+    reporter.Note(absl::StrCat("This model cannot be explained: ", importances.status().message()));
+  }
 }
 
 absl::Status SendVerdict(Links partners, Verdict verdict) {
@@ -60,15 +87,17 @@ absl::StatusOr<Trained> LeadFit(Links partners, const Job& job, const PartyData&
                         Supervise(own.part.top.value(), job.parties[job.leader], data, split));
   const at::Tensor labels = data.held_out().labels.Gather(split.validation);
 
-  Validation latest;
+  std::optional<Scored> validation;
   std::optional<LabelLeakageTest> leakage_test;
   if (context.round == 0 && !partners.empty()) leakage_test.emplace(own, data.labels, split.train);
   LeaderSteps steps(own, job, targets.train, leakage_test ? &*leakage_test : nullptr);
   Role role = {
       .step = [&](const Step& step, TrainingProgress& so_far) { return steps.Run(step, so_far); },
       .validate = [&](WireFormat wire) -> absl::StatusOr<Metrics> {
-        ABSL_ASSIGN_OR_RETURN(latest, Validate(own, targets.validation, labels, wire));
-        return latest.metrics;
+        if (split.validation.empty()) return Metrics();
+        ABSL_ASSIGN_OR_RETURN(Scored scored, ScoreRows(own, own.validation_input, split.validation, wire));
+        validation.emplace(std::move(scored));
+        return MetricsOf(own.part.top.value(), validation->output, targets.validation, labels);
       }};
   if (leakage_test) role.audit = std::bind_front(&LabelLeakageTest::Report, &*leakage_test);
   if (job.judging.early_stopping) {
@@ -82,18 +111,29 @@ absl::StatusOr<Trained> LeadFit(Links partners, const Job& job, const PartyData&
   }
   ABSL_RETURN_IF_ERROR(RunEpochs(partners, role, own, context));
 
-  at::Tensor test_scores;
-  if (!split.test.empty()) {
-    absl::StatusOr<at::Tensor> output =
-        LeadScoring(*own.receiver, own.part, own.test_input, std::ssize(split.test));
-    if (output.ok() && !AllFinite(*output))
-      output = Error(Cause::kDiverged, "a score is not finite.");
-    if (!output.ok()) return Diverged(output.status(), "after", own.part.step, own.schedule);
-    test_scores = own.part.top.value().Scores(*output);
+  Top& top = own.part.top.value();
+  Trained trained = {.best_epoch = role.judge ? own.part.step / own.schedule.steps_per_epoch() : 0};
+  if (validation) {
+    if (job.judging.calibrate) top.calibration = Calibration::Fit(top.LogProbabilities(validation->output), labels);
+    ABSL_ASSIGN_OR_RETURN(trained.validation, MetricsOf(top, validation->output, targets.validation, labels));
+    trained.validation_scores = top.Scores(validation->output);
+    trained.absences = validation->absences.Judge(labels);
   }
-  const int64_t best_epoch = role.judge ? own.part.step / own.schedule.steps_per_epoch() : 0;
-  return Trained{std::move(own.part), latest.metrics, latest.scores,
-                 test_scores,         best_epoch,     latest.absences};
+  PartnerSample sample = validation ? validation->partners : PartnerSample();
+  if (!split.test.empty()) {
+    absl::StatusOr<Scored> test = ScoreRows(own, own.test_input, split.test, kExactWire);
+    const absl::Status status = test.ok() && !AllFinite(test->output) ? Error(Cause::kDiverged, "a score is not finite.") : test.status();
+    if (!status.ok()) return Diverged(status, "after", own.part.step, own.schedule);
+    trained.test_scores = top.Scores(test->output);
+    if (!validation) sample = test->partners;
+  }
+  if (context.round == 0) {
+    top.typical_cuts = sample.Means();
+    Explain(own, data, split, context.reporter,
+            [&](const HeldOut& held_out) { return LeadersImportances(own.part, held_out, sample); });
+  }
+  trained.part = std::move(own.part);
+  return trained;
 }
 
 absl::StatusOr<Part> PartnerFit(Link& leader, const Assignment& assignment, const PartyData& data,
@@ -127,12 +167,17 @@ absl::StatusOr<Part> PartnerFit(Link& leader, const Assignment& assignment, cons
     role.judge = [&](const v1::Epoch&, const TrainingProgress&) { return AwaitVerdict(leader); };
   ABSL_RETURN_IF_ERROR(RunEpochs(std::array{&leader}, role, own, context));
   ABSL_RETURN_IF_ERROR(score(own.test_input, split.test, kExactWire));
+  if (context.round == 0) {
+    Explain(own, data, split, context.reporter, [&](const HeldOut& held_out) {
+      return PartnersImportances(context.self, own.part.bottom.value(), held_out);
+    });
+  }
   return std::move(own.part);
 }
 
-TrainContext TrialReporter::Context(int64_t round) {
+TrainContext TrialReporter::Context(int64_t round, const WarmStart* start) {
   return {job_.self,       job_.job_id, job_.secret, *this,      job_.checkpoints,
-          job_.alignments, job_.stop,   job_.start,  job_.admit, job_.checkpoint_interval,
+          job_.alignments, job_.stop,   start ? *start : job_.start,  job_.admit, job_.checkpoint_interval,
           job_.notary,     job_.spend,  round};
 }
 

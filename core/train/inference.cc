@@ -46,12 +46,13 @@ absl::StatusOr<at::Tensor> LeadScoring(
 }
 
 absl::Status PartnerScoring(CutSender& sender, const Part& part, const Input& input, int64_t rows,
-                            WireFormat wire, const Cover& cover) {
+                            WireFormat wire, const Cover& cover, const std::function<absl::Status(const Value&)>& sent) {
   for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
     const Value x = ScoringBatch(input, start, rows);
     ABSL_ASSIGN_OR_RETURN(const at::Tensor cut, part.bottom.value().Cut(x));
     const BatchSlot slot = {Frame::kScoringCut, start / kScoringBatchRows, wire};
     ABSL_RETURN_IF_ERROR(sender.Send(part, slot, cover(cut, x, start), nullptr, {}).status());
+    if (sent) ABSL_RETURN_IF_ERROR(sent(x));
   }
   return absl::OkStatus();
 }

@@ -32,7 +32,9 @@ absl::StatusOr<at::Tensor> LeadScoring(
 // batch that begins at row `start`.
 using Cover = std::function<at::Tensor(const at::Tensor& cut, const Value& x, int64_t start)>;
 
+// `sent` is called with each batch's input, once its activations are sent.
 absl::Status PartnerScoring(CutSender& sender, const Part& part, const Input& input, int64_t rows,
-                            WireFormat wire, const Cover& cover);
+                            WireFormat wire, const Cover& cover,
+ const std::function<absl::Status(const Value& x)>& sent = nullptr);
 
 }  // namespace cleave

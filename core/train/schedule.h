@@ -14,6 +14,7 @@ class Schedule {
   Schedule(int64_t seed, const TrainSettings& settings, int64_t rows);
 
   int64_t epochs() const { return settings_.epochs; }
+  bool averages() const { return settings_.average; }
   int64_t batch_rows() const { return batch_rows_; }
   int64_t steps_per_epoch() const { return (rows_ + batch_rows_ - 1) / batch_rows_; }
   int64_t steps() const { return epochs() * steps_per_epoch(); }

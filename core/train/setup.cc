@@ -104,6 +104,12 @@ ModelDefinition OwnMerge(const Job& job, std::span<const Member> members, const 
   return merge;
 }
 
+std::optional<std::pair<double, double>> LabelRange(const Job& job, const Labels& labels, const Rows& rows) {
+  if (job.task != Task::kRegression || !job.automatic_top) return std::nullopt;
+  const auto [lowest, highest] = std::ranges::minmax(rows, {}, [&](int64_t row) { return labels.values[row]; });
+  return std::pair(labels.values[lowest], labels.values[highest]);
+}
+
 absl::StatusOr<Top> PrepareTop(std::vector<Member> members, const Job& job, const Labels& labels,
                                const Rows& rows, const TrainingSession& own,
                                const TrainContext& context) {
@@ -130,7 +136,8 @@ absl::StatusOr<Top> PrepareTop(std::vector<Member> members, const Job& job, cons
              .label_scaling = context.start.LabelScaling().value_or(
                  FitLabelScaling(job, plan.top, labels, rows)),
              .threshold = job.threshold,
-             .party_dropout = job.party_dropout};
+             .party_dropout = job.party_dropout,
+             .label_range = LabelRange(job, labels, rows)};
 }
 
 }  // namespace

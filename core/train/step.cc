@@ -9,6 +9,7 @@
 
 #include "core/base/status.h"
 #include "core/channel/cut_noise.h"
+#include "core/explain/importance.h"
 #include "core/link/frames.h"
 #include "core/privacy/correlation.h"
 #include "core/privacy/gradient_noise.h"
@@ -18,6 +19,9 @@
 
 namespace cleave {
 namespace {
+
+// A sample of the steps is enough for Bottom::gradient_moment.
+constexpr int64_t kStepsPerMoment = 16;
 
 void UpdateOrSkip(std::span<Model* const> models, bool skip, double lr_scale = 1) {
   if (skip) {
@@ -228,6 +232,7 @@ absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const TrainingPro
   if (gradient.facts.checkpoint() && step.undrained > 1) {
     return Violation(leader, "a checkpoint with batches in flight");
   }
+  if (step.number % kStepsPerMoment == 0) AddGradientMoment(gradient.values, bottom);
   ABSL_RETURN_IF_ERROR(std::move(passes_.front()).Backward(gradient.values));
   passes_.pop_front();
   const std::vector<Model*> models = bottom.Models();

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/base/status.h"
+#include "core/base/text.h"
+#include "core/job/automatic.h"
 #include "core/link/frames.h"
 #include "core/train/findings.h"
 #include "core/train/split/saved_split.h"
@@ -28,6 +30,16 @@ absl::Status CheckComparable(const Job& job, const PartyData& data, const Split&
   return Invalid("train.compare: the rows to compare on all have one label. Hold out more rows.");
 }
 
+void NoteAdvancedSplit(const SavedSplit& earlier, const Split& split, Reporter& reporter) {
+  const int64_t moved = std::ranges::count_if(split.train, [&](int64_t row) {
+    return earlier.Of(row) == v1::SPLIT_VALIDATION || earlier.Of(row) == v1::SPLIT_TEST;
+  });
+  if (moved == 0) return;
+  reporter.Note(absl::StrCat("With split_by, the latest rows are held out for validation. So this job trains on ",
+                             Counted(moved, "row"), " that the earlier job held out, and the two jobs' metrics ",
+                             "are of different rows."));
+}
+
 absl::Status AwaitSaved(Links partners, int64_t step) {
   for (Link* partner : partners) {
     ABSL_RETURN_IF_ERROR(AwaitNumber(*partner, Frame::kSaved, step, step).status());
@@ -48,8 +60,9 @@ absl::Status ConfirmSaved(Link& leader, int64_t step) {
 
 }  // namespace
 
-absl::Status LeadTraining(Links partners, const Job& job, const PartyData& given,
+absl::Status LeadTraining(Links partners, const Job& written, const PartyData& given,
                           const TrainContext& context) {
+  const Job job = FittedToTable(written, std::ssize(given.labels.classes), !given.features.empty());
   const PartyBlock& own = job.parties[job.leader];
   std::optional<PartyData> randomised;
   if (own.protect.label_epsilon) randomised = Randomised(own, given, context.secret);
@@ -61,8 +74,9 @@ absl::Status LeadTraining(Links partners, const Job& job, const PartyData& given
     return SendFinished(partners, 0);
   }
   const Rows& rows = matching.training.rows;
-  ABSL_ASSIGN_OR_RETURN(Split split, DrawSplit(job, data, rows, matching.held_out().rows,
-                                               SavedSplit(data.dataset, context.start.split)));
+  const SavedSplit earlier(data.dataset, context.start.split);
+  ABSL_ASSIGN_OR_RETURN(Split split, DrawSplit(job, data, rows, matching.held_out().rows, earlier));
+  if (job.judging.split_by) NoteAdvancedSplit(earlier, split, context.reporter);
   ABSL_ASSIGN_OR_RETURN(const std::vector<Split> folds, DrawFolds(job, data, rows));
   ABSL_RETURN_IF_ERROR(CheckComparable(job, data, split));
   context.reporter.Aligned(matching.Counts(split));

@@ -18,7 +18,7 @@
 namespace cleave {
 
 // OUT_OF_RANGE: training diverged. The message names the step.
-absl::Status LeadTraining(Links partners, const Job& job, const PartyData& given,
+absl::Status LeadTraining(Links partners, const Job& written, const PartyData& given,
                           const TrainContext& context);
 
 absl::Status PartnerTraining(Link& leader, const Assignment& assignment, const PartyData& data,

@@ -1,6 +1,6 @@
-// The extra models that a leader trains only to evaluate the main model. `folds` trains one for
-// each fold. `compare` trains one without each partner and one without all of them. Those have the
-// main model's layers, initial weights and rows, and use zeros for the missing activations.
+// The extra models that a leader trains only to evaluate the main model. `folds` trains one for each
+// fold. `compare` trains the leader alone, the main model from further seeds, and the main model
+// without each partner, with zeros for that partner's activations.
 #pragma once
 
 #include <span>

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 
 #include "core/base/text.h"
+#include "core/views/model_warnings.h"
 
 namespace cleave {
 namespace {
@@ -74,10 +75,12 @@ std::string ComparisonText(const v1::Job& job) {
   for (const v1::Gain& gain : comparison.partners()) {
     if (comparison.partners_size() > 1) add("without " + gain.party(), gain);
   }
+  if (comparison.has_existing()) add(Shortened(comparison.existing().column(), 30), comparison.existing().gain());
   return absl::StrFormat(
-      "What the partners add, on %s that no model was trained or stopped on:\n%s\n"
+      "What the partners add, on %s that no model was trained or stopped on:\n%s\n%s"
       "The partners cover %.1f%% of %s's rows.",
-      Counted(comparison.rows(), "row"), Aligned(lines), 100 * Coverage(job.rows()), job.leader());
+      Counted(comparison.rows(), "row"), Aligned(lines), absl::StrJoin(ComparisonNotes(job), "", [](std::string* out, const std::string& note) { absl::StrAppend(out, note, "\n"); }),
+      100 * Coverage(job.rows()), job.leader());
 }
 
 Json GainJson(const v1::Gain& gain, const char* other_model) {
@@ -97,6 +100,14 @@ Json ComparisonJson(const v1::Job& job) {
   json.update(GainJson(comparison.overall(), "alone"));
   for (const v1::Gain& gain : comparison.partners()) {
     json["partners"].emplace_back(Json{{"party", gain.party()}}).update(GainJson(gain, "without"));
+  }
+  if (!comparison.joint_seeds().empty()) {
+    json["seeds"] = {{"joint", std::vector(comparison.joint_seeds().begin(), comparison.joint_seeds().end())},
+                     {"alone", std::vector(comparison.alone_seeds().begin(), comparison.alone_seeds().end())}};
+  }
+  if (const v1::ExistingScore& existing = comparison.existing(); comparison.has_existing()) {
+    json["score"] = {{"column", existing.column()}, {"rows", existing.rows()}, {"reversed", existing.reversed()}, {"joint", existing.joint()}};
+    json["score"].update(GainJson(existing.gain(), "existing"));
   }
   return json;
 }
@@ -151,10 +162,27 @@ Json ConfusionJson(const Confusion& confusion) {
   return json;
 }
 
+std::vector<std::string> ComparisonNotes(const v1::Job& job) {
+  const v1::Comparison& comparison = job.findings().comparison();
+  std::vector<std::string> notes;
+  if (!comparison.joint_seeds().empty()) {
+    notes.push_back(absl::StrCat("The interval covers the choice of rows, ", Counted(comparison.joint_seeds_size(), "seed"),
+                                 " of the joint model, and ", comparison.alone_seeds_size(), " of ", job.leader(), " alone."));
+  }
+  const v1::ExistingScore& existing = comparison.existing();
+  if (existing.reversed()) notes.push_back(absl::StrCat("A lower ", Quoted(existing.column()), " is taken to mean ", job.classes(1), "."));
+  if (comparison.has_existing() && existing.rows() < comparison.rows()) {
+    notes.push_back(absl::StrCat(Quoted(existing.column()), " is compared on the ", Counted(existing.rows(), "row"),
+                                 " with a value in it, where the joint model has ", FigureText(existing.joint()), "."));
+  }
+  return notes;
+}
+
 std::string ResultsText(const v1::Job& job) {
   const v1::Findings& findings = job.findings();
   std::vector<std::string> lines;
   if (!job.validation().empty()) lines.push_back("Validation: " + MetricsText(job.validation()));
+  if (findings.calibrated()) lines.emplace_back("The scores are calibrated on the validation rows.");
   if (findings.best_epoch() > 0) {
     lines.push_back(absl::StrCat("Every party kept epoch ", findings.best_epoch(), ", the best of ",
                                  job.epochs_size(), "."));
@@ -165,6 +193,7 @@ std::string ResultsText(const v1::Job& job) {
                                  MetricsText(absence.metrics())));
   }
   if (findings.has_comparison()) lines.push_back(ComparisonText(job));
+  for (const std::string& warning : ModelWarnings(job)) lines.push_back("Warning: " + warning);
   return absl::StrJoin(lines, "\n");
 }
 
@@ -179,6 +208,7 @@ void AddResults(const v1::Job& job, Json& json) {
         {{"without", Strings(absence.parties())}, {"validation", MetricsJson(absence.metrics())}});
   }
   if (findings.has_comparison()) json["comparison"] = ComparisonJson(job);
+  if (findings.calibrated()) json["calibrated"] = true;
 }
 
 }  // namespace cleave

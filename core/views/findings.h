@@ -33,10 +33,13 @@ const v1::Metric* HeadlineMetric(const MetricList& metrics);
 std::string ConfusionText(const Confusion& confusion, const StringList& classes);
 Json ConfusionJson(const Confusion& confusion);
 
-// A finished job's validation metrics, best epoch, folds and comparison; empty if it has none.
+// What a reader of the comparison has to know about its seeds, and about any existing score.
+std::vector<std::string> ComparisonNotes(const v1::Job& job);
+
+// A finished job's validation metrics, best epoch, folds, comparison and warnings; empty if it has none.
 std::string ResultsText(const v1::Job& job);
 
-// Adds the same results to the job's `json`.
+// Adds the same results, but for the warnings, to the job's `json`.
 void AddResults(const v1::Job& job, Json& json);
 
 }  // namespace cleave

@@ -30,6 +30,7 @@ std::string GrantText(const Grant& grant) {
   add(!grant.optimizer.is_null(), "With the owner's optimizer");
   add(grant.approval, "Each job needs approval");
   add(grant.allow_exposure, "A bottom model may expose the columns");
+  add(grant.reasons, "A score's reasons may name the columns");
   return text;
 }
 

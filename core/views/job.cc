@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/views/findings.h"
 #include "core/views/leakage.h"
+#include "core/views/model_warnings.h"
 #include "core/views/rows.h"
 
 namespace cleave {
@@ -172,6 +173,7 @@ Json JobJson(const v1::Job& job) {
   AddLeakage(job, json);
   json["epochs"] = Json::array();
   for (const v1::Epoch& epoch : job.epochs()) json["epochs"].push_back(EpochJson(epoch));
+  if (job.has_findings()) json["warnings"] = ModelWarnings(job);
   return json;
 }
 
@@ -198,7 +200,11 @@ std::string JobListText(std::span<const v1::Job> jobs) {
 
 Json JobListJson(std::span<const v1::Job> jobs) {
   Json list = Json::array();
-  for (const v1::Job& job : jobs) list.emplace_back(JobJson(job)).erase("epochs");
+  for (const v1::Job& job : jobs) {
+    // A listing has no epochs, which some warnings need.
+    Json& json = list.emplace_back(JobJson(job));
+    for (const char* key : {"epochs", "warnings"}) json.erase(key);
+  }
   return list;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 
 #include "core/base/text.h"
 #include "core/data/formats/csv.h"
@@ -37,6 +38,9 @@ std::string PredictionsCsv(const v1::PredictResponse& predictions, PredictionsFo
   if (format.with_split) cells.emplace_back("split");
   cells.emplace_back("prediction");
   cells.insert(cells.end(), predictions.score_names().begin(), predictions.score_names().end());
+  for (int i = 1; i <= format.reasons; ++i) {
+    cells.insert(cells.end(), {absl::StrCat("reason_", i), absl::StrCat("reason_", i, "_effect")});
+  }
   const size_t width = cells.size();
   std::string csv;
   AppendCsvLine(cells, csv);
@@ -46,6 +50,9 @@ std::string PredictionsCsv(const v1::PredictResponse& predictions, PredictionsFo
     if (format.with_split) cells.push_back(CellOf(v1::Split_Name(row.split())));
     cells.push_back(row.has_value() ? FloatText(row.value()) : text(row.label()));
     for (const float score : row.scores()) cells.push_back(FloatText(score));
+    for (const v1::Reason& reason : row.explanation().reasons()) {
+      cells.insert(cells.end(), {text(reason.name()), FloatText(reason.effect())});
+    }
     cells.resize(width);
     AppendCsvLine(cells, csv);
   }

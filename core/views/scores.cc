@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
 namespace cleave {
@@ -23,6 +24,11 @@ Json ScoresJson(const v1::ScoreResponse& response) {
     if (row.has_label()) out["prediction"] = row.label();
     if (row.has_value()) out["prediction"] = row.value();
     for (int i = 0; i < row.scores_size(); ++i) out[response.score_names(i)] = row.scores(i);
+    for (int i = 0; i < row.explanation().reasons_size(); ++i) {
+      out[absl::StrCat("reason_", i + 1)] = row.explanation().reasons(i).name();
+      out[absl::StrCat("reason_", i + 1, "_effect")] = row.explanation().reasons(i).effect();
+    }
+    if (row.has_explanation()) out["baseline"] = row.explanation().baseline();
     if (row.parties().empty()) continue;
     out["parties"] = std::vector(row.parties().begin(), row.parties().end());
     out["reason"] = row.reason();

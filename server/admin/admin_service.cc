@@ -1,3 +1,4 @@
+#include "core/views/model_warnings.h"
 #include "server/admin/admin_service.h"
 
 #include <functional>
@@ -70,6 +71,7 @@ grpc::Status AdminService::GetJob(grpc::ServerContext* /*context*/,
     ABSL_ASSIGN_OR_RETURN(const v1::TrainRequest submitted,
                           party_.jobs().RequestOf(request->job_id()));
     response->set_file(submitted.job());
+    for (const std::string& warning : ModelWarnings(response->job())) response->add_warnings(warning);
     return absl::OkStatus();
   });
 }

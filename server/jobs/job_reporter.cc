@@ -61,6 +61,10 @@ void JobReporter::Judged(const Metrics& validation, const v1::Findings& findings
   });
 }
 
+void JobReporter::Explained(const v1::Importances& importances) {
+  job_.Edit([&](v1::Job& record) { *record.mutable_importances() = importances; });
+}
+
 void DescribeInputs(const PartyData& data, ActiveJob& job) {
   const std::vector<std::string> features = data.FeatureNames();
   job.Edit([&](v1::Job& record) {

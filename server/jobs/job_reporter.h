@@ -21,6 +21,7 @@ class JobReporter final : public Reporter {
   absl::Status EpochEnded(const v1::Epoch& epoch) override;
   void Audited(const v1::Leakage& leakage) override;
   void Judged(const Metrics& validation, const v1::Findings& findings) override;
+  void Explained(const v1::Importances& importances) override;
 
  private:
   const PartyFolder& party_;

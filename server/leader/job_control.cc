@@ -108,6 +108,7 @@ absl::StatusOr<std::string> StartTraining(const PartyFolder& party, JobManager& 
   record.set_name(submission.job.name);
   record.set_leader(party.name());
   record.set_role(v1::ROLE_LEADER);
+  record.set_rules(kCurrentRules);
   record.set_from_job_id(request.from_job_id());
   record.set_align_only(request.align_only());
   record.set_task(TaskName(submission.job.task));

@@ -70,6 +70,10 @@ class LeaderJobRunner {
     ABSL_ASSIGN_OR_RETURN(request_, party_.jobs().RequestOf(job_.id()));
     absl::StatusOr<Submission> submission =
         At(request_.file_name(), CheckSubmission(party_, request_.job(), request_.align_only()));
+    if (submission.ok() && job_.Snapshot().rules() == 0) {
+      submission->job.judging.joint_seeds = 1;
+      submission->job.judging.advances_split = false;
+    }
     const Cause cause = CauseOf(submission.status());
     if (submission.ok() || Decide(cause, {}) != Disposition::kFail) return submission;
     return WithCause(Cause::kInputsChanged, submission.status());

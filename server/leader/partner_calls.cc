@@ -8,6 +8,7 @@
 #include "core/align/alignment_store.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/explain/effects.h"
 #include "core/serving/evaluation.h"
 #include "core/session/describe.h"
 #include "core/train/check.h"
@@ -20,7 +21,7 @@ namespace {
 // A finished model, and the leader's table that it is to score.
 struct TableScorer {
   absl::StatusOr<Predictions> Run(const PartyFolder& party, const JobManager& jobs,
-                                  const std::stop_token& stop) const {
+                                  const std::stop_token& stop, int64_t reasons = 0) const {
     std::vector<Card> cards;
     for (const Member& partner : top().Partners()) {
       ABSL_ASSIGN_OR_RETURN(cards.emplace_back(), PartnerCard(party, partner.name));
@@ -28,7 +29,7 @@ struct TableScorer {
     AlignmentStore alignments(party.database());
     absl::StatusOr<Predictions> predictions;
     ABSL_RETURN_IF_ERROR(WithPartners(party, cards, stop, [&](Links links) {
-      predictions = LeadPrediction(links, part, dataset, alignments);
+      predictions = LeadPrediction(links, part, dataset, alignments, reasons);
       return jobs.Explain(predictions.status());
     }));
     return predictions;
@@ -91,8 +92,9 @@ absl::StatusOr<PredictionRows> RunPrediction(const PartyFolder& party, const Job
   ABSL_ASSIGN_OR_RETURN(const v1::SplitIds split, request.with_split()
                                                       ? party.jobs().LoadSplit(request.job_id())
                                                       : v1::SplitIds());
-  ABSL_ASSIGN_OR_RETURN(const Predictions predictions, scorer.Run(party, jobs, stop));
-  return PredictionRows(scorer.dataset, scorer.top(), predictions, split);
+  ABSL_RETURN_IF_ERROR(CheckExplainable(scorer.part, request.reasons()));
+  ABSL_ASSIGN_OR_RETURN(Predictions predictions, scorer.Run(party, jobs, stop, request.reasons()));
+  return PredictionRows(scorer.dataset, scorer.top(), std::move(predictions), split);
 }
 
 absl::StatusOr<v1::EvaluateResponse> RunEvaluation(const PartyFolder& party, const JobManager& jobs,

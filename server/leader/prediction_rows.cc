@@ -4,14 +4,15 @@
 
 namespace cleave {
 
-PredictionRows::PredictionRows(Dataset dataset, const Top& top, const Predictions& predictions,
+PredictionRows::PredictionRows(Dataset dataset, const Top& top, Predictions predictions,
                                const v1::SplitIds& split)
     : dataset_(std::move(dataset)),
       score_names_(ScoreNames(top)),
       notes_(predictions.notes),
       sides_(dataset_, split),
       positions_(dataset_.table().rows(), kUnmatched),
-      scored_(top, predictions.scores) {
+      scored_(top, predictions.scores),
+ explanations_(std::move(predictions.explanations)) {
   for (const int64_t row : dataset_.dropped_rows()) positions_[row] = kRepeated;
   for (int64_t i = 0; i < std::ssize(predictions.rows); ++i) positions_[predictions.rows[i]] = i;
 }
@@ -39,6 +40,7 @@ void PredictionRows::Fill(int64_t row, v1::Prediction& out) const {
   out.set_status(v1::ROW_STATUS_OK);
   out.set_split(sides_.Of(row));
   scored_.Fill(position, out);
+  if (!explanations_.empty()) *out.mutable_explanation() = explanations_[position];
 }
 
 }  // namespace cleave

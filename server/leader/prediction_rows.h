@@ -15,7 +15,7 @@ namespace cleave {
 class PredictionRows {
  public:
   // `split` may be empty.
-  PredictionRows(Dataset dataset, const Top& top, const Predictions& predictions,
+  PredictionRows(Dataset dataset, const Top& top, Predictions predictions,
                  const v1::SplitIds& split);
 
   bool done() const { return next_row_ == dataset_.table().rows(); }
@@ -36,6 +36,7 @@ class PredictionRows {
   // For each row of the table, its row among those scored, or why it has none.
   std::vector<int64_t> positions_;
   ScoredRows scored_;
+  std::vector<v1::Explanation> explanations_;
   int64_t next_row_ = 0;
 };
 

@@ -8,6 +8,9 @@
 
 namespace cleave {
 
+// Ends the detail of a call in which the columns' contributions were sent.
+inline constexpr std::string_view kWithReasons = "; with reasons";
+
 // Used by one thread at a time.
 class CallAudit {
  public:

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/base/unicode.h"
 #include "core/data/column_type.h"
+#include "core/explain/contributions.h"
 #include "core/serving/predict.h"
 #include "core/session/describe.h"
 #include "core/train/check.h"
@@ -65,7 +66,7 @@ absl::Status ServePrediction(PeerCall& call, const v1::PredictInvitation& invita
   const DeviceScope compute = call.jobs.Compute();
   ABSL_ASSIGN_OR_RETURN(const Part part, PartFor(party, call.leader.peer(), entry.job));
   const Bottom& bottom = part.bottom.value();
-  const AccessRequest request = {call.leader.peer(), entry.dataset, kUsePredict,
+  AccessRequest request = {call.leader.peer(), entry.dataset, kUsePredict,
                                  bottom.preprocessing.columns()};
   entry.detail = "columns: " + Listed(request.columns, 100);
   ABSL_ASSIGN_OR_RETURN(const Grant grant, party.grants().Allow(request));
@@ -73,6 +74,12 @@ absl::Status ServePrediction(PeerCall& call, const v1::PredictInvitation& invita
   ABSL_RETURN_IF_ERROR(AdmitTo({&grant, 1}, bottom));
   ABSL_RETURN_IF_ERROR(AdmitProtections(party, part));
   ABSL_ASSIGN_OR_RETURN(const Dataset dataset, party.datasets().ReadGranted(grant));
+  Contribute contribute = invitation.reasons() ? Contribute::kNothing : Contribute::kNotAsked;
+  request.reasons = invitation.reasons() && grant.reasons && CanContribute(part);
+  if (request.reasons) {
+    contribute = Contribute::kColumns;
+    entry.detail += kWithReasons;
+  }
   ABSL_RETURN_IF_ERROR(call.audit.Decide("allowed"));
   call.WatchAccess({request}, part.encryption);
 
@@ -85,7 +92,7 @@ absl::Status ServePrediction(PeerCall& call, const v1::PredictInvitation& invita
     return call.audit.Record();
   };
   ABSL_RETURN_IF_ERROR(PartnerPrediction(call.leader, part, dataset, {part, party.secret()},
-                                         SignerFor(party), context, aligned));
+                                         SignerFor(party), context, aligned, contribute));
   spdlog::info("{}: scored dataset {} for {}", entry.job, dataset.name(), call.leader.peer());
   return absl::OkStatus();
 }

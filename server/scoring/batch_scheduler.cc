@@ -198,6 +198,7 @@ absl::Status BatchScheduler::Serve(const Requests& requests, const std::stop_tok
 
   v1::Lookup lookup;
   lookup.mutable_keys()->Assign(batch.keys().begin(), batch.keys().end());
+  lookup.set_reasons(batch.wants_reasons());
   std::vector<size_t> pending;
   for (size_t i = 0; i < partners_.size() && (checks || !batch.keys().empty()); ++i) {
     partners_[i].Ask(lookup, checks);

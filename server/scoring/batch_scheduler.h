@@ -30,6 +30,7 @@ class BatchScheduler {
   // Why some party cannot score now, if one cannot.
   absl::Status Check(Clock::time_point deadline);
 
+  const Part& part() const { return part_; }
   const Top& top() const { return part_.top.value(); }
 
  private:

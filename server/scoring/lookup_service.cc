@@ -27,6 +27,7 @@ class Tally {
           if (entry_.bytes == bytes_) return;
           entry_.rows = rows_;
           entry_.bytes = bytes_;
+          NoteReasons();
           audit.Record().IgnoreError();
         })) {}
 
@@ -34,7 +35,10 @@ class Tally {
     thread_.request_stop();
     thread_.join();
     entry_.rows = rows_;
+    NoteReasons();
   }
+
+  void AddReasons() { with_reasons_ = true; }
 
   void Add(const RowCuts& cuts, const Link& leader) {
     rows_ += std::ranges::count(cuts.outcomes, v1::OUTCOME_CUT);
@@ -42,7 +46,12 @@ class Tally {
   }
 
  private:
+  void NoteReasons() {
+    if (with_reasons_ && !entry_.detail.ends_with(kWithReasons)) entry_.detail += kWithReasons;
+  }
+
   AuditEntry& entry_;
+  std::atomic<bool> with_reasons_ = false;
   std::atomic<int64_t> rows_ = 0;
   std::atomic<int64_t> bytes_ = 0;
   std::jthread thread_;
@@ -86,6 +95,7 @@ absl::Status ServeLookups(PeerCall& call, RateLimiter& rate_limiter) {
   UseComputeThreads(1);
   Tally tally(call.audit);
   Stopwatch allowed;
+  const LiveTable* current = nullptr;
   const auto look = [&](std::vector<std::string> keys) -> absl::StatusOr<RowCuts> {
     if (keys.empty() || allowed.seconds() > 0.1) {
       ABSL_ASSIGN_OR_RETURN(grant, allow());
@@ -93,13 +103,18 @@ absl::Status ServeLookups(PeerCall& call, RateLimiter& rate_limiter) {
     }
     const int64_t taken = rate_limiter.Take(grant, std::ssize(keys));
     std::fill(keys.begin() + taken, keys.end(), "");
-    ABSL_ASSIGN_OR_RETURN(const LiveTable* const current, table.Current());
+    ABSL_ASSIGN_OR_RETURN(current, table.Current());
     RowCuts cuts = current->Look(keys);
     std::fill(cuts.outcomes.begin() + taken, cuts.outcomes.end(), v1::OUTCOME_OVER_RATE);
     tally.Add(cuts, leader);
     return cuts;
   };
-  return PartnerLookups(leader, part, SignerFor(party), look);
+  const auto contribute = [&](const std::vector<std::string>& keys, const RowCuts& cuts) -> absl::StatusOr<Contributions> {
+    if (!grant.reasons || !CanContribute(part)) return Contributions();
+    tally.AddReasons();
+    return current->ContributionsTo(keys, cuts);
+  };
+  return PartnerLookups(leader, part, SignerFor(party), look, contribute);
 }
 
 }  // namespace cleave

@@ -5,6 +5,8 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/explain/effects.h"
+#include "core/views/model_warnings.h"
 #include "server/leader/submission.h"
 #include "server/runtime/metrics.h"
 
@@ -36,7 +38,7 @@ absl::StatusOr<std::vector<Asked>> RowsOf(const v1::ScoreRequest& request) {
     return Invalid("a request may have ", Counted(kMostRows, "row"), ". Split it, or use predict.");
   }
   std::vector<Asked> rows;
-  for (const std::string& id : request.ids()) rows.push_back({id});
+  for (const std::string& id : request.ids()) rows.push_back({id, std::nullopt, request.reasons()});
   for (const v1::Applicant& applicant : request.applicants()) {
     Record record;
     for (const auto& [name, value] : applicant.features().fields()) {
@@ -44,7 +46,7 @@ absl::StatusOr<std::vector<Asked>> RowsOf(const v1::ScoreRequest& request) {
       record.emplace_back(name, std::move(field));
     }
     std::ranges::sort(record, {}, &Record::value_type::first);
-    rows.push_back({applicant.id(), std::move(record)});
+    rows.push_back({applicant.id(), std::move(record), request.reasons()});
   }
   return rows;
 }
@@ -116,6 +118,7 @@ absl::StatusOr<v1::ScoreResponse> ModelServer::Score(
     return Invalid("this model has not learnt to do without a partner. Train one with ",
                    "train.party_dropout, or do not ask for partial scores.");
   }
+  ABSL_RETURN_IF_ERROR(CheckExplainable(scheduler->part(), request.reasons()));
   ABSL_ASSIGN_OR_RETURN(v1::ScoreResponse response,
                         scheduler->Score(std::move(rows), request.allow_partial(), until));
   CountScored(response);
@@ -176,6 +179,8 @@ absl::StatusOr<v1::DeployResponse> ModelServer::Deploy(const v1::DeployRequest& 
     ABSL_ASSIGN_OR_RETURN(*response.mutable_deployment(), request.has_deploy()
                                                               ? PointAlias(request.deploy())
                                                               : RollBack(request.back()));
+    const v1::Job job = jobs_.Get(response.deployment().job_id()).value_or(v1::Job());
+    for (const std::string& warning : ModelWarnings(job)) response.add_warnings(warning);
     return response;
   }
   const std::string& alias = request.remove();

@@ -26,9 +26,27 @@ class Job:
     def __repr__(self) -> str:
         return f"Job({self.id!r})"
 
-    def status(self) -> job_pb2.Job:
+    def _get(self) -> admin_pb2.GetJobResponse:
         request = admin_pb2.GetJobRequest(job_id=self.id)
-        return self._connection.call("GetJob", request, admin_pb2.GetJobResponse).job
+        return self._connection.call("GetJob", request, admin_pb2.GetJobResponse)
+
+    def status(self) -> job_pb2.Job:
+        return self._get().job
+
+    def warnings(self) -> list[str]:
+        """What a validator would object to in the finished model, such as bad calibration."""
+        return list(self._get().warnings)
+
+    def explain(self) -> pd.DataFrame:
+        """The importance of each party as a whole, whose column is None, then of each own column."""
+        job = self.status()
+        if not job.HasField("importances"):
+            raise CleaveError("FAILED_PRECONDITION", f"{self.id} has no explained model.")
+        entries = [*job.importances.parties, *job.importances.columns]
+        return pd.DataFrame(
+            [(entry.party, entry.column or None, entry.importance) for entry in entries],
+            columns=["party", "column", "importance"],
+        )
 
     def follow(self) -> Iterator[job_pb2.Job]:
         """Yields the job a few times a second, with only new epochs, until it ends or pauses."""
@@ -64,6 +82,8 @@ class Job:
         if job.HasField("failure"):
             [code] = [code for code in grpc.StatusCode if code.value[0] == job.failure.code]
             raise CleaveError(code.name, job.failure.message)
+        for warning in [] if quiet else self.warnings():
+            print("Warning:", warning, file=sys.stderr)
         return self
 
     def metrics(self) -> dict[str, float]:
@@ -88,13 +108,16 @@ class Job:
         self._connection.call("ResumeJob", request, admin_pb2.ResumeJobResponse)
 
     def predict(
-        self, datasets: Mapping[str, str] | None = None, threshold: float | None = None
+        self, datasets: Mapping[str, str] | None = None, threshold: float | None = None, *, reasons: int = 0
     ) -> pd.DataFrame:
-        """Scores the leader's whole table, or the `datasets` given by party name."""
-        request = admin_pb2.PredictRequest(job_id=self.id, datasets=datasets, threshold=threshold)
+        """Scores the leader's whole table, or the `datasets` given by party name.
+
+        `reasons` adds that many reasons for each score, as `cleave predict --reasons` does.
+        """
+        request = admin_pb2.PredictRequest(job_id=self.id, datasets=datasets, threshold=threshold, reasons=reasons)
         pieces = list(self._connection.stream("Predict", request, admin_pb2.PredictResponse))
         frame = predictions_frame(
-            [row for piece in pieces for row in piece.rows], pieces[0].score_names
+            [row for piece in pieces for row in piece.rows], pieces[0].score_names, reasons
         )
         frame.attrs = {"job": self.id, "notes": list(pieces[0].notes)}
         return frame

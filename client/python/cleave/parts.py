@@ -4,7 +4,10 @@ import json
 from functools import partial
 from typing import Any
 
+import numpy as np
 import safetensors.torch
+import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from cleave.job_file import arguments_of, arguments_of_function
@@ -31,6 +34,16 @@ def load_part(export: bytes) -> nn.ModuleDict:
     if clip := facts.get("protect", {}).get("cut_clip"):
         part["bottom"].register_forward_hook(partial(clipped, clip))
     return part.eval()
+
+
+def quantile_inputs(feature: dict[str, Any], values: ArrayLike) -> Tensor:
+    """The inputs that a feature of the kind "quantile", from a part's `facts`, makes of numbers."""
+    x = np.asarray(values, dtype=float)[:, None]
+    knots = np.array(feature["knots"])
+    ramps = np.clip((x - knots[:-1]) / np.diff(knots), 0, 1) / 2 - feature["means"]
+    known = np.isfinite(x)
+    inputs = np.where(known, np.hstack([np.interp(x, knots, feature["ranks"]), ramps]), 0)
+    return torch.tensor(np.hstack([inputs, ~known]) if feature["flags_missing"] else inputs).float()
 
 
 def clipped(clip: float, _module: nn.Module, _inputs: Any, output: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """The client with which an owner controls its party's daemon."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -47,14 +48,14 @@ class Party(Scorer):
         datasets: Mapping[str, str] | None = None,
         threshold: float | None = None,
     ) -> None:
-        """As `cleave deploy`."""
+        """As `cleave deploy`. It prints any warning about the model to stderr."""
         use = admin_pb2.Deployment(alias=alias, job_id=job, datasets=datasets, threshold=threshold)
-        self._connection.call(
-            "Deploy", admin_pb2.DeployRequest(deploy=use), admin_pb2.DeployResponse
-        )
+        self._deploy(admin_pb2.DeployRequest(deploy=use))
 
     def roll_back(self, alias: str) -> None:
         """As `cleave deploy --back`."""
-        self._connection.call(
-            "Deploy", admin_pb2.DeployRequest(back=alias), admin_pb2.DeployResponse
-        )
+        self._deploy(admin_pb2.DeployRequest(back=alias))
+
+    def _deploy(self, request: admin_pb2.DeployRequest) -> None:
+        for warning in self._connection.call("Deploy", request, admin_pb2.DeployResponse).warnings:
+            print("Warning:", warning, file=sys.stderr)

@@ -14,7 +14,7 @@ from cleave.connection import OPTIONS, Connection, StrPath
 from cleave.v1 import admin_pb2
 
 
-def predictions_frame(rows: Sequence[admin_pb2.Prediction], names: Sequence[str]) -> pd.DataFrame:
+def predictions_frame(rows: Sequence[admin_pb2.Prediction], names: Sequence[str], reasons: int = 0) -> pd.DataFrame:
     """A DataFrame with the columns of `cleave predict`, and NaN where a row has no score."""
 
     def status(row: admin_pb2.Prediction) -> str:
@@ -31,6 +31,10 @@ def predictions_frame(rows: Sequence[admin_pb2.Prediction], names: Sequence[str]
     }
     for i, name in enumerate(names):
         columns[name] = np.array([row.scores[i] if row.scores else np.nan for row in rows])
+    for i in range(reasons):
+        given = [row.explanation.reasons[i : i + 1] for row in rows]
+        columns[f"reason_{i + 1}"] = [own[0].name if own else None for own in given]
+        columns[f"reason_{i + 1}_effect"] = [own[0].effect if own else np.nan for own in given]
     return pd.DataFrame(columns)
 
 
@@ -79,14 +83,16 @@ class Scorer:
         id: str = "id",
         partial: bool = False,
         timeout: float = 10,
+        reasons: int = 0,
     ) -> pd.DataFrame:
         """Scores ids, or a DataFrame with the column or index `id` and the leader's own features.
 
         `model` is a job's id or an alias. Partners see the ids, even those that they do not hold.
         Beside predict's columns, `parties` and `reason` explain each row that is not ok, and
-        `attrs` has the `job` and the versions of its `tables`.
+        `attrs` has the `job` and the versions of its `tables`. `reasons` adds that many reasons for
+        each score, as `cleave score --reasons` does.
         """
-        request = admin_pb2.ScoreRequest(model=model, allow_partial=partial)
+        request = admin_pb2.ScoreRequest(model=model, allow_partial=partial, reasons=reasons)
         if isinstance(people, pd.DataFrame):
             table = people.reset_index() if id not in people and id == people.index.name else people
             if id not in table:
@@ -100,7 +106,7 @@ class Scorer:
             )
             request.ids.extend(map(id_text, many))
         response = self._connection.call("Score", request, admin_pb2.ScoreResponse, timeout)
-        frame = predictions_frame(response.rows, response.score_names)
+        frame = predictions_frame(response.rows, response.score_names, reasons)
         frame["parties"] = pd.Series([list(row.parties) for row in response.rows], dtype=object)
         frame["reason"] = [row.reason for row in response.rows]
         frame.attrs = {

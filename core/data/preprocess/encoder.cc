@@ -73,8 +73,7 @@ absl::StatusOr<Encoder> Encoder::Bind(const InputForm& form, std::vector<Feature
     ABSL_ASSIGN_OR_RETURN(const int64_t steps, LongestSequence(features, dataset));
     features = ListSteps(features, steps);
   }
-  std::ranges::stable_partition(
-      features, [](const Feature& feature) { return feature.kind != Feature::Kind::kIndex; });
+  std::ranges::stable_sort(features, {}, &Feature::section);
 
   Encoder encoder(form, dataset.table());
   for (Feature& feature : features) {
@@ -83,7 +82,7 @@ absl::StatusOr<Encoder> Encoder::Bind(const InputForm& form, std::vector<Feature
     std::optional<NumberReader> reader;
     if (column.is_list() ||
         (!feature.categorical() && (feature.scaling.scale != 0 || form.sequence()))) {
-      const bool dates = feature.kind != Feature::Kind::kNumber;
+      const bool dates = feature.kind == Feature::Kind::kDate || feature.kind == Feature::Kind::kTime;
       ABSL_ASSIGN_OR_RETURN(
           reader, NumberReader::For(column, dates ? ColumnType::kDate : ColumnType::kNumber));
     }
@@ -116,6 +115,8 @@ absl::Status Encoder::EncodeColumn(Bound& bound, std::span<const PlacedRow> rows
       if (as_they_are && (!sequence || std::isinf(value)) && status.ok()) {
         status = bad(row.position, bound.column.BadCell(row.row, kNeedsNumbers));
       }
+    } else if (feature.kind == Feature::Kind::kQuantile) {
+      *own = feature.quantiles.PositionOf(value);
     } else if (const double scaled = feature.scaling.Apply(value);
                std::abs(scaled) <= std::numeric_limits<float>::max()) {
       *own = static_cast<float>(scaled);

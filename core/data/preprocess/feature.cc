@@ -12,7 +12,7 @@
 namespace cleave {
 namespace {
 
-constexpr std::string_view kFeatureKinds[] = {"number", "date", "time", "one-hot", "index"};
+constexpr std::string_view kFeatureKinds[] = {"number", "date", "time", "one-hot", "index", "quantile"};
 // In days.
 constexpr double kCycles[] = {365.2425, 7, 1};
 
@@ -55,7 +55,7 @@ void FitCategories(const Column& column, std::span<const PlacedRow> rows, Featur
 
 absl::StatusOr<Feature> Feature::Fit(const Column& column, int64_t element, ColumnType type,
                                      std::span<const PlacedRow> rows,
-                                     std::vector<std::string>& notes) {
+                                     std::vector<std::string>& notes, bool by_quantiles) {
   Feature feature = {column.name(), element};
   if (type == ColumnType::kText && !column.is_list()) {
     FitCategories(column, rows, feature, notes);
@@ -77,6 +77,10 @@ absl::StatusOr<Feature> Feature::Fit(const Column& column, int64_t element, Colu
   } else if (type == ColumnType::kDate) {
     const auto timed = [&](double days) { return finite(days) && days != std::floor(days); };
     feature.kind = std::ranges::any_of(values, timed) ? Kind::kTime : Kind::kDate;
+  } else if (by_quantiles && element < 0) {
+    feature.kind = Kind::kQuantile;
+    feature.scaling = {};
+    feature.quantiles = Quantiles::Fit(values);
   }
   return feature;
 }
@@ -116,6 +120,8 @@ Json Feature::ToJson() const {
   if (element >= 0) json["element"] = element;
   if (categorical()) {
     json["categories"] = categories;
+  } else if (kind == Kind::kQuantile) {
+    quantiles.AddTo(json);
   } else {
     json["mean"] = scaling.mean;
     json["scale"] = scaling.scale;
@@ -127,11 +133,13 @@ Feature Feature::FromJson(const Json& json) {
   std::map<std::string_view, Kind> kinds;
   for (const std::string_view name : kFeatureKinds)
     kinds.emplace(name, static_cast<Kind>(kinds.size()));
-  return {json.at("column"),
+  Feature feature = {json.at("column"),
           json.value("element", int64_t{-1}),
           kinds.at(json.at("kind").get<std::string>()),
           {json.value("mean", 0.0), json.value("scale", 1.0)},
           json.value("categories", std::vector<std::string>())};
+  if (feature.kind == Kind::kQuantile) feature.quantiles = Quantiles::FromJson(json);
+  return feature;
 }
 
 }  // namespace cleave

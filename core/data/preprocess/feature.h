@@ -8,6 +8,7 @@
 
 #include "core/base/document.h"
 #include "core/data/column_type.h"
+#include "core/data/preprocess/quantiles.h"
 #include "core/data/preprocess/scaling.h"
 
 namespace cleave {
@@ -31,12 +32,14 @@ struct Feature {
     // One embedding index: 0 for a missing value or a rare or unseen category, and from 1 for
     // others.
     kIndex,
+    // One position among the number's quantiles, which stands for its piecewise-linear encoding.
+    kQuantile,
   };
 
-  // Adds to `notes` what the owner should know. INVALID_ARGUMENT: as from NumberReader.
+  // With `by_quantiles`, a column of numbers gets the kind kQuantile. Adds to `notes` what the owner should know. INVALID_ARGUMENT: as from NumberReader.
   static absl::StatusOr<Feature> Fit(const Column& column, int64_t element, ColumnType type,
                                      std::span<const PlacedRow> rows,
-                                     std::vector<std::string>& notes);
+                                     std::vector<std::string>& notes, bool by_quantiles = false);
 
   // Throws on JSON that ToJson did not write.
   static Feature FromJson(const Json& json);
@@ -48,6 +51,8 @@ struct Feature {
   int64_t embedded_width() const;
 
   bool categorical() const { return kind == Kind::kOneHot || kind == Kind::kIndex; }
+  // A row has the values of all features of section 0, then the indices, then the positions.
+  int section() const { return kind == Kind::kQuantile ? 2 : static_cast<int>(kind == Kind::kIndex); }
 
   // Both write at `out`, which must hold zeros. `days` must be finite.
   void WriteCategory(const Cell& cell, float* out) const;
@@ -60,6 +65,7 @@ struct Feature {
   Scaling scaling;
   // In ascending byte order.
   std::vector<std::string> categories;
+  Quantiles quantiles;
 };
 
 }  // namespace cleave

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/fields.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/data/names.h"
@@ -20,7 +21,7 @@ std::vector<Feature> PlainFeatures(const Column& column) {
 }
 
 absl::StatusOr<std::vector<Feature>> FitFlat(const Column& column, std::optional<ColumnType> given,
-                                             std::span<const PlacedRow> rows,
+                                             std::span<const PlacedRow> rows, Preprocess mode,
                                              std::vector<std::string>& notes) {
   const ColumnType type = given ? *given : InferType(column);
   if (!given && type == ColumnType::kText && column.facts().numbers > column.facts().words) {
@@ -35,7 +36,7 @@ absl::StatusOr<std::vector<Feature>> FitFlat(const Column& column, std::optional
   for (Feature& feature : features) {
     // A list column cannot be given a type. If it is, Fit gets the whole column and refuses it.
     ABSL_ASSIGN_OR_RETURN(feature,
-                          Feature::Fit(column, given ? -1 : feature.element, type, rows, notes));
+                          Feature::Fit(column, given ? -1 : feature.element, type, rows, notes, mode == Preprocess::kQuantile));
   }
   return features;
 }
@@ -106,11 +107,11 @@ absl::StatusOr<Preprocessing> Preprocessing::Fit(const InputForm& form, const Da
   Preprocessing fitted;
   fitted.form_ = form;
   const std::vector<PlacedRow> placed = InTableOrder(rows);
-  if (form.mode == Preprocess::kAuto && form.shape.empty()) {
+  if (form.mode != Preprocess::kNone && form.shape.empty()) {
     for (const FeatureColumn& chosen : columns) {
       ABSL_ASSIGN_OR_RETURN(
           std::vector<Feature> features,
-          FitFlat(dataset.table().column(chosen.position), chosen.type, placed, notes));
+          FitFlat(dataset.table().column(chosen.position), chosen.type, placed, form.mode, notes));
       std::ranges::move(features, std::back_inserter(fitted.features_));
     }
   } else {
@@ -121,7 +122,16 @@ absl::StatusOr<Preprocessing> Preprocessing::Fit(const InputForm& form, const Da
     }
   }
   ABSL_RETURN_IF_ERROR(fitted.CheckColumns(dataset));
+  fitted.GatherRamps();
   return fitted;
+}
+
+void Preprocessing::GatherRamps() {
+  std::vector<RampColumn> columns;
+  for (const Feature& feature : features_) {
+    if (feature.kind == Feature::Kind::kQuantile) columns.push_back(feature.quantiles.encoding);
+  }
+  if (!columns.empty()) ramps_ = std::make_shared<Ramps>(std::move(columns));
 }
 
 absl::StatusOr<Value> Preprocessing::Apply(const Dataset& dataset, const Rows& rows,
@@ -152,33 +162,40 @@ std::vector<const Feature*> Preprocessing::Embedded() const {
   return embedded;
 }
 
-std::vector<Preprocessing::Place> Preprocessing::Places() const {
-  std::vector<Place> places;
-  int64_t direct = 0;
-  int64_t index = direct_width();
-  for (const Feature& feature : features_) {
-    if (feature.kind == Feature::Kind::kIndex) {
-      places.push_back({feature.column, index++, 1, true});
-      continue;
+std::vector<int64_t> Preprocessing::Offsets() const {
+  std::vector<int64_t> offsets(features_.size());
+  int64_t next = 0;
+  for (const int section : {0, 1, 2}) {
+    for (size_t i = 0; i < features_.size(); ++i) {
+      if (features_[i].section() == section) offsets[i] = std::exchange(next, next + features_[i].width());
     }
+  }
+  return offsets;
+}
+
+std::vector<Preprocessing::Place> Preprocessing::Places() const {
+  const std::vector<int64_t> offsets = Offsets();
+  std::vector<Place> places;
+  for (size_t i = 0; i < features_.size(); ++i) {
+    const Feature& feature = features_[i];
     if (feature.element > 0) {
       ++places.back().width;
     } else {
-      places.push_back({feature.column, direct, feature.categorical() ? feature.width() : 1});
+      places.push_back({feature.column, offsets[i], feature.categorical() ? feature.width() : 1,
+                        feature.kind == Feature::Kind::kIndex});
     }
-    direct += feature.width();
   }
   return places;
 }
 
 int64_t Preprocessing::direct_width() const {
   int64_t width = 0;
-  for (const Feature& feature : features_) width += feature.width();
-  return width - std::ssize(Embedded());
+  for (const Feature& feature : features_) width += feature.section() == 0 ? feature.width() : 0;
+  return width;
 }
 
 int64_t Preprocessing::width() const {
-  int64_t width = direct_width();
+  int64_t width = direct_width() + (ramps_ ? ramps_->width() : 0);
   for (const Feature* feature : Embedded()) width += feature->embedded_width();
   return width;
 }
@@ -194,18 +211,18 @@ std::vector<std::string> Preprocessing::columns() const {
 Json Preprocessing::ToJson() const {
   Json features = Json::array();
   for (const Feature& feature : features_) features.push_back(feature.ToJson());
-  return {{"mode", form_.mode == Preprocess::kAuto ? "auto" : "none"},
+  return {{"mode", kPreprocessModes[static_cast<size_t>(form_.mode)].name},
           {"shape", form_.shape},
           {"features", features}};
 }
 
 Preprocessing Preprocessing::FromJson(const Json& json) {
   Preprocessing restored;
-  restored.form_ = {json.at("mode") == "auto" ? Preprocess::kAuto : Preprocess::kNone,
-                    json.at("shape")};
+  restored.form_ = {Fields(json, "").Choice("mode", kPreprocessModes).mode, json.at("shape")};
   for (const Json& feature : json.at("features")) {
     restored.features_.push_back(Feature::FromJson(feature));
   }
+  restored.GatherRamps();
   return restored;
 }
 

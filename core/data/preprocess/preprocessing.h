@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,7 +24,14 @@ enum class Preprocess : uint8_t {
   kAuto,
   // Finite numbers as they are. Anything else is an error.
   kNone,
+  // As kAuto, but a column of numbers gets a piecewise-linear encoding. It is for flat rows.
+  kQuantile,
 };
+
+inline constexpr struct {
+  std::string_view name;
+  Preprocess mode;
+} kPreprocessModes[] = {{"auto", Preprocess::kAuto}, {"none", Preprocess::kNone}, {"quantile", Preprocess::kQuantile}};
 
 // How a party's columns are to be read.
 struct InputForm {
@@ -66,8 +74,8 @@ class Preprocessing {
   static Preprocessing FromJson(const Json& json);
   Json ToJson() const;
 
-  // The float32 input, within the table's memory budget. A flat row has direct_width() values and
-  // then an index for each of Embedded(). Columns are found by name, so any table that has them
+  // The float32 input, within the table's memory budget. A flat row has direct_width() values,
+  // then an index for each of Embedded(), then a position for each column of ramps(). Columns are found by name, so any table that has them
   // will do.
   absl::StatusOr<Value> Apply(
       const Dataset& dataset, const Rows& rows,
@@ -81,10 +89,12 @@ class Preprocessing {
 
   const InputForm& form() const { return form_; }
   std::vector<const Feature*> Embedded() const;
-  // The number of values in a row that need no embedding. For a sequence, this is for the longest
+  // The encoding of the numbers that have the kind kQuantile. Null if none has.
+  const std::shared_ptr<const Ramps>& ramps() const { return ramps_; }
+  // The number of values in a row that the model takes as they are. For a sequence, this is for the longest
   // one seen by Fit.
   int64_t direct_width() const;
-  // direct_width() plus the widths of the embeddings: the input width of the bottom model.
+  // direct_width() plus the widths of the embeddings and of ramps(): the input width of the bottom model.
   int64_t width() const;
   std::vector<std::string> columns() const;
 
@@ -99,9 +109,16 @@ class Preprocessing {
   // Not for sequences. For a date, the Place covers only its number of days.
   std::vector<Place> Places() const;
 
+  const std::vector<Feature>& features() const { return features_; }
+  // For each of features(), the position of its first value in a flattened row of Apply's result.
+  std::vector<int64_t> Offsets() const;
+
  private:
+  void GatherRamps();
+
   InputForm form_;
   std::vector<Feature> features_;
+  std::shared_ptr<const Ramps> ramps_;
 };
 
 }  // namespace cleave

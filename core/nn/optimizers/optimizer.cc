@@ -268,6 +268,7 @@ absl::StatusOr<Optimizer> ParseOptimizer(const Json& dict, const std::string& pl
   constexpr Range<double> kBound = {.min = std::numeric_limits<float>::min()};
   if (args.Has("clip_grad_norm")) optimizer.clip_norm = args.Number("clip_grad_norm", kBound);
   if (args.Has("clip_grad_value")) optimizer.clip_value = args.Number("clip_grad_value", kBound);
+  if (args.Has("shrinkage")) optimizer.shrinkage = args.Number("shrinkage", kNotNegative);
   // These choose between PyTorch's implementations of one rule, or are FATE's bookkeeping.
   args.Ignore({"foreach", "fused", "capturable", "differentiable", "config_type", "params"});
   ABSL_RETURN_IF_ERROR(args.Finish());

@@ -45,6 +45,8 @@ struct Optimizer {
   Json dict;
   // Equal for dicts that differ only in form, in order or by defaults that are spelled out.
   Json settings;
+  // The strength of the L1 penalty on the first matrices of a bottom model.
+  double shrinkage = 0;
 };
 
 // A null `dict` means SGD at 0.01. `place` starts every error message.

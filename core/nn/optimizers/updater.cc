@@ -1,10 +1,12 @@
 #include "core/nn/optimizers/updater.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 #include <utility>
 
 #include "ATen/ops/scalar_tensor.h"
+#include "ATen/ops/softshrink.h"
 #include "ATen/ops/zeros_like.h"
 #include "c10/core/GradMode.h"
 
@@ -30,14 +32,23 @@ void Updater::Step(std::span<const Gathered> parameters, double norm, double lr_
   const c10::NoGradGuard no_recording;
   const double rate = lr_scale * learning_rate();
   // As in torch.nn.utils.clip_grad_norm_.
-  const double shrink = optimizer_.clip_norm ? *optimizer_.clip_norm / (norm + 1e-6) : 1;
-  for (const auto& [name, weight, gathered] : parameters) {
+  const double clip = optimizer_.clip_norm ? *optimizer_.clip_norm / (norm + 1e-6) : 1;
+  // Noise moves a weight in proportion to the square root of an epoch's steps. Scaled like this, the
+  // penalty outweighs noise by the same factor for any number of rows.
+  const double threshold =
+      rate * optimizer_.shrinkage *
+      std::min(1.0, std::sqrt(50 / static_cast<double>(horizon_.steps_per_epoch)));
+  for (const auto& [name, weight, gathered, shrinks] : parameters) {
     at::Tensor gradient = gathered;
-    if (shrink < 1) gradient = gradient.mul(shrink);
+    if (clip < 1) gradient = gradient.mul(clip);
     if (const auto bound = optimizer_.clip_value) gradient = gradient.clamp(-*bound, *bound);
     ParameterState& state = parameters_[name];
     if (state.step == 0) state = FreshState(weight);
     optimizer_.update({weight, gradient, state.slots, ++state.step, rate});
+    if (shrinks && threshold > 0) {
+      at::Tensor values = weight.detach();
+      at::softshrink_out(values, values, threshold);
+    }
   }
   ++steps_;
   if (scales_ && ++steps_at_scale_ == kStepsToGrow) {

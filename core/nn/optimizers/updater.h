@@ -16,6 +16,8 @@ struct Gathered {
   const std::string& name;
   const at::Tensor& weight;
   const at::Tensor& gradient;
+  // Whether the optimizer's `shrinkage` applies to it.
+  bool shrinks = false;
 };
 
 class Updater {

@@ -37,12 +37,14 @@ class Dealer {
     }
   }
 
-  // A group with a row that was trained on is trained on again.
-  void Keep(const SavedSplit& earlier) {
+  // A group with a row that was trained on is trained on again. With `held_out_too`, any other
+  // group that was held out is held out again.
+  void Keep(const SavedSplit& earlier, bool held_out_too) {
     for (size_t i = 0; i < rows_.size(); ++i) {
       const v1::Split side = earlier.Of(rows_[i]);
       int& own = groups_[numbers_[i]].side;
-      if (side != v1::SPLIT_UNSPECIFIED) own = side == v1::SPLIT_TRAIN || own == 0 ? 0 : 1;
+      if (side == v1::SPLIT_TRAIN) own = 0;
+      if (side != v1::SPLIT_UNSPECIFIED && own != 0 && held_out_too) own = 1;
     }
   }
 
@@ -60,15 +62,20 @@ class Dealer {
     if (share > 0 && taken == 0 && order.size() == groups_.size()) order.back()->side = 1;
   }
 
-  // The same with the latest rows. Rows of one time stay together.
-  void HoldOutLatest(double share) {
+  // Assigns the latest unassigned rows to side 1: `share` of them or, with `of_all`, of all rows.
+  // Rows of one time stay together.
+  void HoldOutLatest(double share, bool of_all) {
     const std::vector<Group*> order = Undealt(Key(0));
     double later = 0;
     for (const Group* group : order) later += group->size;
-    const double wanted = share * later;
+    const double wanted = share * (of_all ? static_cast<double>(rows_.size()) : later);
     double least_error =
         order.size() == groups_.size() ? std::numeric_limits<double>::max() : wanted;
     size_t first = order.size();
+    if (of_all && order.size() < groups_.size()) {
+      least_error = std::abs(later - wanted);
+      first = 0;
+    }
     for (size_t i = 1; i < order.size(); ++i) {
       later -= order[i - 1]->size;
       if (order[i]->rank == order[i - 1]->rank || std::abs(later - wanted) >= least_error) continue;
@@ -118,19 +125,19 @@ class Dealer {
   std::vector<Group> groups_;
 };
 
-std::pair<Rows, Rows> HoldOutAtRandom(const Job& job, const PartyData& data, const Rows& rows,
-                                      double share, const Key& key) {
-  Dealer dealer(job, data, rows, false);
-  dealer.HoldOut(share, key);
-  return dealer.Parted(1);
-}
-
 absl::Status TooFew(std::string_view key, const Rows& rows, std::string_view outcome) {
   return Invalid("train.", key, ": with ", Counted(std::ssize(rows), "shared row"), ", ", outcome,
                  ". Change it, or check the ids and any group_by.");
 }
 
 }  // namespace
+
+std::pair<Rows, Rows> HoldOutAtRandom(const Job& job, const PartyData& data, const Rows& rows,
+                                      double share, const Key& key) {
+  Dealer dealer(job, data, rows, false);
+  dealer.HoldOut(share, key);
+  return dealer.Parted(1);
+}
 
 std::vector<int64_t> GroupNumbers(const PartyData& data, const Rows& rows) {
   std::vector<int64_t> numbers(rows.size());
@@ -152,9 +159,10 @@ absl::StatusOr<Split> DrawSplit(const Job& job, const PartyData& data, const Row
   Split split = {rows, apart};
   if (!data.validation) {
     Dealer dealer(job, data, rows, by_time);
-    dealer.Keep(earlier);
+    const bool advances = by_time && job.judging.advances_split;
+    dealer.Keep(earlier, !advances);
     if (by_time) {
-      dealer.HoldOutLatest(share);
+      dealer.HoldOutLatest(share, advances);
     } else {
       dealer.HoldOut(share, Key(job.seed).Fold("validation"));
     }

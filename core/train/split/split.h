@@ -5,8 +5,10 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "core/base/key.h"
 #include "core/job/columns.h"
 
 namespace cleave {
@@ -23,7 +25,8 @@ struct Split {
 class SavedSplit;
 
 // Splits the common `rows`. With a validation dataset, its common rows, `apart`, are held out. Rows
-// that are in `earlier` stay on their side, and the held-out share applies to the others. With both
+// that are in `earlier` stay on their side, and the held-out share applies to the others. By time,
+// only rows that were trained on stay, and the latest rows are held out. With both
 // `compare` and early stopping, half of the held-out rows become test rows.
 // INVALID_ARGUMENT: a side that the job needs would be empty.
 absl::StatusOr<Split> DrawSplit(const Job& job, const PartyData& data, const Rows& rows,
@@ -33,6 +36,10 @@ absl::StatusOr<Split> DrawSplit(const Job& job, const PartyData& data, const Row
 // if early stopping needs them.
 absl::StatusOr<std::vector<Split>> DrawFolds(const Job& job, const PartyData& data,
                                              const Rows& rows);
+
+// The rows that stay, and `share` of `rows`, drawn as a job's validation rows are.
+std::pair<Rows, Rows> HoldOutAtRandom(const Job& job, const PartyData& data, const Rows& rows,
+                                      double share, const Key& key);
 
 // Numbers each of `rows` from 0. Rows of one group, or without groups of one id, share a number.
 std::vector<int64_t> GroupNumbers(const PartyData& data, const Rows& rows);

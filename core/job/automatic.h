@@ -1,0 +1,34 @@
+// The automatic model: the networks and settings that a job gets where it writes none.
+// docs/guides/automatic.md gives the recipe.
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/document.h"
+#include "core/job/job.h"
+
+namespace cleave {
+
+// Writes the automatic parts of a job into its `document`, as its author could have. A job that
+// has no automatic network is returned unchanged, as is anything that ParseJob will refuse.
+Json WithAutomaticParts(Json document);
+
+// The keys of a valid job's `document` that WithAutomaticParts changes, apart from the layers. Null if
+// it changes none.
+Json AutomaticSettings(const Json& document);
+
+// Whether the job's `document` leaves the top model, or the bottom model of a party, to the recipe.
+bool HasAutomaticTop(const Json& document);
+bool HasAutomaticBottom(const Json& document, size_t party);
+
+// Completes the automatic networks with what only the leader's table can tell: the number of
+// `classes`, which may be kUnknown, and whether the leader has any column to feed a bottom model.
+Job FittedToTable(Job job, int64_t classes, bool has_features);
+
+// The job of the leader alone: the automatic model on the leader's own columns.
+Job LeaderAlone(const Job& job);
+
+// The batch size for this many training rows.
+int64_t AutomaticBatchSize(int64_t rows);
+
+}  // namespace cleave
