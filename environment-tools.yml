@@ -15,6 +15,7 @@ dependencies:
   - pandas=3
   - scipy=1
   - scikit-learn=1
+  - lightgbm=4=cpu*
   - safetensors=0.8
   - gmpy2=2
   - pytest=9

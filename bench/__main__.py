@@ -15,6 +15,8 @@ from bench import (
     loading,
     privacy,
     products,
+    quality,
+    reasons,
     scale,
     scoring,
     steps,
@@ -24,6 +26,8 @@ from bench.measure import Figure
 
 BENCHMARKS = {
     "steps": steps.run,
+    "quality": quality.run,
+    "reasons": reasons.run,
     "products": products.run,
     "links": links.run,
     "scale": scale.run,

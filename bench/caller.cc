@@ -1,7 +1,7 @@
 // Calls Score on a Unix socket, or answers it with nothing.
 //
-//   bench_caller SOCKET                                  serves until it is killed
-//   bench_caller SOCKET MODEL IDS CALLERS ROWS SECONDS   prints each call's seconds, a line each
+//   bench_caller SOCKET                                          serves until it is killed
+//   bench_caller SOCKET MODEL IDS CALLERS ROWS SECONDS REASONS   prints each call's seconds
 //
 // Each caller asks for ROWS random ids below IDS, and fails on a row that is not ok.
 #include <future>
@@ -38,6 +38,7 @@ absl::StatusOr<std::vector<double>> CallInTurn(v1::AdminService::Stub& stub, std
   for (const Stopwatch all; all.seconds() < std::stod(args[6]);) {
     v1::ScoreRequest request;
     request.set_model(args[2]);
+    request.set_reasons(std::stoi(args[7]));
     for (int i = 0; i < rows; ++i) request.add_ids(std::to_string(random() % ids));
     grpc::ClientContext context;
     v1::ScoreResponse response;
@@ -53,7 +54,7 @@ absl::StatusOr<std::vector<double>> CallInTurn(v1::AdminService::Stub& stub, std
 }
 
 absl::Status Run(std::span<char*> args) {
-  if (args.size() != 2 && args.size() != 7) return Invalid("expected one argument, or six.");
+  if (args.size() != 2 && args.size() != 8) return Invalid("expected one argument, or seven.");
   const std::string address = absl::StrCat("unix:", args[1]);
   if (args.size() == 2) {
     Bare bare;

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bench.measure import LINEAR, Figure, megabytes, timed
 from bench.tables import COLUMNS, write_table
@@ -38,25 +39,36 @@ def train(cluster: Cluster, parties: list[Party], job: Path, budget: str) -> Run
     return Run(seconds, peak, unbacked, json.loads(result.stdout)["validation"]["loss"])
 
 
-def runs(folder: Path, rows: int, budgets: list[str]) -> list[Run]:
-    """One epoch under each budget, on an alignment that is already made."""
-    folder = folder / str(rows)
-    folder.mkdir()
-    job = loan_job(epochs=1, batch_size=256)
+def written_job() -> dict[str, Any]:
+    job: dict[str, Any] = loan_job(epochs=1, batch_size=256)
     job["parties"][0] |= {"label": "y", "positive": "1"}
     job["parties"][1]["exclude"] = ["y"]
-    file = write_job(folder, job)
+    return job
+
+
+def runs(folder: Path, rows: int, cases: list[tuple[dict[str, Any], str]]) -> list[Run]:
+    """Each job under its memory budget, on an alignment that is already made."""
+    folder = folder / str(rows)
+    folder.mkdir()
     table = write_table(folder / "table.csv", range(rows), COLUMNS)
     with Cluster(folder) as cluster:
         parties = cluster.bank_and_bureau({"bank": table, "bureau": table})
-        timed(parties[0].folder, "align", file)
-        return [train(cluster, parties, file, budget) for budget in budgets]
+        timed(parties[0].folder, "align", write_job(folder, cases[0][0]))
+        return [train(cluster, parties, write_job(folder, job), budget) for job, budget in cases]
+
+
+def automatic_memory(folder: Path, rows: int) -> Figure:
+    job = written_job()
+    parties = [party | {"bottom": "auto"} for party in job["parties"]]
+    automatic = {"task": "binary", "parties": parties, "train": {"epochs": 1}}
+    written, own = runs(folder, rows, [(job, "auto"), (automatic, "auto")])
+    return Figure(f"Peak memory with {rows:,} rows", own.peak, "a written network", written.peak, "MB", 1.5)
 
 
 def run(folder: Path, rows: int) -> Iterator[Figure]:
     table = rows * COLUMNS * 4 / 1e6
-    [tenth] = runs(folder, rows // 10, ["auto"])
-    whole, mapped = runs(folder, rows, ["auto", f"{table / 4:.0f} MB"])
+    [tenth] = runs(folder, rows // 10, [(written_job(), "auto")])
+    whole, mapped = runs(folder, rows, [(written_job(), budget) for budget in ("auto", f"{table / 4:.0f} MB")])
     if mapped.loss != whole.loss:
         raise RuntimeError("The memory-mapped cache gave another model.")
     name = f"Train on {rows:,} rows"

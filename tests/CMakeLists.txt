@@ -26,7 +26,8 @@ endfunction()
 cleave_test(library_test 1
   SOURCES core/graph/network_graph_test.cc core/nn/blob_test.cc core/nn/converter_test.cc
           core/nn/dense_chain_test.cc core/nn/loss_test.cc core/nn/model_test.cc
-          core/nn/network_test.cc core/nn/sequence_test.cc core/nn/wrapped_module_test.cc
+          core/nn/network_test.cc core/nn/ramps_test.cc core/nn/sequence_test.cc
+          core/nn/wrapped_module_test.cc
           core/random/distributions_test.cc core/tensor/convert_test.cc core/tensor/device_test.cc
           core/tensor/ops_test.cc core/tensor/product_test.cc core/tensor/safetensors_test.cc
   LIBRARIES cleave_graph)
@@ -39,7 +40,8 @@ cleave_test(core_test 3
   SOURCES core/align/align_test.cc core/base/document_test.cc core/base/files_test.cc
           core/base/key_test.cc core/base/quotas_test.cc core/base/text_test.cc
           core/channel/cut_channel_test.cc core/checkpoint/recovery_test.cc core/data/csv_test.cc
-          core/data/ids_test.cc core/data/labels_test.cc core/data/preprocessing_test.cc
+          core/data/identifiers_test.cc core/data/ids_test.cc core/data/labels_test.cc
+          core/data/preprocessing_test.cc core/explain/shapley_test.cc core/job/automatic_test.cc
           core/job/job_test.cc core/link/frame_parser_test.cc core/link/quantize_test.cc
           core/link/tampering_test.cc core/metrics/quality_test.cc core/party/folder_test.cc
           core/party/grant_test.cc core/privacy/privacy_test.cc core/serving/lookups_test.cc

@@ -58,7 +58,7 @@ def test_newer_formats_are_refused_by_name_and_left_as_they_are(cluster):
     blob.write_bytes(newer)
     cluster.start(bank)
     refusal = bank.run("export", bank.json("jobs")[0]["job"], "-o", cluster.folder / "w", code=1)
-    assert "has format 9, but this release reads up to format 1" in refusal.stderr
+    assert "has format 9, but this release reads up to format 2" in refusal.stderr
     assert blob.read_bytes() == newer
 
     with contextlib.closing(sqlite3.connect(bureau.folder / "party.db")) as database:
