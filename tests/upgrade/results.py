@@ -2,7 +2,7 @@
 
 from tests.upgrade.federation import IDS
 
-FINDINGS = ["state", "rows", "validation", "best_epoch", "cross_validation", "comparison"]
+FINDINGS = ["state", "rows", "validation", "best_epoch", "cross_validation"]
 
 
 def results(parties, job_id):
@@ -11,6 +11,10 @@ def results(parties, job_id):
     status = bank.json("status", job_id)
     names = [bank.folder.name] + [partner["party"] for partner in status["overlap"]["partners"]]
     found = {key: status[key] for key in FINDINGS if key in status}
+    # The release's model of the leader alone was too weak, so the gains over it were wrong.
+    if comparison := status.get("comparison"):
+        found["comparison"] = [comparison[key] for key in ("metric", "rows", "coverage", "joint")]
+        found["without each"] = [partner["without"] for partner in comparison["partners"]]
     found["losses"] = [epoch["train_loss"] for epoch in status["epochs"]]
     for party in parties:
         if party.folder.name in names:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import pytest
 
 from tests.support.cluster import eventually
+from tests.support.loans import loan_job
 from tests.upgrade import jobs
+from tests.upgrade.builds import OLD
 from tests.upgrade.federation import ALL_OLD, IDS, UPGRADES, running_copy
 from tests.upgrade.results import kept, results
 
@@ -16,6 +18,7 @@ PAUSED = {
     "masks": jobs.masks(epochs=20),
     "paillier": jobs.paillier(epochs=8),
     "noise": jobs.noise(epochs=20),
+    "a comparison": jobs.with_shop(loan_job(epochs=20, compare=True)),
 }
 # Over a link this long, none of those can end before it is paused.
 DELAY = 0.05
@@ -116,6 +119,18 @@ def test_a_saved_model_exports_and_scores_the_same(parties, written, expected, n
 
 def test_a_warm_start_from_a_saved_model_is_the_same(parties, written, expected):
     assert kept(expected["warm start"], warm_start(parties, written)) == expected["warm start"]
+
+
+def test_a_saved_model_gives_reasons_once_it_is_copied(parties, written):
+    bank, earlier = parties[0], written.finished["embeddings"]
+    if bank.programs == OLD.programs:
+        pytest.skip("The release gives no reasons.")
+    assert "`epochs: 0`" in bank.run("score", earlier, IDS[10], "--reasons=1", code=2).stderr
+    copy = bank.train(jobs.pipeline(epochs=0), "--from", earlier).stdout.strip()
+    [row] = bank.json("score", copy, IDS[10], "--reasons=2")["rows"]
+    assert {row["reason_1"], row["reason_2"]} == {"Age", "bureau"}
+    assert row["score"] == bank.json("score", earlier, IDS[10])["rows"][0]["score"]
+    bank.run("predict", copy, "--reasons=2", "-o", bank.folder.parent / "reasons.csv")
 
 
 @pytest.mark.parametrize("name", PAUSED)

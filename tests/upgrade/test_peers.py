@@ -78,6 +78,18 @@ def test_doctor_shows_what_an_older_peer_lacks(parties):
         assert [step["finding"] for step in steps] == ["ok"]
 
 
+def test_an_automatic_job_names_the_partner_that_has_to_upgrade(parties):
+    bank, bureau, _ = parties
+    job = jobs.early_stopping()
+    del job["top"]
+    if bank.programs == OLD.programs:
+        assert "top" in bank.train(job, code=2).stderr
+    elif bureau.programs == OLD.programs:
+        assert "automatic-models, which bureau lacks" in bank.train(job, code=1).stderr
+    else:
+        assert "Done" in bank.train(job).stderr
+
+
 @pytest.mark.parametrize("who", [0, 1], ids=["leader", "partner"])
 def test_either_side_cancels_the_job_for_both(parties, who):
     bank, bureau, _ = parties
