@@ -51,8 +51,16 @@ PUBLIC_TABLES = [
     PublicTable("mlbench", "Vehicle", "multiclass", "Class", "Class"),
     PublicTable("mlbench", "Satellite", "multiclass", "classes", "classes"),
     PublicTable("modeldata", "ames", "regression", "log(Sale_Price)", "Sale_Price"),
-    PublicTable("modeldata", "concrete", "regression", "compressive_strength", "compressive_strength"),
-    PublicTable("modeldata", "hotel_rates", "regression", "avg_price_per_room", "avg_price_per_room, arrival_date"),
+    PublicTable(
+        "modeldata", "concrete", "regression", "compressive_strength", "compressive_strength"
+    ),
+    PublicTable(
+        "modeldata",
+        "hotel_rates",
+        "regression",
+        "avg_price_per_room",
+        "avg_price_per_room, arrival_date",
+    ),
 ]
 
 

@@ -26,8 +26,13 @@ def run(folder: Path, _rows: int) -> Iterator[Figure]:
         for name, flags in {"the bank's columns": [], "the bureau's too": ["--reasons"]}.items():
             federation.bureau.run("grant", "bank", "histories", *flags)
             rounds = [
-                [np.median(calls(bank.folder / "admin.sock", "live", 1, 1, PEOPLE, reasons)) for reasons in (4, 0)]
+                [
+                    np.median(calls(bank.folder / "admin.sock", "live", 1, 1, PEOPLE, reasons))
+                    for reasons in (4, 0)
+                ]
                 for _ in range(3)
             ]
             explained, plain = np.median(rounds, 0)
-            yield Figure(f"The median call with reasons among {name}", explained, "without", plain, "ms", 3)
+            yield Figure(
+                f"The median call with reasons among {name}", explained, "without", plain, "ms", 3
+            )

@@ -17,7 +17,9 @@ PEOPLE = 100_000
 SECONDS = 3
 
 
-def calls(socket: Path, model: str, callers: int, rows: int, people: int = PEOPLE, reasons: int = 0) -> NDArray[np.float64]:
+def calls(
+    socket: Path, model: str, callers: int, rows: int, people: int = PEOPLE, reasons: int = 0
+) -> NDArray[np.float64]:
     """Each one's milliseconds."""
     command = map(str, [CALLER, socket, model, people, callers, rows, SECONDS, reasons])
     output = subprocess.run(list(command), check=True, stdout=subprocess.PIPE).stdout

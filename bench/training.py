@@ -62,13 +62,17 @@ def automatic_memory(folder: Path, rows: int) -> Figure:
     parties = [party | {"bottom": "auto"} for party in job["parties"]]
     automatic = {"task": "binary", "parties": parties, "train": {"epochs": 1}}
     written, own = runs(folder, rows, [(job, "auto"), (automatic, "auto")])
-    return Figure(f"Peak memory with {rows:,} rows", own.peak, "a written network", written.peak, "MB", 1.5)
+    return Figure(
+        f"Peak memory with {rows:,} rows", own.peak, "a written network", written.peak, "MB", 1.5
+    )
 
 
 def run(folder: Path, rows: int) -> Iterator[Figure]:
     table = rows * COLUMNS * 4 / 1e6
     [tenth] = runs(folder, rows // 10, [(written_job(), "auto")])
-    whole, mapped = runs(folder, rows, [(written_job(), budget) for budget in ("auto", f"{table / 4:.0f} MB")])
+    whole, mapped = runs(
+        folder, rows, [(written_job(), budget) for budget in ("auto", f"{table / 4:.0f} MB")]
+    )
     if mapped.loss != whole.loss:
         raise RuntimeError("The memory-mapped cache gave another model.")
     name = f"Train on {rows:,} rows"

@@ -54,7 +54,9 @@ void PrintNextPage(std::string_view after) {
 }
 
 void AddReasonsOption(CLI::App& app, int& reasons) {
-  app.add_option("--reasons", reasons, "Add what most raised each score over a typical row's, with its effect in log-odds")
+  app.add_option(
+         "--reasons", reasons,
+         "Add what most raised each score over a typical row's, with its effect in log-odds")
       ->type_name("N")
       ->check(CLI::Range(0, 1000).description(""));
 }

@@ -108,7 +108,8 @@ Command GrantCommand(CLI::App& parent, const Globals& globals) {
   app->add_flag("--approval", grant.approval, "Make each job wait for `approve` or `reject`");
   app->add_flag("--allow-exposure", grant.allow_exposure,
                 "Accept a bottom model that sends the columns almost unchanged");
-  app->add_flag("--reasons", grant.reasons, "Let a score's reasons name your columns. This shows the peer more of them");
+  app->add_flag("--reasons", grant.reasons,
+                "Let a score's reasons name your columns. This shows the peer more of them");
   app->add_flag("--amend", options->amend,
                 "Keep the earlier grant's terms, other than those given");
   return {app, [&globals, options] { return RunGrant(globals, *options); }};

@@ -9,7 +9,8 @@ Command SimulateCommand(CLI::App& parent, const Globals& globals) {
   CLI::App* app = parent.add_subcommand(
       "simulate", "Simulate a job on this machine, with one real daemon for each party");
   CLI::Option* job = app->add_option("JOB", options->job_file, "A job file, in YAML or JSON");
-  app->add_option("--label", options->label, "In place of a job file: what the automatic model is to predict")
+  app->add_option("--label", options->label,
+                  "In place of a job file: what the automatic model is to predict")
       ->type_name("PARTY=COLUMN")
       ->excludes(job);
   options->tables.AddTo(*app, "A party's table. Give one for each");

@@ -102,7 +102,8 @@ Html Draw(const Series& series, const Axis& x, const Axis& y, std::string_view c
   return drawn;
 }
 
-Html Captioned(std::string_view title, std::string_view caption, const Html& picture, double height) {
+Html Captioned(std::string_view title, std::string_view caption, const Html& picture,
+               double height) {
   return Html::Element(
       "figure",
       Html::Element("figcaption", Html::Element("b", Html::Text(title)) + Html::Text(caption)) +
@@ -153,8 +154,9 @@ Html BarChart::Figure() const {
   for (const auto& [name, value] : bars) {
     y += kPitch;
     picture += Label(x.start - 8, y, R"(text-anchor="end")", Shortened(name, 18));
-    picture += Stroke(absl::StrFormat("M%.1f %gH%.1f", x.At(0), y - 4, x.At(std::isfinite(value) ? value : 0)),
-                      kColours[value < 0 ? 1 : 0], R"(stroke-width="14")");
+    picture += Stroke(
+        absl::StrFormat("M%.1f %gH%.1f", x.At(0), y - 4, x.At(std::isfinite(value) ? value : 0)),
+        kColours[value < 0 ? 1 : 0], R"(stroke-width="14")");
     picture += Label(398, y, R"(text-anchor="end")", absl::StrFormat("%.3g", value));
   }
   return Captioned(title, caption, picture, y + kPitch / 2);

@@ -24,14 +24,19 @@ Html EffectFigure(const v1::Job& job, const v1::Importance& column) {
     if (point.has_number()) {
       numbers.points.emplace_back(point.number(), point.effect());
     } else {
-      categories.bars.emplace_back(point.category().empty() ? "(missing)" : point.category(), point.effect());
+      categories.bars.emplace_back(point.category().empty() ? "(missing)" : point.category(),
+                                   point.effect());
     }
   }
   if (numbers.points.empty()) return categories.Figure();
   std::string caption = "The mean effect, for rows grouped by their value.";
-  for (const auto& [name, value] : categories.bars) absl::StrAppendFormat(&caption, " %s: %+.3g.", name, value);
-  const Series zero = {"", {{numbers.points.front().first, 0}, {numbers.points.back().first, 0}}, Series::Style::kReference};
-  return Chart{column.column(), caption, Shortened(column.column(), 40), effect, {numbers, zero}}.Figure();
+  for (const auto& [name, value] : categories.bars)
+    absl::StrAppendFormat(&caption, " %s: %+.3g.", name, value);
+  const Series zero = {"",
+                       {{numbers.points.front().first, 0}, {numbers.points.back().first, 0}},
+                       Series::Style::kReference};
+  return Chart{column.column(), caption, Shortened(column.column(), 40), effect, {numbers, zero}}
+      .Figure();
 }
 
 }  // namespace
@@ -40,9 +45,11 @@ Html ImportanceSection(const v1::Job& job) {
   if (!job.has_importances()) return {};
   const v1::Importances& importances = job.importances();
   BarChart parties = {"Parties", "All of a party's columns together."};
-  for (const v1::Importance& party : importances.parties()) parties.bars.emplace_back(party.party(), party.importance());
+  for (const v1::Importance& party : importances.parties())
+    parties.bars.emplace_back(party.party(), party.importance());
   BarChart columns = {"This party's columns", importances.columns_size() > kMostColumnsDrawn
-                                                  ? absl::StrCat("The first ", kMostColumnsDrawn, ". `cleave explain` lists all.")
+                                                  ? absl::StrCat("The first ", kMostColumnsDrawn,
+                                                                 ". `cleave explain` lists all.")
                                                   : "The most important first."};
   Html effects;
   for (int i = 0; i < std::min(importances.columns_size(), kMostColumnsDrawn); ++i) {
@@ -50,7 +57,8 @@ Html ImportanceSection(const v1::Job& job) {
     effects += EffectFigure(job, importances.columns(i));
   }
   return Section("What moves the scores", Paragraph(ImportancesMeaning(job)) +
-                                              Figures(columns.Figure() + parties.Figure()) + Figures(effects));
+                                              Figures(columns.Figure() + parties.Figure()) +
+                                              Figures(effects));
 }
 
 }  // namespace cleave

@@ -24,7 +24,8 @@ std::string MetricTitle(const std::string& name) {
 std::string Signed(double figure) { return (figure > 0 ? "+" : "") + FigureText(figure); }
 
 std::string ComparedRows(const v1::Job& job) {
-  return Counted(job.findings().comparison().rows(), job.rows().test() > 0 ? "test row" : "validation row");
+  return Counted(job.findings().comparison().rows(),
+                 job.rows().test() > 0 ? "test row" : "validation row");
 }
 
 Html Tile(std::string_view figure, std::string_view meaning) {
@@ -111,12 +112,16 @@ Html ConfusionTable(const v1::Job& job) {
 
 Html Headlines(const v1::Job& job) {
   Html tiles;
-  if (const v1::Metric* metric = HeadlineMetric(job.validation()); metric && !job.findings().has_comparison()) {
-    tiles += Tile(FigureText(metric->value()), absl::StrCat(MetricTitle(metric->name()), " on ", Counted(job.rows().validation(), "validation row")));
+  if (const v1::Metric* metric = HeadlineMetric(job.validation());
+      metric && !job.findings().has_comparison()) {
+    tiles += Tile(FigureText(metric->value()),
+                  absl::StrCat(MetricTitle(metric->name()), " on ",
+                               Counted(job.rows().validation(), "validation row")));
   }
   if (job.findings().has_comparison()) {
     const v1::Comparison& comparison = job.findings().comparison();
-    tiles += Tile(FigureText(comparison.joint()), absl::StrCat(MetricTitle(comparison.metric()), " on ", ComparedRows(job)));
+    tiles += Tile(FigureText(comparison.joint()),
+                  absl::StrCat(MetricTitle(comparison.metric()), " on ", ComparedRows(job)));
     tiles += Tile(Signed(comparison.overall().gain()),
                   absl::StrCat("gain in ", MetricTitle(comparison.metric()), " over ", job.leader(),
                                " alone, on the same rows"));
@@ -128,7 +133,8 @@ Html Headlines(const v1::Job& job) {
                 "of this party's rows");
   Html headlines = Html::Element(R"(div class="tiles")", tiles);
   for (const std::string& warning : ModelWarnings(job)) {
-    headlines += Html::Element("p", Html::Element("b", Html::Text("Warning: ")) + Html::Text(warning));
+    headlines +=
+        Html::Element("p", Html::Element("b", Html::Text("Warning: ")) + Html::Text(warning));
   }
   return headlines;
 }
@@ -153,13 +159,13 @@ Html GainSection(const v1::Job& job) {
     if (comparison.partners_size() > 1) add("Without " + gain.party(), gain);
   }
   if (comparison.has_existing()) add(comparison.existing().column(), comparison.existing().gain());
-  const std::string verdict =
-      comparison.overall().low() > 0
-          ? "The joint model is better, by more than chance explains."
-          : "No gain is shown: the interval does not lie above zero.";
-  Html body = Paragraph(absl::StrCat(verdict, " The models were judged on the same ", ComparedRows(job),
-                                     ", which none was trained or stopped on.")) +
-              FigureTable(rows);
+  const std::string verdict = comparison.overall().low() > 0
+                                  ? "The joint model is better, by more than chance explains."
+                                  : "No gain is shown: the interval does not lie above zero.";
+  Html body =
+      Paragraph(absl::StrCat(verdict, " The models were judged on the same ", ComparedRows(job),
+                             ", which none was trained or stopped on.")) +
+      FigureTable(rows);
   for (const std::string& note : ComparisonNotes(job)) body += Paragraph(note);
   return Section(kTitle, body);
 }
@@ -169,9 +175,10 @@ Html QualitySection(const v1::Job& job) {
   if (job.validation().empty()) {
     return Section(kTitle, Paragraph("No rows were held out, so its quality is not known."));
   }
-  std::string about =
-      absl::StrCat("On ", Counted(job.rows().validation(), "validation row"), ", which it was not trained on.");
-  if (job.rows().test() > 0) absl::StrAppend(&about, " They chose its epoch, and are not the test rows above.");
+  std::string about = absl::StrCat("On ", Counted(job.rows().validation(), "validation row"),
+                                   ", which it was not trained on.");
+  if (job.rows().test() > 0)
+    absl::StrAppend(&about, " They chose its epoch, and are not the test rows above.");
   if (job.findings().calibrated()) absl::StrAppend(&about, " Its scores were calibrated on them.");
   if (job.task() == "binary")
     absl::StrAppend(&about, " The positive class is ", job.classes(1), ".");

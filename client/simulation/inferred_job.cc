@@ -33,19 +33,24 @@ absl::StatusOr<std::string> InferTask(const Column& column, Json& job, Json& blo
     job["task"] = TaskName(Task::kRegression);
     return "it holds a quantity";
   }
-  ABSL_ASSIGN_OR_RETURN(const Labels labels, ReadLabels(column, Task::kMulticlass, std::nullopt, "--label"));
+  ABSL_ASSIGN_OR_RETURN(const Labels labels,
+                        ReadLabels(column, Task::kMulticlass, std::nullopt, "--label"));
   const std::vector<std::string>& classes = labels.classes;
-  const auto labelled = std::ranges::count_if(labels.values, [](double value) { return !std::isnan(value); });
+  const auto labelled =
+      std::ranges::count_if(labels.values, [](double value) { return !std::isnan(value); });
   if (classes.size() > 2 && 2 * std::ssize(classes) > labelled) {
-    return Invalid("--label: ", Quoted(column.name()), " has ", WithCommas(std::ssize(classes)), " different values in ",
-                   Counted(labelled, "row"), ", which is too many for classes. Choose a column of classes or of numbers.");
+    return Invalid("--label: ", Quoted(column.name()), " has ", WithCommas(std::ssize(classes)),
+                   " different values in ", Counted(labelled, "row"),
+                   ", which is too many for classes. Choose a column of classes or of numbers.");
   }
   job["task"] = TaskName(classes.size() == 2 ? Task::kBinary : Task::kMulticlass);
-  if (classes.size() != 2) return absl::StrCat("it has ", WithCommas(std::ssize(classes)), " classes");
+  if (classes.size() != 2)
+    return absl::StrCat("it has ", WithCommas(std::ssize(classes)), " classes");
   const bool boolean = FindClass(classes, "0") && FindClass(classes, "1");
   const bool second = boolean || 2 * std::ranges::count(labels.values, 1) <= labelled;
   block["positive"] = classes[second ? 1 : 0];
-  return absl::StrCat("it has two classes. The score is for ", Quoted(classes[second ? 1 : 0]), boolean ? "" : ", the rarer one");
+  return absl::StrCat("it has two classes. The score is for ", Quoted(classes[second ? 1 : 0]),
+                      boolean ? "" : ", the rarer one");
 }
 
 }  // namespace
@@ -58,10 +63,12 @@ absl::StatusOr<InferredJob> InferredJob::For(const PartyTables& tables, const st
   }
   const auto block_of = [&](const std::string& party) {
     Json block = {{"name", party}, {"dataset", party}};
-    if (tables.validation_files.contains(party)) block["validation_dataset"] = party + "-validation";
+    if (tables.validation_files.contains(party))
+      block["validation_dataset"] = party + "-validation";
     return block;
   };
-  ABSL_ASSIGN_OR_RETURN(const Dataset dataset, Dataset::Read(leader, tables.files.at(leader), tables.OptionsOf(leader)));
+  ABSL_ASSIGN_OR_RETURN(const Dataset dataset,
+                        Dataset::Read(leader, tables.files.at(leader), tables.OptionsOf(leader)));
   ABSL_ASSIGN_OR_RETURN(const size_t position, dataset.Find(name, "--label"));
   const Column column = dataset.table().column(position);
   Json job = {{"name", "simulation"}};
@@ -72,7 +79,9 @@ absl::StatusOr<InferredJob> InferredJob::For(const PartyTables& tables, const st
   for (const auto& [party, file] : tables.files) {
     if (party != leader) job["parties"].push_back(block_of(party));
   }
-  return InferredJob{ToYaml(job), absl::StrCat("Task: ", job["task"].get<std::string>(), ", inferred from ", Quoted(column.name()), ": ", why, ".")};
+  return InferredJob{ToYaml(job),
+                     absl::StrCat("Task: ", job["task"].get<std::string>(), ", inferred from ",
+                                  Quoted(column.name()), ": ", why, ".")};
 }
 
 }  // namespace cleave

@@ -1,4 +1,5 @@
-// The job that `simulate --label` writes: the automatic model, for the task that the label suggests.
+// The job that `simulate --label` writes: the automatic model, for the task that the label
+// suggests.
 #pragma once
 
 #include <string>

@@ -189,7 +189,8 @@ absl::StatusOr<SimulationResult> Simulate(const Simulation& simulation) {
   ABSL_ASSIGN_OR_RETURN(const auto output, SimulationOutput::Begin(simulation.out));
   ABSL_ASSIGN_OR_RETURN(SimulationResult result, RunOnDaemons(simulation, job, output->staging()));
   if (simulation.writes_job) {
-    ABSL_RETURN_IF_ERROR(WriteFile(output->staging() / "job.yaml", simulation.job, Readers::kAnyone));
+    ABSL_RETURN_IF_ERROR(
+        WriteFile(output->staging() / "job.yaml", simulation.job, Readers::kAnyone));
   }
   ABSL_RETURN_IF_ERROR(output->Publish());
   return result;

@@ -43,7 +43,8 @@ absl::Status RunCheckCommand(const Globals& globals, const InspectionOptions& op
   std::string text = JobTable(found.job, found.plan);
   Json json = JobTableJson(found.job, found.plan);
   if (!found.automatic.is_null()) {
-    absl::StrAppend(&text, "\n\nWith the automatic settings:\n", absl::StripSuffix(ToYaml(found.automatic), "\n"));
+    absl::StrAppend(&text, "\n\nWith the automatic settings:\n",
+                    absl::StripSuffix(ToYaml(found.automatic), "\n"));
     json["automatic"] = found.automatic;
   }
   globals.Print(text, json);

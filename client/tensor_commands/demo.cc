@@ -34,8 +34,9 @@ absl::Status RunDemo(const Globals& globals, const std::string& out) {
                       "  joint       %.3f  (%+.3f, with a 95%% interval of %.3f to %.3f)\n"
                       "Output: %s (open report.html)",
                       WithCommas(rows.matched()), WithCommas(rows.own()),
-                      WithCommas(rows.overlaps(0).ids()), WithCommas(result.job.findings().comparison().rows()),
-                      gain.without(), joint, gain.gain(), gain.low(), gain.high(), where),
+                      WithCommas(rows.overlaps(0).ids()),
+                      WithCommas(result.job.findings().comparison().rows()), gain.without(), joint,
+                      gain.gain(), gain.low(), gain.high(), where),
       {{"overlap", rows.matched()},
        {"bank_alone_auc", gain.without()},
        {"joint_auc", joint},

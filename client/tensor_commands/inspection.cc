@@ -73,7 +73,8 @@ absl::Status AskDaemon(const std::string& folder, const std::string& job_text,
     PrintMessage(absl::StrCat("Note: ", name,
                               " uses its own bottom model, and is shown from its cut layer on."));
   }
-  known = {InputsOf(job, response.input_widths()), response.classes(), response.input_widths(static_cast<int>(job.leader)) > 0};
+  known = {InputsOf(job, response.input_widths()), response.classes(),
+           response.input_widths(static_cast<int>(job.leader)) > 0};
   return absl::OkStatus();
 }
 
@@ -142,7 +143,8 @@ absl::StatusOr<InspectedJob> Inspect(const Globals& globals, const InspectionOpt
   ABSL_RETURN_IF_ERROR(ApplyShapes(job, shapes, given, known));
   job = FittedToTable(std::move(job), known.classes, known.leader_has_features);
   if (job.automatic_top && job.task == Task::kMulticlass && known.classes == kUnknown) {
-    PrintMessage("Note: the top model gets one output for each class of the label. It is shown with two.");
+    PrintMessage(
+        "Note: the top model gets one output for each class of the label. It is shown with two.");
   }
   ABSL_ASSIGN_OR_RETURN(JobPlan plan, At(job_file, PlanJob(job, known.specs)));
   // With -C, each party has checked its own layers, against its own limits.

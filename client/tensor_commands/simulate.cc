@@ -10,17 +10,21 @@ namespace {
 
 absl::Status InferJob(const std::string& label, Simulation& simulation) {
   if (label.empty()) {
-    return Invalid("give a job file, or --label PARTY=COLUMN for the automatic model. See: cleave simulate --help");
+    return Invalid(
+        "give a job file, or --label PARTY=COLUMN for the automatic model. See: cleave simulate "
+        "--help");
   }
   ABSL_ASSIGN_OR_RETURN(const InferredJob inferred, InferredJob::For(simulation.tables, label));
   simulation.job = inferred.text;
   simulation.job_file = simulation.out / "job.yaml";
   simulation.writes_job = true;
   if (ReadJobFile(simulation.job_file).value_or(inferred.text) != inferred.text) {
-    return Invalid(simulation.job_file, ": it holds another job, which would be lost. Give it in place of ",
+    return Invalid(simulation.job_file,
+                   ": it holds another job, which would be lost. Give it in place of ",
                    "--label, remove it, or choose another folder for --out.");
   }
-  PrintMessage(absl::StrCat(inferred.reason, "\nTo change that, edit ", simulation.job_file, " and give it in place of --label."));
+  PrintMessage(absl::StrCat(inferred.reason, "\nTo change that, edit ", simulation.job_file,
+                            " and give it in place of --label."));
   return absl::OkStatus();
 }
 
@@ -41,9 +45,10 @@ absl::Status RunSimulate(const Globals& globals, const SimulateOptions& options)
   for (const std::string& text : {ResultsText(result.job), LeakageLine(result.job)}) {
     if (!text.empty()) absl::StrAppend(&results, text, "\n");
   }
-  globals.Print(absl::StrCat(results, "Output: ", options.out,
-                             simulation.writes_job ? " (job.yaml, " : " (", "report.html, metrics.json, predictions.csv, weights/, parties/)"),
-                JobJson(result.job));
+  globals.Print(
+      absl::StrCat(results, "Output: ", options.out, simulation.writes_job ? " (job.yaml, " : " (",
+                   "report.html, metrics.json, predictions.csv, weights/, parties/)"),
+      JobJson(result.job));
   return absl::OkStatus();
 }
 

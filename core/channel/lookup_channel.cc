@@ -32,7 +32,8 @@ absl::Status LookupSender::SendFound(const RowCuts& cuts, std::string bytes) {
   found.mutable_outcomes()->Assign(cuts.outcomes.begin(), cuts.outcomes.end());
   found.set_version(cuts.version);
   found.set_cuts(std::move(bytes));
-  if (!cuts.contributions.columns.empty()) *found.mutable_contributions() = cuts.contributions.Encode();
+  if (!cuts.contributions.columns.empty())
+    *found.mutable_contributions() = cuts.contributions.Encode();
   return leader_.Send(frame);
 }
 

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "absl/container/flat_hash_map.h"
+
 #include "core/base/status.h"
 #include "core/base/text.h"
 
@@ -9,6 +11,19 @@ namespace cleave {
 namespace {
 
 bool IsWord(const Cell& cell) { return !cell.is_number() && !cell.word.empty(); }
+
+// Wraps a slow test of a word, so that a column of categories pays once for each.
+template <typename Test>
+auto Memoised(Test test) {
+  return
+      [test, known = absl::flat_hash_map<std::string_view, bool>()](std::string_view word) mutable {
+        constexpr size_t kMostKnown = 1 << 14;
+        if (const auto found = known.find(word); found != known.end()) return found->second;
+        const bool result = test(word);
+        if (known.size() < kMostKnown) known.emplace(word, result);
+        return result;
+      };
+}
 
 bool HoldsBooleans(const Column& column) {
   return !column.Find([](int64_t, const Cell& cell) {
@@ -26,8 +41,10 @@ bool HoldsDates(const Column& column) {
   DateParser month_first(false);
   int64_t others = facts.numbers;
   if (others > allowed) return false;
+  auto is_date = Memoised(
+      [&](std::string_view word) { return day_first.Days(word) || month_first.Days(word); });
   return !column.Find([&](int64_t, const Cell& cell) {
-    if (IsWord(cell) && !day_first.Days(cell.word) && !month_first.Days(cell.word)) ++others;
+    if (IsWord(cell) && !is_date(cell.word)) ++others;
     return others > allowed;
   });
 }
@@ -40,12 +57,16 @@ bool HoldsNumbers(const Column& column) {
   const int64_t filled = facts.numbers + facts.words;
   int64_t numeric = facts.numbers;
   std::set<std::string> codes;
+  auto resembles_number = Memoised([](std::string_view word) { return ResemblesNumber(word); });
   column.ForEach([&](int64_t, const Cell& cell) {
-    if (IsWord(cell) && ResemblesNumber(cell.word)) ++numeric;
-    if (!cell.is_gap() && codes.size() <= kMostCodes) codes.insert(cell.Text());
+    numeric += IsWord(cell) && resembles_number(cell.word) ? 1 : 0;
   });
-  return 10 * numeric >= 9 * filled ||
-         (2 * numeric > filled && (codes.size() > kMostCodes || numeric + 1 == filled));
+  if (2 * numeric <= filled) return false;
+  column.Find([&](int64_t, const Cell& cell) {
+    if (!cell.is_gap()) codes.insert(cell.Text());
+    return codes.size() > kMostCodes;
+  });
+  return 10 * numeric >= 9 * filled || codes.size() > kMostCodes || numeric + 1 == filled;
 }
 
 // Chooses the order, day first or month first, in which more of the dates can be read.

@@ -1,5 +1,5 @@
-// Recognises columns that are ids in disguise, such as an account number beside the customer's id. A
-// model can only memorise them, or learn from the order in which rows were recorded.
+// Recognises columns that are ids in disguise, such as an account number beside the customer's id.
+// A model can only memorise them, or learn from the order in which rows were recorded.
 #pragma once
 
 #include "core/data/dataset.h"

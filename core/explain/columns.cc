@@ -29,7 +29,8 @@ int64_t ValuesOfStep(const Preprocessing& preprocessing) {
 
 std::vector<float> TypicalRow(const Preprocessing& preprocessing, const Value& sample) {
   const int64_t rows = sample.tensor.size(0);
-  const at::Tensor values = sample.tensor.reshape({rows, -1, ValuesOfStep(preprocessing)}).select(1, 0);
+  const at::Tensor values =
+      sample.tensor.reshape({rows, -1, ValuesOfStep(preprocessing)}).select(1, 0);
   const at::Tensor typical = std::get<0>(values.median(0)).contiguous();
   const std::vector<int64_t> offsets = preprocessing.Offsets();
   const std::span<const Feature> features = FeaturesOfStep(preprocessing);
@@ -52,7 +53,8 @@ ColumnPlayers::ColumnPlayers(const Bottom& bottom)
     : bottom_(bottom), typical_(at::tensor(bottom.typical, at::kFloat)) {
   const Preprocessing& preprocessing = bottom.preprocessing;
   const std::span<const Feature> features = FeaturesOfStep(preprocessing);
-  const std::span<const Feature> last_step = std::span(preprocessing.features()).last(features.size());
+  const std::span<const Feature> last_step =
+      std::span(preprocessing.features()).last(features.size());
   const std::vector<int64_t> offsets = preprocessing.Offsets();
   Shape players(ValuesOfStep(preprocessing));
   std::map<std::string, int64_t> numbers;
@@ -80,7 +82,8 @@ absl::StatusOr<at::Tensor> ColumnPlayers::Cuts(const Value& x, const at::Tensor&
 }
 
 Value RowsFrom(const Value& x, int64_t first, int64_t count) {
-  return {x.tensor.narrow(0, first, count), x.lengths.defined() ? x.lengths.narrow(0, first, count) : at::Tensor()};
+  return {x.tensor.narrow(0, first, count),
+          x.lengths.defined() ? x.lengths.narrow(0, first, count) : at::Tensor()};
 }
 
 absl::StatusOr<at::Tensor> Play(const Game& game, int64_t rows, const Coalitions& coalitions,
@@ -90,7 +93,8 @@ absl::StatusOr<at::Tensor> Play(const Game& game, int64_t rows, const Coalitions
   for (int64_t first = 0; first < rows; first += rows_at_once) {
     std::vector<at::Tensor> values;
     for (const at::Tensor& members : coalitions.members.split(kScoringBatchRows)) {
-      ABSL_ASSIGN_OR_RETURN(values.emplace_back(), game(first, std::min(rows_at_once, rows - first), members));
+      ABSL_ASSIGN_OR_RETURN(values.emplace_back(),
+                            game(first, std::min(rows_at_once, rows - first), members));
     }
     results.push_back(reduce(at::cat(values, 1).to(at::kDouble)));
   }

@@ -1,5 +1,5 @@
-// A party's original columns as the players of a game. A column that is not in a coalition takes the
-// value of a typical row.
+// A party's original columns as the players of a game. A column that is not in a coalition takes
+// the value of a typical row.
 #pragma once
 
 #include <functional>
@@ -23,8 +23,8 @@ class ColumnPlayers {
   // A list is one player. So are the columns "first..last" that hold one quantity of a sequence.
   const std::vector<std::string>& names() const { return names_; }
 
-  // The activations of each row of `x` under each coalition: [rows, coalitions, width]. `members` is
-  // [coalitions, names().size()].
+  // The activations of each row of `x` under each coalition: [rows, coalitions, width]. `members`
+  // is [coalitions, names().size()].
   absl::StatusOr<at::Tensor> Cuts(const Value& x, const at::Tensor& members) const;
 
  private:
@@ -39,10 +39,11 @@ class ColumnPlayers {
 Value RowsFrom(const Value& x, int64_t first, int64_t count);
 
 // Gives a game's [count, coalitions, width] values, for `count` rows from `first` on.
-using Game = std::function<absl::StatusOr<at::Tensor>(int64_t first, int64_t count, const at::Tensor& members)>;
+using Game = std::function<absl::StatusOr<at::Tensor>(int64_t first, int64_t count,
+                                                      const at::Tensor& members)>;
 
-// Plays `game` for `rows` rows, in batches of the size that every model has to fit. Passes the values
-// of a few rows under all coalitions to `reduce`, and joins what that returns.
+// Plays `game` for `rows` rows, in batches of the size that every model has to fit. Passes the
+// values of a few rows under all coalitions to `reduce`, and joins what that returns.
 absl::StatusOr<at::Tensor> Play(const Game& game, int64_t rows, const Coalitions& coalitions,
                                 const std::function<at::Tensor(const at::Tensor&)>& reduce);
 

@@ -9,7 +9,8 @@
 
 namespace cleave {
 
-absl::StatusOr<Contributions> Contributions::Of(const Bottom& bottom, const Value& x, int64_t coalitions) {
+absl::StatusOr<Contributions> Contributions::Of(const Bottom& bottom, const Value& x,
+                                                int64_t coalitions) {
   const ColumnPlayers players(bottom);
   const Coalitions list = Coalitions::Of(std::ssize(players.names()), coalitions);
   const Game game = [&](int64_t first, int64_t count, const at::Tensor& members) {
@@ -29,23 +30,27 @@ v1::Contributions Contributions::Encode() const {
   return message;
 }
 
-absl::StatusOr<Contributions> Contributions::Decode(const Link& partner, const v1::Contributions& message,
-                                                    int64_t rows, int64_t width) {
+absl::StatusOr<Contributions> Contributions::Decode(const Link& partner,
+                                                    const v1::Contributions& message, int64_t rows,
+                                                    int64_t width) {
   const int64_t count = message.columns_size();
   if (count > kMostPlayers || message.values().size() != sizeof(float) * rows * count * width) {
     return Violation(partner, "contributions of another size than its activations");
   }
   Contributions decoded;
   if (count == 0) return decoded;
-  for (const std::string& column : message.columns()) decoded.columns.push_back(Printable(Shortened(column, 200)));
-  ABSL_ASSIGN_OR_RETURN(decoded.values, TensorFromBytes(at::kFloat, {rows, count, width}, message.values()));
+  for (const std::string& column : message.columns())
+    decoded.columns.push_back(Printable(Shortened(column, 200)));
+  ABSL_ASSIGN_OR_RETURN(decoded.values,
+                        TensorFromBytes(at::kFloat, {rows, count, width}, message.values()));
   if (!AllFinite(decoded.values)) return Violation(partner, "contributions that are not finite");
   return decoded;
 }
 
 bool CanContribute(const Part& part) {
   const Bottom& bottom = part.bottom.value();
-  return !part.encryption.traits().encrypts && bottom.protection.cut_noise == 0 && !bottom.typical.empty();
+  return !part.encryption.traits().encrypts && bottom.protection.cut_noise == 0 &&
+         !bottom.typical.empty();
 }
 
 }  // namespace cleave

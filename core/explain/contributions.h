@@ -12,7 +12,8 @@ namespace cleave {
 
 struct Contributions {
   // `x` is a batch of the bottom model's input. `coalitions` bounds the work for each row.
-  static absl::StatusOr<Contributions> Of(const Bottom& bottom, const Value& x, int64_t coalitions = 128);
+  static absl::StatusOr<Contributions> Of(const Bottom& bottom, const Value& x,
+                                          int64_t coalitions = 128);
 
   // `message` is untrusted, and is for `rows` rows of `width` activations.
   static absl::StatusOr<Contributions> Decode(const Link& partner, const v1::Contributions& message,

@@ -20,7 +20,8 @@ namespace {
 struct PartnerPlayers {
   at::Tensor Cuts(int64_t first, int64_t count, const at::Tensor& members) const {
     const at::Tensor own = members.narrow(1, first_player, additions.size(1));
-    return own.matmul(additions.narrow(0, first, count)).add_(base.narrow(0, first, count).unsqueeze(1));
+    return own.matmul(additions.narrow(0, first, count))
+        .add_(base.narrow(0, first, count).unsqueeze(1));
   }
 
   int64_t first_player;
@@ -30,8 +31,8 @@ struct PartnerPlayers {
 };
 
 // Appends the players of the partner with the index `partner` to `players`.
-PartnerPlayers AddPartner(const Part& part, size_t partner, const at::Tensor& cut, const Contributions& given,
-                          std::vector<Player>& players) {
+PartnerPlayers AddPartner(const Part& part, size_t partner, const at::Tensor& cut,
+                          const Contributions& given, std::vector<Player>& players) {
   const Top& top = part.top.value();
   const int64_t first = std::ssize(players);
   const std::string& name = top.Partner(partner).name;
@@ -58,31 +59,41 @@ at::Tensor LogOdds(Task task, const at::Tensor& values) {
 
 }  // namespace
 
-absl::StatusOr<Effects> Effects::Of(const Part& part, const Value& x, std::span<const at::Tensor> cuts,
-                                    std::span<const Contributions> contributions, int64_t coalitions) {
+absl::StatusOr<Effects> Effects::Of(const Part& part, const Value& x,
+                                    std::span<const at::Tensor> cuts,
+                                    std::span<const Contributions> contributions,
+                                    int64_t coalitions) {
   const Top& top = part.top.value();
   Effects effects = {top.members[top.leader].name};
   std::optional<ColumnPlayers> own;
   if (part.bottom) {
-    for (const std::string& column : own.emplace(*part.bottom).names()) effects.players.push_back({effects.leader, column});
+    for (const std::string& column : own.emplace(*part.bottom).names())
+      effects.players.push_back({effects.leader, column});
   }
   std::vector<PartnerPlayers> partners;
   partners.reserve(cuts.size());
   for (size_t i = 0; i < cuts.size(); ++i) {
-    partners.push_back(AddPartner(part, i, Plain(cuts[i]), contributions.empty() ? Contributions() : contributions[i], effects.players));
+    partners.push_back(AddPartner(part, i, Plain(cuts[i]),
+                                  contributions.empty() ? Contributions() : contributions[i],
+                                  effects.players));
   }
 
   const bool regression = top.task == Task::kRegression;
-  const Game game = [&](int64_t first, int64_t count, const at::Tensor& members) -> absl::StatusOr<at::Tensor> {
+  const Game game = [&](int64_t first, int64_t count,
+                        const at::Tensor& members) -> absl::StatusOr<at::Tensor> {
     std::vector<at::Tensor> merged;
     merged.reserve(partners.size() + 1);
-    for (const PartnerPlayers& partner : partners) merged.push_back(partner.Cuts(first, count, members).flatten(0, 1));
+    for (const PartnerPlayers& partner : partners)
+      merged.push_back(partner.Cuts(first, count, members).flatten(0, 1));
     if (own) {
-      ABSL_ASSIGN_OR_RETURN(const at::Tensor cut, own->Cuts(RowsFrom(x, first, count), members.narrow(1, 0, std::ssize(own->names()))));
+      ABSL_ASSIGN_OR_RETURN(
+          const at::Tensor cut,
+          own->Cuts(RowsFrom(x, first, count), members.narrow(1, 0, std::ssize(own->names()))));
       merged.insert(merged.begin() + static_cast<ptrdiff_t>(top.leader), cut.flatten(0, 1));
     }
     ABSL_ASSIGN_OR_RETURN(const at::Tensor output, top.Output(std::move(merged)));
-    return (regression ? top.Scores(output) : top.LogProbabilities(output)).reshape({count, members.size(0), -1});
+    return (regression ? top.Scores(output) : top.LogProbabilities(output))
+        .reshape({count, members.size(0), -1});
   };
   const Coalitions list = Coalitions::Of(std::ssize(effects.players), coalitions);
   ABSL_ASSIGN_OR_RETURN(
@@ -108,7 +119,8 @@ v1::Explanation Effects::ExplanationOf(int64_t row, int64_t most) const {
   for (const int64_t player : order) {
     const auto& [party, column] = players[player];
     v1::Reason& reason = *explanation.add_reasons();
-    reason.set_name(party == leader ? column : absl::StrCat(party, column.empty() ? "" : ".", column));
+    reason.set_name(party == leader ? column
+                                    : absl::StrCat(party, column.empty() ? "" : ".", column));
     reason.set_effect(own[player]);
   }
   return explanation;
@@ -116,17 +128,22 @@ v1::Explanation Effects::ExplanationOf(int64_t row, int64_t most) const {
 
 absl::Status CheckExplainable(const Part& part, int64_t reasons) {
   if (reasons < 0 || reasons > kMostReasons) {
-    return Invalid("--reasons: expected a number from 0 to ", WithCommas(kMostReasons), ", but found ", reasons, ".");
+    return Invalid("--reasons: expected a number from 0 to ", WithCommas(kMostReasons),
+                   ", but found ", reasons, ".");
   }
-  const bool has_typical = part.bottom ? !part.bottom->typical.empty() : !part.top.value().typical_cuts.empty();
+  const bool has_typical =
+      part.bottom ? !part.bottom->typical.empty() : !part.top.value().typical_cuts.empty();
   if (reasons == 0 || has_typical) return absl::OkStatus();
-  return Invalid("--reasons: ", part.job_id, " has no typical row to compare with. It is from an earlier ",
-                 "release, or has over ", WithCommas(kMostPlayers), " columns. To copy an earlier model with one, run ",
+  return Invalid("--reasons: ", part.job_id,
+                 " has no typical row to compare with. It is from an earlier ",
+                 "release, or has over ", WithCommas(kMostPlayers),
+                 " columns. To copy an earlier model with one, run ",
                  "its job with `epochs: 0` and --from ", part.job_id, ".");
 }
 
 std::vector<at::Tensor> PartnersCuts(const Top& top, std::vector<at::Tensor> cuts) {
-  if (top.members[top.leader].cut_width > 0) cuts.erase(cuts.begin() + static_cast<ptrdiff_t>(top.leader));
+  if (top.members[top.leader].cut_width > 0)
+    cuts.erase(cuts.begin() + static_cast<ptrdiff_t>(top.leader));
   return cuts;
 }
 

@@ -1,6 +1,6 @@
 // Explains the leader's scores by Shapley values. The players are the leader's columns and the
-// partners or, where a partner gives contributions, that partner's columns. A row's effects add up to
-// the difference between its log-odds and a typical row's.
+// partners or, where a partner gives contributions, that partner's columns. A row's effects add up
+// to the difference between its log-odds and a typical row's.
 #pragma once
 
 #include <span>
@@ -23,10 +23,12 @@ struct Player {
 
 struct Effects {
   // `x` is the input of the leader's bottom model, if it has one. `cuts` has what the leader merges
-  // for each partner, and `contributions` is empty or has an entry for each. `coalitions` bounds the
-  // work for each row. CheckExplainable must accept `part`.
-  static absl::StatusOr<Effects> Of(const Part& part, const Value& x, std::span<const at::Tensor> cuts,
-                                    std::span<const Contributions> contributions, int64_t coalitions = 256);
+  // for each partner, and `contributions` is empty or has an entry for each. `coalitions` bounds
+  // the work for each row. CheckExplainable must accept `part`.
+  static absl::StatusOr<Effects> Of(const Part& part, const Value& x,
+                                    std::span<const at::Tensor> cuts,
+                                    std::span<const Contributions> contributions,
+                                    int64_t coalitions = 256);
 
   // The `most` largest effects of one row, the largest first.
   v1::Explanation ExplanationOf(int64_t row, int64_t most) const;

@@ -37,8 +37,8 @@ class PartnerSample {
   std::vector<std::vector<at::Tensor>> sampled_;
 };
 
-// Sets Bottom::typical from the `rows` rows of the training `input`. Returns false, and sets nothing,
-// if it has too many columns to explain.
+// Sets Bottom::typical from the `rows` rows of the training `input`. Returns false, and sets
+// nothing, if it has too many columns to explain.
 bool FindTypicalRow(const Input& input, int64_t rows, Bottom& bottom);
 
 // Adds a partner's `gradient` for one batch to Bottom::gradient_moment.
@@ -48,8 +48,8 @@ void AddGradientMoment(const at::Tensor& gradient, Bottom& bottom);
 absl::StatusOr<v1::Importances> LeadersImportances(const Part& part, const HeldOut& held_out,
                                                    const PartnerSample& partners);
 
-// Each column's share. A partner does not know the top model, so it measures a column's contribution
-// to its activations, in the directions that its gradients took.
+// Each column's share. A partner does not know the top model, so it measures a column's
+// contribution to its activations, in the directions that its gradients took.
 absl::StatusOr<v1::Importances> PartnersImportances(const std::string& self, const Bottom& bottom,
                                                     const HeldOut& held_out);
 

@@ -20,7 +20,8 @@ Coalitions EveryCoalition(int64_t players) {
   // many comes before a player.
   std::vector<double> shares = {1 / static_cast<double>(players)};
   for (int64_t others = 1; others < players; ++others) {
-    shares.push_back(shares.back() * static_cast<double>(others) / static_cast<double>(players - others));
+    shares.push_back(shares.back() * static_cast<double>(others) /
+                     static_cast<double>(players - others));
   }
   const Coalitions all = NoMembers(int64_t{1} << players, players);
   auto members = all.members.accessor<float, 2>();
@@ -62,7 +63,8 @@ Coalitions AlongOrders(int64_t players, int64_t orders) {
 }  // namespace
 
 Coalitions Coalitions::Of(int64_t players, int64_t most) {
-  if (players < static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(most)))) return EveryCoalition(players);
+  if (players < static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(most))))
+    return EveryCoalition(players);
   return AlongOrders(players, 2 * std::max<int64_t>(1, (most - 2) / (2 * players)));
 }
 

@@ -2,8 +2,8 @@
 //
 // With few players the list has every coalition, and the result is exact. With more, it follows
 // random orders of the players, each also in reverse (Mitchell et al., "Sampling Permutations for
-// Shapley Value Estimation", 2022). That is still exact if no more than two players interact. Either
-// way the values add up exactly, and a player that changes nothing gets 0.
+// Shapley Value Estimation", 2022). That is still exact if no more than two players interact.
+// Either way the values add up exactly, and a player that changes nothing gets 0.
 #pragma once
 
 #include <cstdint>

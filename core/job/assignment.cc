@@ -39,7 +39,8 @@ Assignment AssignmentOf(const Job& job, size_t party) {
           .position = party,
           .block = job.parties[party],
           .stops_early = job.judging.early_stopping.has_value(),
-          .trials = job.judging.folds + (job.judging.compare ? others + job.judging.joint_seeds - 1 : 0),
+          .trials =
+              job.judging.folds + (job.judging.compare ? others + job.judging.joint_seeds - 1 : 0),
           .align_only = job.align_only,
           .encryption = job.encryption};
 }
@@ -51,7 +52,8 @@ std::string EncodeAssignment(const Assignment& assignment) {
       {"seed", assignment.seed},
       {"train",
        {{"epochs", train.epochs},
-        {"batch_size", train.batch_size == TrainSettings::kAutomaticBatch ? Json("auto") : Json(train.batch_size)},
+        {"batch_size", train.batch_size == TrainSettings::kAutomaticBatch ? Json("auto")
+                                                                          : Json(train.batch_size)},
         {"shuffle", train.shuffle},
         {"validation", train.validation},
         {"precision", train.precision.name}}},

@@ -19,8 +19,9 @@ struct Assignment {
   // The partner's block. It has a validation dataset if the leader has one.
   PartyBlock block;
   bool stops_early = false;
-  // The number of extra models that the partner trains and does not keep: one for each fold, one for
-  // each other partner whose contribution is measured, and one for each further seed of `compare`.
+  // The number of extra models that the partner trains and does not keep: one for each fold, one
+  // for each other partner whose contribution is measured, and one for each further seed of
+  // `compare`.
   int64_t trials = 0;
   bool align_only = false;
   Encryption encryption;

@@ -17,7 +17,7 @@ Json BottomLayers() { return Json::array({LinearDict(64), {{"layer", "ReLU"}}, L
 // A multiclass task gets its number of outputs from FittedToTable.
 Json TopLayers(bool multiclass) {
   const Json relu = {{"layer", "ReLU"}};
-  return Json::array({LinearDict(128), relu, LinearDict(128), relu, LinearDict(multiclass ? 2 : 1)});
+  return Json::array({LinearDict(128), relu, LinearDict(64), relu, LinearDict(multiclass ? 2 : 1)});
 }
 
 // Null unless `object` is an object with that key.
@@ -37,17 +37,21 @@ void AddDefaults(const Json& defaults, Json& object) {
 
 // Keys that name no optimizer, such as `lr` alone, adjust the `usual` one.
 bool AdjustsOptimizer(const Json& given) {
-  return given.is_null() || (given.is_object() && !given.contains("optimizer") && !given.contains("item_name"));
+  return given.is_null() ||
+         (given.is_object() && !given.contains("optimizer") && !given.contains("item_name"));
 }
 
 Json UsualOptimizer() {
   return {{"optimizer", "AdamW"},
-          {"lr", 0.003},
+          {"lr", 0.004},
           {"betas", {0.9, 0.95}},
           {"weight_decay", 0.05},
           {"shrinkage", kShrinkage},
           {"schedule",
-           {{"scheduler", "LinearLR"}, {"start_factor", 0.02}, {"total_iters", 50}, {"interval", "step"}}}};
+           {{"scheduler", "LinearLR"},
+            {"start_factor", 0.02},
+            {"total_iters", 50},
+            {"interval", "step"}}}};
 }
 
 void AddOptimizers(Json& document) {
@@ -70,19 +74,20 @@ void AddOptimizers(Json& document) {
 
 void AddTraining(Json& document) {
   // Under Paillier, the merge's weights are secret shares, which cannot be averaged with the rest.
-  const bool averages = !Fields(ValueAt(document, "merge"), "").Text("encryption", "").starts_with("paillier");
+  const bool averages =
+      !Fields(ValueAt(document, "merge"), "").Text("encryption", "").starts_with("paillier");
   const bool weighted = std::ranges::any_of(document["parties"], [](const Json& party) {
     return party.contains("class_weight") || party.contains("sample_weight");
   });
   const bool classifies = ValueAt(document, "task") != "regression";
   Json& train = document["train"];
-  AddDefaults({{"epochs", 60}, {"batch_size", "auto"}, {"average", averages}}, train);
+  AddDefaults({{"epochs", 100}, {"batch_size", "auto"}, {"average", averages}}, train);
   if (!train.is_object() || Fields(train, "").Number("validation", {}, 1) == 0) return;
   if (weighted && classifies) AddDefaults({{"calibrate", true}}, train);
   Json& stopping = train["early_stopping"];
   if (stopping == true) stopping = nullptr;
   if (stopping.is_string()) stopping = {{"metric", stopping}};
-  AddDefaults({{"metric", "loss"}, {"patience", 8}}, stopping);
+  AddDefaults({{"metric", "loss"}, {"patience", "auto"}}, stopping);
 }
 
 }  // namespace
@@ -102,9 +107,9 @@ bool HasAutomaticBottom(const Json& document, size_t party) {
          });
 }
 
-Json WithAutomaticParts(Json document) {
-  if (!ValueAt(document, "parties").is_array()) return document;
-  const Json given = document;
+Json WithAutomaticParts(const Json& given) {
+  Json document = given;
+  if (!ValueAt(given, "parties").is_array()) return document;
   bool automatic = HasAutomaticTop(given);
   if (automatic) document["top"] = TopLayers(ValueAt(given, "task") == "multiclass");
   for (size_t i = 0; i < given["parties"].size(); ++i) {
@@ -149,8 +154,12 @@ Job FittedToTable(Job job, int64_t classes, bool has_features) {
 
 Job LeaderAlone(const Job& job) {
   const PartyBlock& given = job.parties[job.leader];
-  const Json party = {{"name", given.name}, {"dataset", given.dataset}, {"label", given.label.value()}};
-  Job alone = ParseJob({{"task", TaskName(job.task)}, {"seed", job.seed}, {"parties", Json::array({party})}}).value();
+  const Json party = {
+      {"name", given.name}, {"dataset", given.dataset}, {"label", given.label.value()}};
+  Job alone =
+      ParseJob(
+          {{"task", TaskName(job.task)}, {"seed", job.seed}, {"parties", Json::array({party})}})
+          .value();
   alone.parties[0].balanced = given.balanced;
   alone.parties[0].class_weights = given.class_weights;
   alone.judging.calibrate = job.judging.calibrate;
@@ -164,6 +173,11 @@ int64_t AutomaticBatchSize(int64_t rows) {
   };
   // About 32 steps an epoch. Batches grow past 256 rows only once that leaves 160 steps.
   return std::max(std::clamp<int64_t>(nearest(32), 32, 256), std::min<int64_t>(nearest(160), 1024));
+}
+
+int64_t AutomaticPatience(int64_t rows) {
+  // With more rows, an epoch is longer and its validation loss is less noisy.
+  return std::clamp<int64_t>(250'000 / rows, 2, 12);
 }
 
 }  // namespace cleave

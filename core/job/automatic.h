@@ -9,12 +9,12 @@
 
 namespace cleave {
 
-// Writes the automatic parts of a job into its `document`, as its author could have. A job that
-// has no automatic network is returned unchanged, as is anything that ParseJob will refuse.
-Json WithAutomaticParts(Json document);
+// Writes the automatic parts of a job into its `given` document, as its author could have. A job
+// that has no automatic network is returned unchanged, as is anything that ParseJob will refuse.
+Json WithAutomaticParts(const Json& given);
 
-// The keys of a valid job's `document` that WithAutomaticParts changes, apart from the layers. Null if
-// it changes none.
+// The keys of a valid job's `document` that WithAutomaticParts changes, apart from the layers. Null
+// if it changes none.
 Json AutomaticSettings(const Json& document);
 
 // Whether the job's `document` leaves the top model, or the bottom model of a party, to the recipe.
@@ -28,7 +28,8 @@ Job FittedToTable(Job job, int64_t classes, bool has_features);
 // The job of the leader alone: the automatic model on the leader's own columns.
 Job LeaderAlone(const Job& job);
 
-// The batch size for this many training rows.
+// The batch size and the patience for this many training rows.
 int64_t AutomaticBatchSize(int64_t rows);
+int64_t AutomaticPatience(int64_t rows);
 
 }  // namespace cleave

@@ -49,16 +49,20 @@ void DropIdentifiers(const PartyBlock& block, PartyData& data) {
   if (block.form.mode != Preprocess::kQuantile) return;
   std::erase_if(data.features, [&](const FeatureColumn& feature) {
     const Column column = data.dataset.table().column(feature.position);
-    if (feature.type || FindName(block.columns, column.name()) || !LooksLikeId(data.dataset, column)) return false;
-    data.notes.push_back(absl::StrCat("Column ", Quoted(column.name()),
-                                      " is left out, as it looks like an id: its values do not repeat. ",
-                                      "To use it, name it in `columns` or `types`."));
+    if (feature.type || FindName(block.columns, column.name()) ||
+        !LooksLikeId(data.dataset, column))
+      return false;
+    data.notes.push_back(
+        absl::StrCat("Column ", Quoted(column.name()),
+                     " is left out, as it looks like an id: its values do not repeat. ",
+                     "To use it, name it in `columns` or `types`."));
     return true;
   });
 }
 
 // Sets the features of `data`. Unless they are `needed`, there may be none.
-absl::Status SelectFeatures(const PartyBlock& block, Reserved reserved, bool needed, PartyData& data) {
+absl::Status SelectFeatures(const PartyBlock& block, Reserved reserved, bool needed,
+                            PartyData& data) {
   const Dataset& dataset = data.dataset;
   ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> listed, ListedFeatures(block, dataset, reserved));
   for (size_t i = 0; i < block.exclude.size(); ++i) {
@@ -163,7 +167,8 @@ class LeaderColumns {
     if (!FindName(block_.columns, name)) reserved_.emplace(position, "the score to compare with");
     const Column column = data_.dataset.table().column(position);
     ABSL_ASSIGN_OR_RETURN(NumberReader reader, NumberReader::For(column, ColumnType::kNumber));
-    column.ForEach([&](int64_t, const Cell& cell) { data_.existing_scores.push_back(reader(cell)); });
+    column.ForEach(
+        [&](int64_t, const Cell& cell) { data_.existing_scores.push_back(reader(cell)); });
     return absl::OkStatus();
   }
 

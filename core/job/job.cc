@@ -130,7 +130,8 @@ absl::Status ParseTrain(const Json& dict, Job& job) {
                "masks cancel only in the sum of all partners' activations. Remove it.");
   }
   if (job.train.average && job.encryption.traits().shares_weights) {
-    train.Fail("average", "the merge's weights are secret shares, which cannot be averaged. Remove it.");
+    train.Fail("average",
+               "the merge's weights are secret shares, which cannot be averaged. Remove it.");
   }
   // Each further joint fit would spend a protection's noise again, or take long under Paillier.
   const bool costly = job.encryption.traits().shares_weights ||
@@ -160,7 +161,8 @@ TrainSettings TrainSettings::Read(Fields& train) {
   } else {
     settings.batch_size = train.Int("batch_size", {}, settings.batch_size);
     if (settings.batch_size < 1 && settings.batch_size != kAllRows) {
-      train.Fail("batch_size", "expected a number of rows of at least 1, auto, or -1 for all rows.");
+      train.Fail("batch_size",
+                 "expected a number of rows of at least 1, auto, or -1 for all rows.");
     }
   }
   settings.average = train.Bool("average", settings.average);
@@ -180,7 +182,8 @@ absl::StatusOr<Job> ParseJob(const Json& given) {
   }
   const Json document = WithAutomaticParts(given);
   Fields fields(document, "");
-  Job job = {.automatic_top = HasAutomaticTop(given)};
+  Job job;
+  job.automatic_top = HasAutomaticTop(given);
   job.name = ReadJobName(fields);
   job.task = fields.Choice("task", kTasks).task;
   job.seed = fields.Int("seed", {}, 0);
@@ -202,7 +205,8 @@ absl::StatusOr<Job> ParseJob(const Json& given) {
     PartyBlock& block = job.parties[i];
     block.automatic = HasAutomaticBottom(given, i);
     if (block.automatic && block.form.sequence()) {
-      return Invalid(block.place, ".shape: the automatic model takes no sequences. Write a bottom model.");
+      return Invalid(block.place,
+                     ".shape: the automatic model takes no sequences. Write a bottom model.");
     }
   }
   ABSL_RETURN_IF_ERROR(ParseMerge(merge, job));

@@ -17,7 +17,8 @@ EarlyStopping ReadEarlyStopping(Fields& train, Task task) {
   std::vector<std::string> names = MetricNames(task);
   names.insert(names.begin(), {"loss", std::string(EarlyStopping::kTrainLoss)});
   EarlyStopping stopping = {.metric = names[fields.ChoiceIndex("metric", names, "loss")]};
-  stopping.patience = fields.Int("patience", {.min = 1}, 3);
+  stopping.patience = fields.Optional("patience") == "auto" ? EarlyStopping::kAutomaticPatience
+                                                            : fields.Int("patience", {.min = 1}, 3);
   stopping.min_delta = fields.Number("min_delta", {.min = 0}, stopping.validates() ? 0 : 1e-4);
   train.Fail(fields.Finish());
   return stopping;

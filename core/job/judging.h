@@ -13,6 +13,8 @@ namespace cleave {
 
 struct EarlyStopping {
   static constexpr std::string_view kTrainLoss = "train_loss";
+  // A patience that follows from the number of training rows.
+  static constexpr int64_t kAutomaticPatience = 0;
 
   // Whether the metric is computed on the validation rows.
   bool validates() const { return metric != kTrainLoss; }

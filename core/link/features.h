@@ -18,9 +18,10 @@ inline constexpr ProtocolFeature kFailureCauses = {
 inline constexpr ProtocolFeature kAutomaticModels = {
     "automatic-models", "it can only be a partner in jobs with written networks"};
 
-inline constexpr ProtocolFeature kColumnReasons = {
-    "column-reasons", "a score's reasons cannot name its columns"};
+inline constexpr ProtocolFeature kColumnReasons = {"column-reasons",
+                                                   "a score's reasons cannot name its columns"};
 
-inline constexpr ProtocolFeature kProtocolFeatures[] = {kFailureCauses, kAutomaticModels, kColumnReasons};
+inline constexpr ProtocolFeature kProtocolFeatures[] = {kFailureCauses, kAutomaticModels,
+                                                        kColumnReasons};
 
 }  // namespace cleave

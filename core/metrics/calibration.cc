@@ -9,7 +9,8 @@
 namespace cleave {
 namespace {
 
-// The negative log-posterior of a calibration. Its parameters are the shifts, then the slope less 1.
+// The negative log-posterior of a calibration. Its parameters are the shifts, then the slope
+// less 1.
 class CalibrationLoss {
  public:
   CalibrationLoss(const at::Tensor& log_probabilities, const at::Tensor& labels)
@@ -36,10 +37,12 @@ class CalibrationLoss {
     const at::Tensor centred = inputs_.sub(p.mul(inputs_).sum(1, true));
     const at::Tensor gradient = at::cat({residuals.sum(0), residuals.mul(inputs_).sum().view(1)});
     const at::Tensor mixed = p.mul(centred).sum(0);
-    const at::Tensor hessian = at::cat(
-        {at::cat({p.sum(0).diag().sub(p.t().mm(p)), mixed.unsqueeze(1)}, 1),
-         at::cat({mixed, p.mul(centred.square()).sum().view(1)}).unsqueeze(0)});
-    return at::linalg_solve(hessian.add(precision_.diag()), gradient.addcmul(precision_, parameters)).neg();
+    const at::Tensor hessian =
+        at::cat({at::cat({p.sum(0).diag().sub(p.t().mm(p)), mixed.unsqueeze(1)}, 1),
+                 at::cat({mixed, p.mul(centred.square()).sum().view(1)}).unsqueeze(0)});
+    return at::linalg_solve(hessian.add(precision_.diag()),
+                            gradient.addcmul(precision_, parameters))
+        .neg();
   }
 
  private:

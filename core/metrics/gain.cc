@@ -36,12 +36,14 @@ CountedMetric MetricOf(Task task, const at::Tensor& scores, const at::Tensor& la
 std::optional<Gain> BootstrapGain(Task task, const at::Tensor& scores_with,
                                   const at::Tensor& scores_without, const at::Tensor& labels,
                                   std::span<const int64_t> groups, const Key& key) {
-  return BootstrapGain(task, std::vector{scores_with}, std::vector{scores_without}, labels, groups, key);
+  return BootstrapGain(task, std::vector{scores_with}, std::vector{scores_without}, labels, groups,
+                       key);
 }
 
 std::optional<Gain> BootstrapGain(Task task, const std::vector<at::Tensor>& seeds_with,
-                                  const std::vector<at::Tensor>& seeds_without, const at::Tensor& labels,
-                                  std::span<const int64_t> groups, const Key& key) {
+                                  const std::vector<at::Tensor>& seeds_without,
+                                  const at::Tensor& labels, std::span<const int64_t> groups,
+                                  const Key& key) {
   const auto metric_of = [&](const at::Tensor& scores) { return MetricOf(task, scores, labels); };
   std::vector<CountedMetric> with(seeds_with.size());
   std::vector<CountedMetric> without(seeds_without.size());
@@ -52,7 +54,8 @@ std::optional<Gain> BootstrapGain(Task task, const std::vector<at::Tensor>& seed
   const std::optional<double> first = with[0](counts);
   if (!first) return std::nullopt;
   double second = 0;
-  for (const CountedMetric& metric : without) second += metric(counts).value() / static_cast<double>(without.size());
+  for (const CountedMetric& metric : without)
+    second += metric(counts).value() / static_cast<double>(without.size());
 
   std::vector<double> gains;
   std::vector<uint64_t> draws(std::ranges::max(groups) + 1);
@@ -65,7 +68,8 @@ std::optional<Gain> BootstrapGain(Task task, const std::vector<at::Tensor>& seed
     std::ranges::transform(groups, counts.begin(), [&](int64_t group) { return drawn[group]; });
     // Every pair of seeds takes its turn.
     if (const std::optional<double> own = with[gains.size() % with.size()](counts)) {
-      gains.push_back(sign * (*own - without[gains.size() / with.size() % without.size()](counts).value()));
+      gains.push_back(
+          sign * (*own - without[gains.size() / with.size() % without.size()](counts).value()));
     }
   }
   std::ranges::sort(gains);

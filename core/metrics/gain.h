@@ -34,7 +34,8 @@ std::optional<Gain> BootstrapGain(Task task, const at::Tensor& scores_with,
 // The same, for models that were each trained from several seeds. Every resample takes one seed of
 // each. Gain::with is the first seed's metric, and Gain::without is the mean over the seeds.
 std::optional<Gain> BootstrapGain(Task task, const std::vector<at::Tensor>& seeds_with,
-                                  const std::vector<at::Tensor>& seeds_without, const at::Tensor& labels,
-                                  std::span<const int64_t> groups, const Key& key);
+                                  const std::vector<at::Tensor>& seeds_without,
+                                  const at::Tensor& labels, std::span<const int64_t> groups,
+                                  const Key& key);
 
 }  // namespace cleave

@@ -89,9 +89,8 @@ Safetensors WeightsAndDicts(const NamedModels& models, const Json& facts, int64_
     AddPrefixed(name, model->Weights(), file.tensors);
     dicts[name] = DictsOf(*model);
   }
-  file.metadata = {{kFormatKey, absl::StrCat(format)},
-                   {kModelsKey, dicts.dump()},
-                   {kFactsKey, facts.dump()}};
+  file.metadata = {
+      {kFormatKey, absl::StrCat(format)}, {kModelsKey, dicts.dump()}, {kFactsKey, facts.dump()}};
   return file;
 }
 
@@ -162,7 +161,8 @@ absl::StatusOr<Blob> RebuildBlob(Safetensors& file) {
 
 }  // namespace
 
-std::string EncodeBlob(const NamedModels& models, const Json& facts, const NamedTensors& spare, int64_t format) {
+std::string EncodeBlob(const NamedModels& models, const Json& facts, const NamedTensors& spare,
+                       int64_t format) {
   Safetensors file = WeightsAndDicts(models, facts, format);
   AddPrefixed("spare", spare, file.tensors);
   for (const auto& [name, model] : models) {
@@ -192,8 +192,8 @@ absl::StatusOr<Blob> DecodeBlob(std::string_view bytes) {
                    Refused("This program cannot build the blob's ", blob.status().message()));
 }
 
-std::string EncodeWeights(const NamedModels& models, const Json& facts,
-                          const NamedTensors& further, int64_t format) {
+std::string EncodeWeights(const NamedModels& models, const Json& facts, const NamedTensors& further,
+                          int64_t format) {
   Safetensors file = WeightsAndDicts(models, facts, format);
   file.tensors.insert(further.begin(), further.end());
   Json layers = Json::object();

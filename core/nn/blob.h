@@ -12,7 +12,8 @@
 
 namespace cleave {
 
-// The newest format. A blob gets the oldest one that can hold it, so that older releases can read it.
+// The newest format. A blob gets the oldest one that can hold it, so that older releases can read
+// it.
 inline constexpr int64_t kBlobFormat = 2;
 
 // Models by the name that prefixes their tensors: "bottom", "top". A name has no dot.

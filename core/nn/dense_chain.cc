@@ -23,7 +23,8 @@ std::optional<Key> KeyAt(const Key* key, int64_t position) {
 
 // The columns of a Linear layer's weight that multiply `x`, which comes before any encoded numbers.
 at::Tensor WeightOf(const at::Tensor& x, const at::Tensor& weight) {
-  return x.size(1) == weight.size(1) ? weight : weight.detach().narrow(1, 0, x.size(1)).contiguous();
+  return x.size(1) == weight.size(1) ? weight
+                                     : weight.detach().narrow(1, 0, x.size(1)).contiguous();
 }
 
 // A Linear layer's output without its bias, for the input `x` followed by `numbers`.
@@ -33,7 +34,8 @@ at::Tensor LinearProduct(const at::Tensor& x, const RampInput& numbers, const at
   return x.size(1) == 0 ? y : y.add_(Product(x, WeightOf(x, weight), Transposed::kRight));
 }
 
-at::Tensor LinearWeightGradient(const at::Tensor& x, const RampInput& numbers, const at::Tensor& gradient) {
+at::Tensor LinearWeightGradient(const at::Tensor& x, const RampInput& numbers,
+                                const at::Tensor& gradient) {
   if (!numbers.ramps) return Product(gradient, x, Transposed::kLeft);
   at::Tensor encoded = numbers.ramps->WeightGradient(numbers.positions, gradient);
   return x.size(1) == 0 ? encoded : at::cat({Product(gradient, x, Transposed::kLeft), encoded}, 1);
@@ -85,7 +87,8 @@ bool DenseChain::Takes(const Value& x, const RampInput& numbers) const {
 
 absl::StatusOr<Pass> DenseChain::Run(const at::Tensor& x, std::span<const Variable> variables,
                                      const Key* key, bool input_gradient,
-                                     std::shared_ptr<GradientSums> sums, const RampInput& numbers) const {
+                                     std::shared_ptr<GradientSums> sums,
+                                     const RampInput& numbers) const {
   Trace trace = {.input_gradient = input_gradient, .sums = std::move(sums), .numbers = numbers};
   if (key) trace.key = *key;
   trace.variables.resize(variables.size());
@@ -100,7 +103,8 @@ absl::StatusOr<Pass> DenseChain::Run(const at::Tensor& x, std::span<const Variab
       trace.values.push_back(y.tensor.contiguous());
       continue;
     }
-    at::Tensor y = LinearProduct(input, stage.position == 0 ? numbers : RampInput(), trace.variables[stage.weight]);
+    at::Tensor y = LinearProduct(input, stage.position == 0 ? numbers : RampInput(),
+                                 trace.variables[stage.weight]);
     if (stage.layer.variables.size() > 1) {
       kernels::AddToRows(PlainValues(trace.variables[stage.weight + 1]), PlainValues(y));
     }
@@ -144,7 +148,8 @@ absl::StatusOr<Value> DenseChain::GoBack(const Trace& trace, at::Tensor gradient
       trace.sums->Add(stage.weight + 1, std::move(bias));
     }
     if (trace.Learns(stage.weight)) {
-      trace.sums->Add(stage.weight, LinearWeightGradient(x, i == 0 ? trace.numbers : RampInput(), gradient));
+      trace.sums->Add(stage.weight,
+                      LinearWeightGradient(x, i == 0 ? trace.numbers : RampInput(), gradient));
     }
     if (stage.weight == 0 && !trace.input_gradient) break;
     gradient = Product(gradient, WeightOf(x, trace.variables[stage.weight]), Transposed::kNeither);

@@ -23,7 +23,8 @@ class DenseChain : public std::enable_shared_from_this<DenseChain> {
   // `key` is null in eval mode. The pass adds the gradients of trainable variables to `sums`,
   // unless that is null. The input's gradient is that of `x` alone.
   absl::StatusOr<Pass> Run(const at::Tensor& x, std::span<const Variable> variables, const Key* key,
-                           bool input_gradient, std::shared_ptr<GradientSums> sums, const RampInput& numbers = {}) const;
+                           bool input_gradient, std::shared_ptr<GradientSums> sums,
+                           const RampInput& numbers = {}) const;
 
  private:
   // A layer, or a Linear and the ReLU after it.

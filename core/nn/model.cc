@@ -121,10 +121,12 @@ absl::StatusOr<Value> Model::Run(const Value& x, const Key* key) const {
 }
 
 absl::StatusOr<Pass> Model::Record(const Value& x, const Key* key, InputGradient wanted,
-                                   std::shared_ptr<GradientSums> sums, const RampInput& numbers) const {
+                                   std::shared_ptr<GradientSums> sums,
+                                   const RampInput& numbers) const {
   const bool computed = wanted == InputGradient::kCompute;
   if (chain_ && chain_->Takes(x, numbers)) {
-    return Guard([&] { return chain_->Run(x.tensor, variables_, key, computed, std::move(sums), numbers); });
+    return Guard(
+        [&] { return chain_->Run(x.tensor, variables_, key, computed, std::move(sums), numbers); });
   }
   const c10::AutoGradMode record(sums || computed);
   Value input = x;
@@ -145,7 +147,8 @@ absl::StatusOr<Pass> Model::Record(const Value& x, const Key* key, InputGradient
                         sums ? std::move(sums) : std::make_shared<GradientSums>());
 }
 
-absl::StatusOr<Pass> Model::Forward(const Value& x, const Key& key, InputGradient wanted, const RampInput& numbers) {
+absl::StatusOr<Pass> Model::Forward(const Value& x, const Key& key, InputGradient wanted,
+                                    const RampInput& numbers) {
   return Record(x, mode_ == Mode::kTrain ? &key : nullptr, wanted, sums_, numbers);
 }
 
@@ -170,7 +173,8 @@ std::vector<Gathered> Model::GatheredParameters() const {
   parameters.reserve(sums_->by_variable.size());
   for (size_t i = 0; i < sums_->by_variable.size(); ++i) {
     if (const at::Tensor& gradient = sums_->by_variable[i]; gradient.defined()) {
-      parameters.push_back({network_.variables()[i].name, variables_[i].value(), gradient, shrinks_[i]});
+      parameters.push_back(
+          {network_.variables()[i].name, variables_[i].value(), gradient, shrinks_[i]});
     }
   }
   return parameters;
@@ -221,7 +225,8 @@ absl::StatusOr<Model::Step> Model::TrainStep(const Value& x, const at::Tensor& l
 }
 
 absl::StatusOr<Value> Model::Predict(const Value& x, const RampInput& numbers) const {
-  ABSL_ASSIGN_OR_RETURN(const Pass pass, Record(x, nullptr, InputGradient::kSkip, nullptr, numbers));
+  ABSL_ASSIGN_OR_RETURN(const Pass pass,
+                        Record(x, nullptr, InputGradient::kSkip, nullptr, numbers));
   return pass.output();
 }
 

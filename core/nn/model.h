@@ -76,7 +76,8 @@ class Model {
   // A pass in the current mode. Dropout draws from `key`. Here and in Predict, the network's input
   // is `x` followed by the encoding of any `numbers`.
   absl::StatusOr<Pass> Forward(const Value& x, const Key& key,
-                               InputGradient wanted = InputGradient::kSkip, const RampInput& numbers = {});
+                               InputGradient wanted = InputGradient::kSkip,
+                               const RampInput& numbers = {});
 
   // Runs the forward pass, the loss and the backward pass, and accumulates the gradients.
   // OUT_OF_RANGE: the loss is not finite, and no gradient was accumulated.
@@ -147,7 +148,8 @@ class Model {
   absl::StatusOr<Value> Run(const Value& x, const Key* key) const;
   // Run, keeping what the backward pass needs. `sums` is null if the weights need no gradients.
   absl::StatusOr<Pass> Record(const Value& x, const Key* key, InputGradient wanted,
-                              std::shared_ptr<GradientSums> sums, const RampInput& numbers = {}) const;
+                              std::shared_ptr<GradientSums> sums,
+                              const RampInput& numbers = {}) const;
   absl::StatusOr<Step> GoBackFromLoss(Pass pass, const at::Tensor& labels,
                                       const at::Tensor& weights) const;
   std::vector<Gathered> GatheredParameters() const;

@@ -181,10 +181,9 @@ at::Tensor Ramps::WeightGradient(const at::Tensor& positions, const at::Tensor& 
   for (int64_t first = 0; first < outputs; first += kLanes) {
     const int64_t lanes = std::min(kLanes, outputs - first);
     std::ranges::fill(table, Lanes());
-    InterpolateBackward(positions.const_data_ptr<float>(),
-                        std::span(first_rows_).first(columns_.size()),
-                        {gradient.data_ptr<float>() + first, gradient.size(0), lanes, outputs},
-                        table.data());
+    InterpolateBackward(
+        positions.const_data_ptr<float>(), std::span(first_rows_).first(columns_.size()),
+        {gradient.data_ptr<float>() + first, gradient.size(0), lanes, outputs}, table.data());
     FillTableBackward(columns_, table.data(), weights.data());
     kernels::Transpose(weights[0].values, width_, lanes, kLanes,
                        result.data_ptr<float>() + first * width_);

@@ -1,11 +1,12 @@
 // The piecewise-linear encoding of numbers, after Gorishniy et al., "On Embeddings for Numerical
-// Features in Tabular Deep Learning" (2022). Each number becomes its rank, one ramp for each interval
-// between its knots and, if it can be missing, a flag. Unlike the paper's, our ramps are centred.
+// Features in Tabular Deep Learning" (2022). Each number becomes its rank, one ramp for each
+// interval between its knots and, if it can be missing, a flag. Unlike the paper's, our ramps are
+// centred.
 //
-// The encoded values are some 35 times as many as the numbers, so they are never stored. A number is
-// kept as its position: 0 if it is missing, 1 + k at knot k, and in proportion between two knots.
-// Every encoded value is linear between knots. A Linear layer's output is therefore interpolated
-// between two rows of a table, which costs less than the wide matrix product.
+// The encoded values are some 35 times as many as the numbers, so they are never stored. A number
+// is kept as its position: 0 if it is missing, 1 + k at knot k, and in proportion between two
+// knots. Every encoded value is linear between knots. A Linear layer's output is therefore
+// interpolated between two rows of a table, which costs less than the wide matrix product.
 #pragma once
 
 #include <cstdint>
@@ -41,7 +42,8 @@ class Ramps {
   // The encoded values: [N, width()].
   at::Tensor Expand(const at::Tensor& positions) const;
 
-  // Expand(positions) times the transpose of `weight`, which is [out, width()] with contiguous rows.
+  // Expand(positions) times the transpose of `weight`, which is [out, width()] with contiguous
+  // rows.
   at::Tensor Product(const at::Tensor& positions, const at::Tensor& weight) const;
 
   // The gradient of that weight, given the plain [N, out] `gradient` of the product.
@@ -54,7 +56,8 @@ class Ramps {
   int64_t width_ = 0;
 };
 
-// Numbers whose encoding follows the other values of a model's input. Without `ramps`, there are none.
+// Numbers whose encoding follows the other values of a model's input. Without `ramps`, there are
+// none.
 struct RampInput {
   int64_t width() const { return ramps ? ramps->width() : 0; }
 

@@ -32,7 +32,7 @@ std::pair<Value, RampInput> SeparateNumbers(const Preprocessing& preprocessing, 
 Json EmbeddingsOptimizer(Json optimizer) {
   const double shrinkage = Fields(optimizer, "").Number("shrinkage", {}, 0);
   if (shrinkage == 0) return optimizer;
-  optimizer["shrinkage"] = (getenv("X_ES") ? atof(getenv("X_ES")) : 2.5) * shrinkage;
+  optimizer["shrinkage"] = 2.5 * shrinkage;
   if (optimizer.contains("betas")) optimizer["betas"][1] = 0.999;
   return optimizer;
 }
@@ -86,9 +86,9 @@ absl::StatusOr<BottomPass> Bottom::Forward(const Value& x, const Key& key) {
   if (embeddings) {
     ABSL_ASSIGN_OR_RETURN(first, embeddings->Forward(values, key));
   }
-  ABSL_ASSIGN_OR_RETURN(Pass second,
-                        model.Forward(first ? first->output() : values, key,
-                                      first ? InputGradient::kCompute : InputGradient::kSkip, numbers));
+  ABSL_ASSIGN_OR_RETURN(
+      Pass second, model.Forward(first ? first->output() : values, key,
+                                 first ? InputGradient::kCompute : InputGradient::kSkip, numbers));
   return BottomPass(std::move(first), std::move(second), protection.cut_clip);
 }
 
@@ -138,9 +138,9 @@ std::optional<ModelDefinition> EmbeddingsDefinition(const Preprocessing& preproc
   for (int64_t i = 0; i < std::ssize(embedded); ++i) {
     const Json select = {{"op", "Select"}, {"dim", 1}, {"index", direct + i}};
     Json lookup = {{"layer", "Embedding"},
-                         {"num_embeddings", embedded[i]->categories.size() + 1},
-                         {"embedding_dim", embedded[i]->embedded_width()},
-                         {"padding_idx", 0}};
+                   {"num_embeddings", embedded[i]->categories.size() + 1},
+                   {"embedding_dim", embedded[i]->embedded_width()},
+                   {"padding_idx", 0}};
     // Large random embeddings would tell rare categories apart, and let the model memorise them.
     if (preprocessing.form().mode == Preprocess::kQuantile) {
       lookup["initializer"]["weight"] = {{"init_func", "normal"}, {"param", {{"std", 0.01}}}};

@@ -38,7 +38,8 @@ Json PartFacts(const Part& part) {
 
 // Format 2 has what a reader of format 1 would refuse, or would ignore and so score wrongly.
 int64_t FormatOf(const Part& part) {
-  const bool encodes = part.bottom && part.bottom->preprocessing.form().mode == Preprocess::kQuantile;
+  const bool encodes =
+      part.bottom && part.bottom->preprocessing.form().mode == Preprocess::kQuantile;
   const bool adjusts = part.top && (part.top->calibration || part.top->label_range);
   const bool shrinks = std::ranges::any_of(part.Models(), [](const auto& named) {
     return named.second->updater().optimizer().dict.contains("shrinkage");
@@ -98,7 +99,8 @@ absl::StatusOr<Part> PartOf(Blob& blob) {
     if (const auto found = facts.find("calibration"); found != facts.end()) {
       part.top->calibration = {found->at("slope"), found->at("shifts")};
     }
-    if (facts.contains("label_range")) part.top->label_range = facts["label_range"].get<std::pair<double, double>>();
+    if (facts.contains("label_range"))
+      part.top->label_range = facts["label_range"].get<std::pair<double, double>>();
     part.top->typical_cuts = statistics.value("typical_cuts", std::vector<std::vector<float>>());
     if (auto merge = blob.models.extract("merge"))
       part.top->interactive = std::move(merge.mapped());
@@ -124,7 +126,11 @@ absl::StatusOr<at::Tensor> Top::Output(std::vector<at::Tensor> cuts) const {
 
 at::Tensor Top::Scores(const at::Tensor& output) const {
   if (calibration) {
-    return LogProbabilities(output).exp().slice(1, task == Task::kBinary ? 1 : 0).to(at::kFloat).contiguous();
+    return LogProbabilities(output)
+        .exp()
+        .slice(1, task == Task::kBinary ? 1 : 0)
+        .to(at::kFloat)
+        .contiguous();
   }
   at::Tensor scores = cleave::Scores(task, model, output);
   if (task != Task::kRegression) return scores;

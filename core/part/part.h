@@ -54,8 +54,8 @@ struct Top {
   // The top model's output in eval mode. `cuts` are the parties' activations, in merge order.
   absl::StatusOr<at::Tensor> Output(std::vector<at::Tensor> cuts) const;
 
-  // Applies cleave::Scores to the top model's output, and any calibration. A regression's values are then converted to
-  // float64, in the label's own units.
+  // Applies cleave::Scores to the top model's output, and any calibration. A regression's values
+  // are then converted to float64, in the label's own units.
   at::Tensor Scores(const at::Tensor& output) const;
   // Applies cleave::LogProbabilities, and any calibration.
   at::Tensor LogProbabilities(const at::Tensor& output) const;
@@ -88,7 +88,8 @@ struct Part {
   // Under Paillier: this party's share of each partner's weight in the merge, by the partner's
   // name.
   NamedTensors shares;
-  // During training with `train.average`: the parameters' running average, by their names in a blob.
+  // During training with `train.average`: the parameters' running average, by their names in a
+  // blob.
   NamedTensors average;
 
   // The width of what the leader merges for a partner: its activations or, under Paillier, their

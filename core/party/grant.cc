@@ -35,7 +35,7 @@ Json Grant::Terms() const {
           {"optimizer", optimizer},
           {"approval", approval},
           {"allow_exposure", allow_exposure},
- {"reasons", reasons}};
+          {"reasons", reasons}};
 }
 
 Grant Grant::FromTerms(std::string peer, std::string dataset, const Json& terms) {
@@ -52,7 +52,7 @@ Grant Grant::FromTerms(std::string peer, std::string dataset, const Json& terms)
                  .optimizer = terms.at("optimizer"),
                  .approval = terms.at("approval"),
                  .allow_exposure = terms.at("allow_exposure"),
- .reasons = terms.value("reasons", false)};
+                 .reasons = terms.value("reasons", false)};
   if (const Json& expires = terms.at("expires"); !expires.is_null()) {
     grant.expires = ParseTime(expires.get<std::string>()).value();
   }
@@ -77,7 +77,8 @@ absl::Status Authorize(const std::optional<Grant>& grant, const AccessRequest& r
   }
   const std::string options = ListOption("columns", had.columns, needed.columns) +
                               ListOption("uses", had.uses, needed.uses) +
-                              ListOption("weights", had.weights, needed.weights) + (request.reasons && !had.reasons ? " --reasons" : "");
+                              ListOption("weights", had.weights, needed.weights) +
+                              (request.reasons && !had.reasons ? " --reasons" : "");
   if (grant && options.empty()) return absl::OkStatus();
   return GrantRefusal("no grant allows this.", had, grant ? options + " --amend" : options);
 }

@@ -91,7 +91,8 @@ RowCuts LiveTable::Look(std::span<const std::string> keys) const {
   return cuts;
 }
 
-absl::StatusOr<Contributions> LiveTable::ContributionsTo(std::span<const std::string> keys, const RowCuts& cuts) const {
+absl::StatusOr<Contributions> LiveTable::ContributionsTo(std::span<const std::string> keys,
+                                                         const RowCuts& cuts) const {
   Shape places;
   Rows rows;
   for (int64_t i = 0; i < std::ssize(keys); ++i) {
@@ -100,14 +101,16 @@ absl::StatusOr<Contributions> LiveTable::ContributionsTo(std::span<const std::st
     rows.push_back(dataset_.RowsOf(keys[i])[0]);
   }
   if (rows.empty()) return Contributions();
-  ABSL_ASSIGN_OR_RETURN(Contributions found, Contributions::Of(part_->bottom.value(), input_.Select(IndexTensor(rows))));
-  found.values = found.values.new_zeros({std::ssize(keys), found.values.size(1), found.values.size(2)})
-                     .index_copy_(0, IndexTensor(places), found.values);
+  ABSL_ASSIGN_OR_RETURN(Contributions found,
+                        Contributions::Of(part_->bottom.value(), input_.Select(IndexTensor(rows))));
+  found.values =
+      found.values.new_zeros({std::ssize(keys), found.values.size(1), found.values.size(2)})
+          .index_copy_(0, IndexTensor(places), found.values);
   return found;
 }
 
 absl::StatusOr<Value> RecordInput(const Bottom& bottom, const Record& record,
-                                     const TableOptions& options) {
+                                  const TableOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const Table table, RecordTable(record, options));
   const Dataset dataset = Dataset::WithoutIds(table);
   std::vector<std::string> missing = bottom.preprocessing.columns();
@@ -118,7 +121,8 @@ absl::StatusOr<Value> RecordInput(const Bottom& bottom, const Record& record,
                  ". Give every feature, with null for a missing value.");
 }
 
-absl::StatusOr<at::Tensor> RecordCut(const Bottom& bottom, const Record& record, const TableOptions& options) {
+absl::StatusOr<at::Tensor> RecordCut(const Bottom& bottom, const Record& record,
+                                     const TableOptions& options) {
   return FiniteCut(bottom, RecordInput(bottom, record, options));
 }
 

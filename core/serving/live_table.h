@@ -28,10 +28,13 @@ class LiveTable {
   RowCuts Look(std::span<const std::string> keys) const;
 
   // The bottom model's input for a key that Look gave activations for.
-  Value InputOf(const std::string& key) const { return input_.Select(IndexTensor(dataset_.RowsOf(key)[0])); }
+  Value InputOf(const std::string& key) const {
+    return input_.Select(IndexTensor(dataset_.RowsOf(key)[0]));
+  }
 
   // The columns' contributions to `cuts`, which Look gave for `keys`.
-  absl::StatusOr<Contributions> ContributionsTo(std::span<const std::string> keys, const RowCuts& cuts) const;
+  absl::StatusOr<Contributions> ContributionsTo(std::span<const std::string> keys,
+                                                const RowCuts& cuts) const;
 
  private:
   LiveTable(const Part& part, Dataset dataset, const Key& secret)
@@ -51,7 +54,8 @@ class LiveTable {
 
 // The bottom model's input for one record, and its [1, width] activations.
 // INVALID_ARGUMENT: a feature is missing, or does not suit the model.
-absl::StatusOr<Value> RecordInput(const Bottom& bottom, const Record& record, const TableOptions& options);
+absl::StatusOr<Value> RecordInput(const Bottom& bottom, const Record& record,
+                                  const TableOptions& options);
 absl::StatusOr<at::Tensor> RecordCut(const Bottom& bottom, const Record& record,
                                      const TableOptions& options);
 

@@ -40,7 +40,8 @@ absl::StatusOr<RowCuts> Lookups::AwaitFound(int64_t rows) {
   RowCuts cuts(rows, width_);
   cuts.version = Printable(found.version());
   ABSL_RETURN_IF_ERROR(receiver_->Take(std::move(*found.mutable_cuts()), cuts));
-  ABSL_ASSIGN_OR_RETURN(cuts.contributions, Contributions::Decode(*link_, found.contributions(), rows, width_));
+  ABSL_ASSIGN_OR_RETURN(cuts.contributions,
+                        Contributions::Decode(*link_, found.contributions(), rows, width_));
   for (int i = 0; i < rows; ++i) {
     cuts.outcomes[i] = found.outcomes(i);
     if (cuts.outcomes[i] < v1::OUTCOME_CUT || cuts.outcomes[i] > v1::OUTCOME_OVER_RATE) {
@@ -56,7 +57,8 @@ absl::Status Lookups::End() { return SendNumber(*link_, Frame::kFinished, 0); }
 absl::Status PartnerLookups(
     Link& leader, const Part& part, const PeerSigner& signer,
     const std::function<absl::StatusOr<RowCuts>(std::vector<std::string>)>& look,
- const std::function<absl::StatusOr<Contributions>(const std::vector<std::string>&, const RowCuts&)>& contribute) {
+    const std::function<absl::StatusOr<Contributions>(const std::vector<std::string>&,
+                                                      const RowCuts&)>& contribute) {
   ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kCutWidth, part.bottom.value().width()));
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<LookupSender> sender,
                         ChannelFor(part.encryption).OpenLookupSender(leader, part, signer));

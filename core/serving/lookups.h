@@ -43,6 +43,7 @@ class Lookups {
 absl::Status PartnerLookups(
     Link& leader, const Part& part, const PeerSigner& signer,
     const std::function<absl::StatusOr<RowCuts>(std::vector<std::string> keys)>& look,
-    const std::function<absl::StatusOr<Contributions>(const std::vector<std::string>& keys, const RowCuts& cuts)>& contribute = nullptr);
+    const std::function<absl::StatusOr<Contributions>(const std::vector<std::string>& keys,
+                                                      const RowCuts& cuts)>& contribute = nullptr);
 
 }  // namespace cleave

@@ -16,20 +16,24 @@ namespace cleave {
 namespace {
 
 // Explains the next batch of rows, whose activations are `merged`, and appends to `explanations`.
-absl::Status ExplainBatch(Links partners, const Part& part, const Input& input, const std::vector<at::Tensor>& merged,
-                          int64_t reasons, std::vector<v1::Explanation>& explanations) {
+absl::Status ExplainBatch(Links partners, const Part& part, const Input& input,
+                          const std::vector<at::Tensor>& merged, int64_t reasons,
+                          std::vector<v1::Explanation>& explanations) {
   const std::vector<at::Tensor> cuts = PartnersCuts(part.top.value(), merged);
   const int64_t rows = merged[0].size(0);
   std::vector<Contributions> contributions(partners.size());
   for (size_t i = 0; i < partners.size(); ++i) {
     if (!partners[i]->PeerHas(kColumnReasons)) continue;
     ABSL_ASSIGN_OR_RETURN(const Frame frame, Await(*partners[i], Frame::kContributions));
-    ABSL_ASSIGN_OR_RETURN(contributions[i], Contributions::Decode(*partners[i], frame.contributions(), rows, cuts[i].size(1)));
+    ABSL_ASSIGN_OR_RETURN(
+        contributions[i],
+        Contributions::Decode(*partners[i], frame.contributions(), rows, cuts[i].size(1)));
   }
   const int64_t first = std::ssize(explanations);
   const Value x = part.bottom ? input.Select(at::arange(first, first + rows, at::kLong)) : Value();
   ABSL_ASSIGN_OR_RETURN(const Effects effects, Effects::Of(part, x, cuts, contributions));
-  for (int64_t row = 0; row < rows; ++row) explanations.push_back(effects.ExplanationOf(row, reasons));
+  for (int64_t row = 0; row < rows; ++row)
+    explanations.push_back(effects.ExplanationOf(row, reasons));
   return absl::OkStatus();
 }
 
@@ -67,21 +71,25 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, con
       ChannelFor(part.encryption).OpenReceiver(partners, part, kScoringBatchRows));
   std::vector<v1::Explanation> explanations;
   const auto explain = [&](const std::vector<at::Tensor>& cuts) {
-    return reasons > 0 ? ExplainBatch(partners, part, input, cuts, reasons, explanations) : absl::OkStatus();
+    return reasons > 0 ? ExplainBatch(partners, part, input, cuts, reasons, explanations)
+                       : absl::OkStatus();
   };
-  ABSL_ASSIGN_OR_RETURN(const at::Tensor output,
-                        LeadScoring(*receiver, part, input, std::ssize(alignment.rows), kExactWire, explain));
+  ABSL_ASSIGN_OR_RETURN(
+      const at::Tensor output,
+      LeadScoring(*receiver, part, input, std::ssize(alignment.rows), kExactWire, explain));
   if (!AllFinite(output)) {
     return Invalid(dataset.table().path().string(), ": the model's output is not finite for some ",
                    "rows. Look for values far outside those that it was trained on.");
   }
-  return Predictions{std::move(alignment.rows), top.Scores(output), alignment.counts, notes, std::move(explanations)};
+  return Predictions{std::move(alignment.rows), top.Scores(output), alignment.counts, notes,
+                     std::move(explanations)};
 }
 
 absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& dataset,
                                const RowNoise& noise, const PeerSigner& signer,
                                const AlignContext& context,
-                               const std::function<absl::Status(int64_t rows)>& aligned, Contribute contribute) {
+                               const std::function<absl::Status(int64_t rows)>& aligned,
+                               Contribute contribute) {
   const Bottom& bottom = part.bottom.value();
   ABSL_RETURN_IF_ERROR(CheckOneRowPerId(dataset));
   ABSL_RETURN_IF_ERROR(bottom.preprocessing.CheckColumns(dataset));
@@ -98,13 +106,15 @@ absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& da
   };
   const auto send_contributions = [&](const Value& x) -> absl::Status {
     if (contribute == Contribute::kNotAsked) return absl::OkStatus();
-    ABSL_ASSIGN_OR_RETURN(const Contributions contributions,
-                          contribute == Contribute::kColumns ? Contributions::Of(bottom, x) : Contributions());
+    ABSL_ASSIGN_OR_RETURN(const Contributions contributions, contribute == Contribute::kColumns
+                                                                 ? Contributions::Of(bottom, x)
+                                                                 : Contributions());
     Frame frame;
     *frame.mutable_contributions() = contributions.Encode();
     return leader.Send(frame);
   };
-  return PartnerScoring(*sender, part, input, std::ssize(split.test), kExactWire, cover, send_contributions);
+  return PartnerScoring(*sender, part, input, std::ssize(split.test), kExactWire, cover,
+                        send_contributions);
 }
 
 }  // namespace cleave

@@ -44,6 +44,7 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, con
 absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& dataset,
                                const RowNoise& noise, const PeerSigner& signer,
                                const AlignContext& context,
-                               const std::function<absl::Status(int64_t rows)>& aligned, Contribute contribute = Contribute::kNotAsked);
+                               const std::function<absl::Status(int64_t rows)>& aligned,
+                               Contribute contribute = Contribute::kNotAsked);
 
 }  // namespace cleave

@@ -118,7 +118,8 @@ ScoreBatch::ScoreBatch(const Part& part, std::span<const Asked> rows, const Tabl
     if (rows[i].reasons > 0) {
       Explained& explained = explained_[places_[i]] = {rows[i].reasons};
       if (const std::optional<Record>& features = rows[i].features; part.bottom) {
-        explained.input = features ? RecordInput(*part.bottom, *features, options).value() : (*table)->InputOf(keys[i]);
+        explained.input = features ? RecordInput(*part.bottom, *features, options).value()
+                                   : (*table)->InputOf(keys[i]);
       }
     }
     keys_.push_back(std::move(keys[i]));
@@ -190,8 +191,11 @@ absl::StatusOr<v1::Explanation> ScoreBatch::Explain(int64_t place, const Explain
   for (size_t i = 0; i < partners_.size(); ++i) {
     cuts.push_back(partners_cuts_[i].narrow(0, place, 1));
     const absl::StatusOr<RowCuts>& answer = partners_[i].answer;
-    if (!answer.ok() || answer->outcomes[place] != v1::OUTCOME_CUT || answer->contributions.columns.empty()) continue;
-    contributions[i] = {answer->contributions.columns, answer->contributions.values.narrow(0, place, 1)};
+    if (!answer.ok() || answer->outcomes[place] != v1::OUTCOME_CUT ||
+        answer->contributions.columns.empty())
+      continue;
+    contributions[i] = {answer->contributions.columns,
+                        answer->contributions.values.narrow(0, place, 1)};
   }
   ABSL_ASSIGN_OR_RETURN(const Effects effects, Effects::Of(part_, row.input, cuts, contributions));
   return effects.ExplanationOf(0, row.reasons);
@@ -204,7 +208,9 @@ absl::Status ScoreBatch::Answer(size_t first, size_t count, bool allow_partial,
     v1::Prediction& row = *response.add_rows() = rows_[i];
     if (places_[i] >= 0) Judge(places_[i], allow_partial, row);
     const auto explained = explained_.find(places_[i]);
-    if (explained == explained_.end() || row.prediction_case() == v1::Prediction::PREDICTION_NOT_SET) continue;
+    if (explained == explained_.end() ||
+        row.prediction_case() == v1::Prediction::PREDICTION_NOT_SET)
+      continue;
     ABSL_ASSIGN_OR_RETURN(*row.mutable_explanation(), Explain(places_[i], explained->second));
   }
   const Top& top = part_.top.value();

@@ -19,7 +19,8 @@ constexpr int64_t kSlotGiven = 2;
 
 std::vector<ProtocolFeature> FeaturesNeeded(const Job& job) {
   const auto automatic = [](const PartyBlock& block) {
-    return !block.label && (block.form.mode == Preprocess::kQuantile || block.optimizer.dict.contains("shrinkage"));
+    return !block.label &&
+           (block.form.mode == Preprocess::kQuantile || block.optimizer.dict.contains("shrinkage"));
   };
   if (job.train.average || job.train.batch_size == TrainSettings::kAutomaticBatch ||
       std::ranges::any_of(job.parties, automatic)) {
@@ -40,7 +41,8 @@ absl::StatusOr<std::vector<v1::Admission>> InviteToTrain(Links partners, const J
     invitation.mutable_train()->set_assignment(EncodeAssignment(AssignmentOf(job, i)));
     invitation.mutable_train()->set_from_job_id(from_job_id);
   }
-  ABSL_RETURN_IF_ERROR(Invite(job.parties[job.leader].name, partners, invitations, FeaturesNeeded(job)));
+  ABSL_RETURN_IF_ERROR(
+      Invite(job.parties[job.leader].name, partners, invitations, FeaturesNeeded(job)));
   return AwaitAdmissions(partners, awaits_approval);
 }
 

@@ -30,7 +30,7 @@ constexpr int64_t kSide = 8;
 }  // namespace
 
 CLEAVE_VECTORIZED void TransposeInto(const float* in, int64_t rows, int64_t columns, int64_t stride,
-                                 float* out, int64_t out_stride) {
+                                     float* out, int64_t out_stride) {
   if (rows < kSide || columns < kSide) {
     for (int64_t i = 0; i < rows; ++i) {
       for (int64_t j = 0; j < columns; ++j) out[j * out_stride + i] = in[i * stride + j];

@@ -22,7 +22,8 @@ void ForEachParameter(Part& part, const Visit& visit) {
 }  // namespace
 
 void UpdateAverage(Part& part, int64_t steps_per_epoch) {
-  const double share = std::max(0.5 / static_cast<double>(steps_per_epoch), 9 / static_cast<double>(part.step + 8));
+  const double share =
+      std::max(0.5 / static_cast<double>(steps_per_epoch), 9 / static_cast<double>(part.step + 8));
   ForEachParameter(part, [&](const at::Tensor& values, at::Tensor& average) {
     // In 16 bits, so small a share would be rounded away.
     const c10::ScalarType dtype = c10::promoteTypes(values.scalar_type(), at::kFloat);

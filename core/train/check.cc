@@ -21,7 +21,8 @@ absl::StatusOr<v1::CheckJobResponse> LeadCheck(Links partners, Job job, const Pa
     invitations.emplace_back().mutable_check()->set_assignment(
         EncodeAssignment(AssignmentOf(job, i)));
   }
-  ABSL_RETURN_IF_ERROR(Invite(job.parties[job.leader].name, partners, invitations, FeaturesNeeded(job)));
+  ABSL_RETURN_IF_ERROR(
+      Invite(job.parties[job.leader].name, partners, invitations, FeaturesNeeded(job)));
   ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Admission> admissions,
                         AwaitAdmissions(partners, [](const std::string&) {}));
   v1::CheckJobResponse response;

@@ -27,9 +27,10 @@ class Comparer {
   Comparer(Trials& trials, const Split& split, const Top& joint)
       : trials_(trials), job_(trials.job), split_(split), joint_(joint) {}
 
-  // The main model's layers, with only the `present` partners. A `seed` above 0 gives the leader other
-  // initial weights, and all parties another order of the rows.
-  absl::StatusOr<at::Tensor> Refit(Links present, int64_t round, int64_t seed, const std::string& name) const {
+  // The main model's layers, with only the `present` partners. A `seed` above 0 gives the leader
+  // other initial weights, and all parties another order of the rows.
+  absl::StatusOr<at::Tensor> Refit(Links present, int64_t round, int64_t seed,
+                                   const std::string& name) const {
     TrialReporter reporter(trials_.context, name);
     TrainContext context = reporter.Context(round);
     Split split = split_;
@@ -39,18 +40,21 @@ class Comparer {
       for (int64_t& row : split.train) row = split_.train[row];
     }
     ABSL_ASSIGN_OR_RETURN(const Trained trained,
-                          At(name, LeadFit(present, job_, trials_.data, trials_.matching, split, joint_.members, context)));
+                          At(name, LeadFit(present, job_, trials_.data, trials_.matching, split,
+                                           joint_.members, context)));
     return trained.test_scores;
   }
 
   absl::StatusOr<SeedScores> Alone() const {
     // The automatic model needs columns, and knows nothing of images or sequences.
-    const bool automatic = !trials_.data.features.empty() && job_.parties[job_.leader].form.shape.empty();
+    const bool automatic =
+        !trials_.data.features.empty() && job_.parties[job_.leader].form.shape.empty();
     if (automatic) return AutomaticAlone();
     SeedScores scores;
     for (int64_t seed = 0; seed < job_.judging.alone_seeds; ++seed) {
       ABSL_ASSIGN_OR_RETURN(scores.emplace_back(),
-                            Refit(std::vector<Link*>(trials_.partners.size()), kFirstRoundAlone + seed, seed, AloneName(seed)));
+                            Refit(std::vector<Link*>(trials_.partners.size()),
+                                  kFirstRoundAlone + seed, seed, AloneName(seed)));
     }
     return scores;
   }
@@ -58,26 +62,29 @@ class Comparer {
   // On the test rows at `positions`. Nothing if the metric is undefined on those.
   std::optional<Gain> GainOver(SeedScores with, SeedScores without, const Shape& positions) const {
     Rows rows(positions.size());
-    std::ranges::transform(positions, rows.begin(), [&](int64_t position) { return split_.test[position]; });
+    std::ranges::transform(positions, rows.begin(),
+                           [&](int64_t position) { return split_.test[position]; });
     for (SeedScores* seeds : {&with, &without}) {
       for (at::Tensor& scores : *seeds) scores = scores.index_select(0, IndexTensor(positions));
     }
     const PartyData& held_out = trials_.data.held_out();
-    return BootstrapGain(job_.task, with, without, held_out.labels.Gather(rows), GroupNumbers(held_out, rows),
-                         Key(job_.seed).Fold("bootstrap"));
+    return BootstrapGain(job_.task, with, without, held_out.labels.Gather(rows),
+                         GroupNumbers(held_out, rows), Key(job_.seed).Fold("bootstrap"));
   }
 
  private:
   std::string AloneName(int64_t seed) const {
-    return absl::StrCat(trials_.context.self, " alone, seed ", seed + 1, " of ", job_.judging.alone_seeds);
+    return absl::StrCat(trials_.context.self, " alone, seed ", seed + 1, " of ",
+                        job_.judging.alone_seeds);
   }
 
-  absl::StatusOr<Trained> FitAlone(Job alone, const PartyData& data, const Split& split, int64_t number,
-                                   const std::string& name) const {
+  absl::StatusOr<Trained> FitAlone(Job alone, const PartyData& data, const Split& split,
+                                   int64_t number, const std::string& name) const {
     const WarmStart afresh;
     TrialReporter reporter(trials_.context, name);
     alone.seed ^= number;
-    return At(name, LeadFit({}, alone, data, trials_.matching, split, {}, reporter.Context(kFirstRoundAlone + number, &afresh)));
+    return At(name, LeadFit({}, alone, data, trials_.matching, split, {},
+                            reporter.Context(kFirstRoundAlone + number, &afresh)));
   }
 
   absl::StatusOr<SeedScores> AutomaticAlone() const {
@@ -90,18 +97,22 @@ class Comparer {
       // A first fit finds the number of epochs, so that the others can train on every row, as the
       // main model did.
       Split probe;
-      std::tie(probe.train, probe.validation) = HoldOutAtRandom(alone, data, split_.train, 0.2, Key(job_.seed).Fold("alone"));
+      std::tie(probe.train, probe.validation) =
+          HoldOutAtRandom(alone, data, split_.train, 0.2, Key(job_.seed).Fold("alone"));
       if (!probe.train.empty()) {
         PartyData own = data;
         own.validation.reset();
-        ABSL_ASSIGN_OR_RETURN(const Trained trained, FitAlone(alone, own, probe, seeds, trials_.context.self + " alone, to find its epochs"));
+        ABSL_ASSIGN_OR_RETURN(const Trained trained,
+                              FitAlone(alone, own, probe, seeds,
+                                       trials_.context.self + " alone, to find its epochs"));
         alone.train.epochs = trained.best_epoch;
       }
       alone.judging.early_stopping.reset();
     }
     SeedScores scores;
     for (int64_t seed = 0; seed < seeds; ++seed) {
-      ABSL_ASSIGN_OR_RETURN(const Trained trained, FitAlone(alone, data, split_, seed, AloneName(seed)));
+      ABSL_ASSIGN_OR_RETURN(const Trained trained,
+                            FitAlone(alone, data, split_, seed, AloneName(seed)));
       scores.push_back(trained.test_scores);
     }
     return scores;
@@ -147,10 +158,12 @@ void CompareWithExisting(const Trials& trials, const Comparer& comparer, const S
   const bool binary = trials.job.task == Task::kBinary;
   const bool reversed = binary && IsReversed(trials.data, split.train);
   if (binary) scores = (reversed ? scores.neg() : scores).to(at::kFloat);
-  const std::optional<Gain> gain = known.empty() ? std::nullopt : comparer.GainOver(joint, {scores}, known);
+  const std::optional<Gain> gain =
+      known.empty() ? std::nullopt : comparer.GainOver(joint, {scores}, known);
   const std::string& column = trials.job.judging.existing_score.value();
   if (!gain) {
-    trials.context.reporter.Note("Too few of the compared rows have a value in " + Quoted(column) + " to compare with it.");
+    trials.context.reporter.Note("Too few of the compared rows have a value in " + Quoted(column) +
+                                 " to compare with it.");
     return;
   }
   v1::ExistingScore& existing = *comparison.mutable_existing();
@@ -179,21 +192,26 @@ absl::Status Trials::Compare(const Split& split, const Trained& joint, v1::Findi
   for (size_t i = 0; i < without.size() && partners.size() > 1; ++i) {
     std::vector<Link*> others(partners.begin(), partners.end());
     others[i] = nullptr;
-    ABSL_ASSIGN_OR_RETURN(const at::Tensor scores, comparer.Refit(others, ++rounds, 0, "without " + partners[i]->peer()));
+    ABSL_ASSIGN_OR_RETURN(const at::Tensor scores,
+                          comparer.Refit(others, ++rounds, 0, "without " + partners[i]->peer()));
     without[i] = {scores};
   }
   SeedScores with = {shared ? joint.validation_scores : joint.test_scores};
   for (int64_t seed = 1; seed < job.judging.joint_seeds; ++seed) {
-    ABSL_ASSIGN_OR_RETURN(with.emplace_back(),
-                          comparer.Refit(partners, ++rounds, seed, absl::StrCat("seed ", seed + 1, " of ", job.judging.joint_seeds)));
+    ABSL_ASSIGN_OR_RETURN(
+        with.emplace_back(),
+        comparer.Refit(partners, ++rounds, seed,
+                       absl::StrCat("seed ", seed + 1, " of ", job.judging.joint_seeds)));
   }
 
   v1::Comparison& comparison = *findings.mutable_comparison();
   comparison.set_metric(MetricNames(job.task)[0]);
   comparison.set_rows(std::ssize(trial.test));
   const at::Tensor labels = data.held_out().labels.Gather(trial.test);
-  for (const at::Tensor& scores : with) comparison.add_joint_seeds(Quality(job.task, scores, labels)[0].second);
-  for (const at::Tensor& scores : alone) comparison.add_alone_seeds(Quality(job.task, scores, labels)[0].second);
+  for (const at::Tensor& scores : with)
+    comparison.add_joint_seeds(Quality(job.task, scores, labels)[0].second);
+  for (const at::Tensor& scores : alone)
+    comparison.add_alone_seeds(Quality(job.task, scores, labels)[0].second);
   Shape all(trial.test.size());
   std::iota(all.begin(), all.end(), 0);
   const Gain overall = comparer.GainOver(with, alone, all).value();
@@ -202,7 +220,8 @@ absl::Status Trials::Compare(const Split& split, const Trained& joint, v1::Findi
   for (size_t i = 0; i < without.size(); ++i) {
     v1::Gain& gain = *comparison.add_partners();
     gain.set_party(partners[i]->peer());
-    SetGain(partners.size() == 1 ? overall : comparer.GainOver(with, without[i], all).value(), gain);
+    SetGain(partners.size() == 1 ? overall : comparer.GainOver(with, without[i], all).value(),
+            gain);
   }
   if (job.judging.existing_score) CompareWithExisting(*this, comparer, trial, with, comparison);
   return absl::OkStatus();

@@ -6,6 +6,7 @@
 #include "core/channel/cut_noise.h"
 #include "core/explain/effects.h"
 #include "core/explain/importance.h"
+#include "core/job/automatic.h"
 #include "core/link/frames.h"
 #include "core/train/absences.h"
 #include "core/train/epochs.h"
@@ -22,27 +23,31 @@ struct Scored {
   PartnerSample partners;
 };
 
-absl::StatusOr<Scored> ScoreRows(const TrainingSession& own, const Input& input, const Rows& rows, WireFormat wire) {
+absl::StatusOr<Scored> ScoreRows(const TrainingSession& own, const Input& input, const Rows& rows,
+                                 WireFormat wire) {
   const Top& top = own.part.top.value();
   Scored scored = {.absences = Absences(top), .partners = PartnerSample(std::ssize(rows))};
   const auto collect = [&](const std::vector<at::Tensor>& cuts) {
     scored.partners.Add(PartnersCuts(top, cuts));
     return scored.absences.Add(cuts);
   };
-  ABSL_ASSIGN_OR_RETURN(scored.output, LeadScoring(*own.receiver, own.part, input, std::ssize(rows), wire, collect));
+  ABSL_ASSIGN_OR_RETURN(
+      scored.output, LeadScoring(*own.receiver, own.part, input, std::ssize(rows), wire, collect));
   return scored;
 }
 
 absl::StatusOr<Metrics> MetricsOf(const Top& top, const at::Tensor& output, const Targets& targets,
                                   const at::Tensor& labels) {
-  ABSL_ASSIGN_OR_RETURN(const double loss, top.model.MeanLoss(output, targets.labels, targets.weights));
+  ABSL_ASSIGN_OR_RETURN(const double loss,
+                        top.model.MeanLoss(output, targets.labels, targets.weights));
   Metrics metrics = Quality(top.task, top.Scores(output), labels, top.threshold);
   metrics.emplace(metrics.begin(), "loss", loss);
   return metrics;
 }
 
-// Gives the part its typical row, and reports the importances that `measure` finds. They are measured
-// on the validation rows or, without those, on the test rows. Their failure never costs the model.
+// Gives the part its typical row, and reports the importances that `measure` finds. They are
+// measured on the validation rows or, without those, on the test rows. Their failure never costs
+// the model.
 void Explain(TrainingSession& own, const PartyData& data, const Split& split, Reporter& reporter,
              const std::function<absl::StatusOr<v1::Importances>(const HeldOut&)>& measure) {
   const bool validated = !split.validation.empty();
@@ -50,11 +55,13 @@ void Explain(TrainingSession& own, const PartyData& data, const Split& split, Re
                             validated ? own.validation_input : own.test_input,
                             own.part.step * own.schedule.batch_rows()};
   if (held_out.rows.empty()) return;
-  const absl::StatusOr<v1::Importances> importances = Guard([&]() -> absl::StatusOr<v1::Importances> {
-    std::optional<Bottom>& bottom = own.part.bottom;
-    if (!bottom || FindTypicalRow(own.train_input, std::ssize(split.train), *bottom)) return measure(held_out);
-    return Invalid("it has too many columns.");
-  });
+  const absl::StatusOr<v1::Importances> importances =
+      Guard([&]() -> absl::StatusOr<v1::Importances> {
+        std::optional<Bottom>& bottom = own.part.bottom;
+        if (!bottom || FindTypicalRow(own.train_input, std::ssize(split.train), *bottom))
+          return measure(held_out);
+        return Invalid("it has too many columns.");
+      });
   if (importances.ok()) {
     reporter.Explained(*importances);
   } else {
@@ -95,16 +102,19 @@ absl::StatusOr<Trained> LeadFit(Links partners, const Job& job, const PartyData&
       .step = [&](const Step& step, TrainingProgress& so_far) { return steps.Run(step, so_far); },
       .validate = [&](WireFormat wire) -> absl::StatusOr<Metrics> {
         if (split.validation.empty()) return Metrics();
-        ABSL_ASSIGN_OR_RETURN(Scored scored, ScoreRows(own, own.validation_input, split.validation, wire));
+        ABSL_ASSIGN_OR_RETURN(Scored scored,
+                              ScoreRows(own, own.validation_input, split.validation, wire));
         validation.emplace(std::move(scored));
         return MetricsOf(own.part.top.value(), validation->output, targets.validation, labels);
       }};
   if (leakage_test) role.audit = std::bind_front(&LabelLeakageTest::Report, &*leakage_test);
   if (job.judging.early_stopping) {
-    role.judge = [&](const v1::Epoch& epoch,
-                     const TrainingProgress& progress) -> absl::StatusOr<Verdict> {
-      ABSL_ASSIGN_OR_RETURN(const Verdict verdict,
-                            JudgeEpoch(job.judging.early_stopping.value(), epoch, progress));
+    EarlyStopping rule = *job.judging.early_stopping;
+    if (rule.patience == EarlyStopping::kAutomaticPatience)
+      rule.patience = AutomaticPatience(std::ssize(split.train));
+    role.judge = [&, rule](const v1::Epoch& epoch,
+                           const TrainingProgress& progress) -> absl::StatusOr<Verdict> {
+      ABSL_ASSIGN_OR_RETURN(const Verdict verdict, JudgeEpoch(rule, epoch, progress));
       ABSL_RETURN_IF_ERROR(SendVerdict(partners, verdict));
       return verdict;
     };
@@ -114,23 +124,28 @@ absl::StatusOr<Trained> LeadFit(Links partners, const Job& job, const PartyData&
   Top& top = own.part.top.value();
   Trained trained = {.best_epoch = role.judge ? own.part.step / own.schedule.steps_per_epoch() : 0};
   if (validation) {
-    if (job.judging.calibrate) top.calibration = Calibration::Fit(top.LogProbabilities(validation->output), labels);
-    ABSL_ASSIGN_OR_RETURN(trained.validation, MetricsOf(top, validation->output, targets.validation, labels));
+    if (job.judging.calibrate)
+      top.calibration = Calibration::Fit(top.LogProbabilities(validation->output), labels);
+    ABSL_ASSIGN_OR_RETURN(trained.validation,
+                          MetricsOf(top, validation->output, targets.validation, labels));
     trained.validation_scores = top.Scores(validation->output);
     trained.absences = validation->absences.Judge(labels);
   }
   PartnerSample sample = validation ? validation->partners : PartnerSample();
   if (!split.test.empty()) {
     absl::StatusOr<Scored> test = ScoreRows(own, own.test_input, split.test, kExactWire);
-    const absl::Status status = test.ok() && !AllFinite(test->output) ? Error(Cause::kDiverged, "a score is not finite.") : test.status();
+    const absl::Status status = test.ok() && !AllFinite(test->output)
+                                    ? Error(Cause::kDiverged, "a score is not finite.")
+                                    : test.status();
     if (!status.ok()) return Diverged(status, "after", own.part.step, own.schedule);
     trained.test_scores = top.Scores(test->output);
     if (!validation) sample = test->partners;
   }
   if (context.round == 0) {
     top.typical_cuts = sample.Means();
-    Explain(own, data, split, context.reporter,
-            [&](const HeldOut& held_out) { return LeadersImportances(own.part, held_out, sample); });
+    Explain(own, data, split, context.reporter, [&](const HeldOut& held_out) {
+      return LeadersImportances(own.part, held_out, sample);
+    });
   }
   trained.part = std::move(own.part);
   return trained;
@@ -176,9 +191,19 @@ absl::StatusOr<Part> PartnerFit(Link& leader, const Assignment& assignment, cons
 }
 
 TrainContext TrialReporter::Context(int64_t round, const WarmStart* start) {
-  return {job_.self,       job_.job_id, job_.secret, *this,      job_.checkpoints,
-          job_.alignments, job_.stop,   start ? *start : job_.start,  job_.admit, job_.checkpoint_interval,
-          job_.notary,     job_.spend,  round};
+  return {job_.self,
+          job_.job_id,
+          job_.secret,
+          *this,
+          job_.checkpoints,
+          job_.alignments,
+          job_.stop,
+          start ? *start : job_.start,
+          job_.admit,
+          job_.checkpoint_interval,
+          job_.notary,
+          job_.spend,
+          round};
 }
 
 void TrialReporter::Advance(v1::JobState state, const v1::Progress& progress) {

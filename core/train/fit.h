@@ -43,7 +43,8 @@ class TrialReporter final : public Reporter {
   // `job` must outlive this.
   TrialReporter(const TrainContext& job, std::string name) : job_(job), name_(std::move(name)) {}
 
-  // A copy of the job's context for the fit number `round`, with this as its reporter, and with any `start` in place of the job's.
+  // A copy of the job's context for the fit number `round`, with this as its reporter, and with any
+  // `start` in place of the job's.
   TrainContext Context(int64_t round, const WarmStart* start = nullptr);
 
   void Note(const std::string&) override {}

@@ -46,7 +46,8 @@ absl::StatusOr<at::Tensor> LeadScoring(
 }
 
 absl::Status PartnerScoring(CutSender& sender, const Part& part, const Input& input, int64_t rows,
-                            WireFormat wire, const Cover& cover, const std::function<absl::Status(const Value&)>& sent) {
+                            WireFormat wire, const Cover& cover,
+                            const std::function<absl::Status(const Value&)>& sent) {
   for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
     const Value x = ScoringBatch(input, start, rows);
     ABSL_ASSIGN_OR_RETURN(const at::Tensor cut, part.bottom.value().Cut(x));

@@ -35,6 +35,6 @@ using Cover = std::function<at::Tensor(const at::Tensor& cut, const Value& x, in
 // `sent` is called with each batch's input, once its activations are sent.
 absl::Status PartnerScoring(CutSender& sender, const Part& part, const Input& input, int64_t rows,
                             WireFormat wire, const Cover& cover,
- const std::function<absl::Status(const Value& x)>& sent = nullptr);
+                            const std::function<absl::Status(const Value& x)>& sent = nullptr);
 
 }  // namespace cleave

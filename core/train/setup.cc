@@ -104,9 +104,11 @@ ModelDefinition OwnMerge(const Job& job, std::span<const Member> members, const 
   return merge;
 }
 
-std::optional<std::pair<double, double>> LabelRange(const Job& job, const Labels& labels, const Rows& rows) {
+std::optional<std::pair<double, double>> LabelRange(const Job& job, const Labels& labels,
+                                                    const Rows& rows) {
   if (job.task != Task::kRegression || !job.automatic_top) return std::nullopt;
-  const auto [lowest, highest] = std::ranges::minmax(rows, {}, [&](int64_t row) { return labels.values[row]; });
+  const auto [lowest, highest] =
+      std::ranges::minmax(rows, {}, [&](int64_t row) { return labels.values[row]; });
   return std::pair(labels.values[lowest], labels.values[highest]);
 }
 

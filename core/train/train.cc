@@ -35,9 +35,10 @@ void NoteAdvancedSplit(const SavedSplit& earlier, const Split& split, Reporter& 
     return earlier.Of(row) == v1::SPLIT_VALIDATION || earlier.Of(row) == v1::SPLIT_TEST;
   });
   if (moved == 0) return;
-  reporter.Note(absl::StrCat("With split_by, the latest rows are held out for validation. So this job trains on ",
-                             Counted(moved, "row"), " that the earlier job held out, and the two jobs' metrics ",
-                             "are of different rows."));
+  reporter.Note(absl::StrCat(
+      "With split_by, the latest rows are held out for validation. So this job trains on ",
+      Counted(moved, "row"), " that the earlier job held out, and the two jobs' metrics ",
+      "are of different rows."));
 }
 
 absl::Status AwaitSaved(Links partners, int64_t step) {

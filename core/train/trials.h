@@ -1,6 +1,6 @@
-// The extra models that a leader trains only to evaluate the main model. `folds` trains one for each
-// fold. `compare` trains the leader alone, the main model from further seeds, and the main model
-// without each partner, with zeros for that partner's activations.
+// The extra models that a leader trains only to evaluate the main model. `folds` trains one for
+// each fold. `compare` trains the leader alone, the main model from further seeds, and the main
+// model without each partner, with zeros for that partner's activations.
 #pragma once
 
 #include <span>

@@ -75,11 +75,15 @@ std::string ComparisonText(const v1::Job& job) {
   for (const v1::Gain& gain : comparison.partners()) {
     if (comparison.partners_size() > 1) add("without " + gain.party(), gain);
   }
-  if (comparison.has_existing()) add(Shortened(comparison.existing().column(), 30), comparison.existing().gain());
+  if (comparison.has_existing())
+    add(Shortened(comparison.existing().column(), 30), comparison.existing().gain());
   return absl::StrFormat(
       "What the partners add, on %s that no model was trained or stopped on:\n%s\n%s"
       "The partners cover %.1f%% of %s's rows.",
-      Counted(comparison.rows(), "row"), Aligned(lines), absl::StrJoin(ComparisonNotes(job), "", [](std::string* out, const std::string& note) { absl::StrAppend(out, note, "\n"); }),
+      Counted(comparison.rows(), "row"), Aligned(lines),
+      absl::StrJoin(
+          ComparisonNotes(job), "",
+          [](std::string* out, const std::string& note) { absl::StrAppend(out, note, "\n"); }),
       100 * Coverage(job.rows()), job.leader());
 }
 
@@ -102,11 +106,15 @@ Json ComparisonJson(const v1::Job& job) {
     json["partners"].emplace_back(Json{{"party", gain.party()}}).update(GainJson(gain, "without"));
   }
   if (!comparison.joint_seeds().empty()) {
-    json["seeds"] = {{"joint", std::vector(comparison.joint_seeds().begin(), comparison.joint_seeds().end())},
-                     {"alone", std::vector(comparison.alone_seeds().begin(), comparison.alone_seeds().end())}};
+    json["seeds"] = {
+        {"joint", std::vector(comparison.joint_seeds().begin(), comparison.joint_seeds().end())},
+        {"alone", std::vector(comparison.alone_seeds().begin(), comparison.alone_seeds().end())}};
   }
   if (const v1::ExistingScore& existing = comparison.existing(); comparison.has_existing()) {
-    json["score"] = {{"column", existing.column()}, {"rows", existing.rows()}, {"reversed", existing.reversed()}, {"joint", existing.joint()}};
+    json["score"] = {{"column", existing.column()},
+                     {"rows", existing.rows()},
+                     {"reversed", existing.reversed()},
+                     {"joint", existing.joint()}};
     json["score"].update(GainJson(existing.gain(), "existing"));
   }
   return json;
@@ -166,14 +174,19 @@ std::vector<std::string> ComparisonNotes(const v1::Job& job) {
   const v1::Comparison& comparison = job.findings().comparison();
   std::vector<std::string> notes;
   if (!comparison.joint_seeds().empty()) {
-    notes.push_back(absl::StrCat("The interval covers the choice of rows, ", Counted(comparison.joint_seeds_size(), "seed"),
-                                 " of the joint model, and ", comparison.alone_seeds_size(), " of ", job.leader(), " alone."));
+    notes.push_back(absl::StrCat("The interval covers the choice of rows, ",
+                                 Counted(comparison.joint_seeds_size(), "seed"),
+                                 " of the joint model, and ", comparison.alone_seeds_size(), " of ",
+                                 job.leader(), " alone."));
   }
   const v1::ExistingScore& existing = comparison.existing();
-  if (existing.reversed()) notes.push_back(absl::StrCat("A lower ", Quoted(existing.column()), " is taken to mean ", job.classes(1), "."));
+  if (existing.reversed())
+    notes.push_back(absl::StrCat("A lower ", Quoted(existing.column()), " is taken to mean ",
+                                 job.classes(1), "."));
   if (comparison.has_existing() && existing.rows() < comparison.rows()) {
-    notes.push_back(absl::StrCat(Quoted(existing.column()), " is compared on the ", Counted(existing.rows(), "row"),
-                                 " with a value in it, where the joint model has ", FigureText(existing.joint()), "."));
+    notes.push_back(absl::StrCat(
+        Quoted(existing.column()), " is compared on the ", Counted(existing.rows(), "row"),
+        " with a value in it, where the joint model has ", FigureText(existing.joint()), "."));
   }
   return notes;
 }
@@ -182,7 +195,8 @@ std::string ResultsText(const v1::Job& job) {
   const v1::Findings& findings = job.findings();
   std::vector<std::string> lines;
   if (!job.validation().empty()) lines.push_back("Validation: " + MetricsText(job.validation()));
-  if (findings.calibrated()) lines.emplace_back("The scores are calibrated on the validation rows.");
+  if (findings.calibrated())
+    lines.emplace_back("The scores are calibrated on the validation rows.");
   if (findings.best_epoch() > 0) {
     lines.push_back(absl::StrCat("Every party kept epoch ", findings.best_epoch(), ", the best of ",
                                  job.epochs_size(), "."));

@@ -36,7 +36,8 @@ Json ConfusionJson(const Confusion& confusion);
 // What a reader of the comparison has to know about its seeds, and about any existing score.
 std::vector<std::string> ComparisonNotes(const v1::Job& job);
 
-// A finished job's validation metrics, best epoch, folds, comparison and warnings; empty if it has none.
+// A finished job's validation metrics, best epoch, folds, comparison and warnings; empty if it has
+// none.
 std::string ResultsText(const v1::Job& job);
 
 // Adds the same results, but for the warnings, to the job's `json`.

@@ -32,7 +32,8 @@ std::optional<std::string> ConstantEvidence(const v1::Job& job) {
   if (counts.empty()) return std::nullopt;
   if (job.task() == "binary") {
     const std::optional<double> auc = ValueOf(job.validation(), "auc");
-    if (!auc || *auc > 0.5 + 2 * std::sqrt((rows + 1) / (12 * counts[0] * counts[1]))) return std::nullopt;
+    if (!auc || *auc > 0.5 + 2 * std::sqrt((rows + 1) / (12 * counts[0] * counts[1])))
+      return std::nullopt;
     return absl::StrFormat("its AUC of %.3f is within chance of 0.5, or below", *auc);
   }
   // Under class weights, a useful model can be less accurate than the commonest class. Its mean
@@ -50,7 +51,9 @@ std::optional<std::string> ConstantEvidence(const v1::Job& job) {
     variance += recall * (1 - recall) / counts[i];
   }
   if (classes < 2 || recalls > 1 + 2 * std::sqrt(variance)) return std::nullopt;
-  return absl::StrFormat("its accuracy is %.3f, and always predicting the commonest class gives %.3f", accuracy, commonest);
+  return absl::StrFormat(
+      "its accuracy is %.3f, and always predicting the commonest class gives %.3f", accuracy,
+      commonest);
 }
 
 // The evidence that the last quarter of the epochs improved it quickly, if they did.
@@ -62,12 +65,13 @@ std::optional<std::string> ImprovementEvidence(const v1::Job& job) {
   const v1::Epoch& before = job.epochs(epochs - 1 - span);
   const v1::Epoch& last = job.epochs(epochs - 1);
   const auto evidence = [&](std::string_view name, double from, double to) {
-    return absl::StrCat("in the last ", span == 1 ? "epoch" : Counted(span, "epoch"), ", its ", name, " went from ",
-                        FigureText(from), " to ", FigureText(to));
+    return absl::StrCat("in the last ", span == 1 ? "epoch" : Counted(span, "epoch"), ", its ",
+                        name, " went from ", FigureText(from), " to ", FigureText(to));
   };
   const double from = ValueOf(before.validation(), "loss").value_or(before.train_loss());
   const double to = ValueOf(last.validation(), "loss").value_or(last.train_loss());
-  if (from - to > 0.01 * std::abs(from)) return evidence(last.validation().empty() ? "training loss" : "validation loss", from, to);
+  if (from - to > 0.01 * std::abs(from))
+    return evidence(last.validation().empty() ? "training loss" : "validation loss", from, to);
   const double first_auc = ValueOf(before.validation(), "auc").value_or(1);
   const double last_auc = ValueOf(last.validation(), "auc").value_or(0);
   if (to < from && last_auc - first_auc > 0.01) return evidence("AUC", first_auc, last_auc);
@@ -82,8 +86,9 @@ const v1::Decile* WorstDecile(const v1::Job& job) {
   for (const v1::Decile& decile : job.findings().deciles()) {
     const double miss = std::abs(decile.mean_score() - decile.mean_outcome());
     const auto variance = [](double share) { return share * (1 - share); };
-    const double error = std::sqrt(std::max(variance(decile.mean_score()), variance(decile.mean_outcome())) /
-                                   static_cast<double>(decile.rows()));
+    const double error =
+        std::sqrt(std::max(variance(decile.mean_score()), variance(decile.mean_outcome())) /
+                  static_cast<double>(decile.rows()));
     if (miss <= largest || miss <= 3.3 * error) continue;
     largest = miss;
     worst = &decile;
@@ -101,14 +106,18 @@ std::vector<std::string> ModelWarnings(const v1::Job& job) {
                                     ". Check the label, the ids and the optimizer."));
   }
   if (const std::optional<std::string> evidence = ImprovementEvidence(job)) {
-    warnings.push_back(absl::StrCat("The model was still improving quickly when its epochs ran out: ", *evidence,
-                                    ". Raise train.epochs, or the optimizer's lr."));
+    warnings.push_back(
+        absl::StrCat("The model was still improving quickly when its epochs ran out: ", *evidence,
+                     ". Raise train.epochs, or the optimizer's lr."));
   }
   if (const v1::Decile* const decile = WorstDecile(job)) {
     warnings.push_back(absl::StrFormat(
-        "The scores are badly calibrated: a tenth of the validation rows scored %.2f on average, but %.0f%% of them %s. %s",
-        decile->mean_score(), 100 * decile->mean_outcome(), job.task() == "binary" ? "are positive" : "are predicted correctly",
-        job.findings().calibrated() ? "Do not read them as probabilities." : "To read them as probabilities, set train.calibrate: true."));
+        "The scores are badly calibrated: a tenth of the validation rows scored %.2f on average, "
+        "but %.0f%% of them %s. %s",
+        decile->mean_score(), 100 * decile->mean_outcome(),
+        job.task() == "binary" ? "are positive" : "are predicted correctly",
+        job.findings().calibrated() ? "Do not read them as probabilities."
+                                    : "To read them as probabilities, set train.calibrate: true."));
   }
   return warnings;
 }

@@ -1,4 +1,3 @@
-#include "core/views/model_warnings.h"
 #include "server/admin/admin_service.h"
 
 #include <functional>
@@ -9,6 +8,7 @@
 
 #include "core/base/status.h"
 #include "core/base/unicode.h"
+#include "core/views/model_warnings.h"
 #include "server/admin/doctor.h"
 #include "server/leader/job_control.h"
 #include "server/leader/partner_calls.h"
@@ -71,7 +71,8 @@ grpc::Status AdminService::GetJob(grpc::ServerContext* /*context*/,
     ABSL_ASSIGN_OR_RETURN(const v1::TrainRequest submitted,
                           party_.jobs().RequestOf(request->job_id()));
     response->set_file(submitted.job());
-    for (const std::string& warning : ModelWarnings(response->job())) response->add_warnings(warning);
+    for (const std::string& warning : ModelWarnings(response->job()))
+      response->add_warnings(warning);
     return absl::OkStatus();
   });
 }

@@ -12,7 +12,7 @@ PredictionRows::PredictionRows(Dataset dataset, const Top& top, Predictions pred
       sides_(dataset_, split),
       positions_(dataset_.table().rows(), kUnmatched),
       scored_(top, predictions.scores),
- explanations_(std::move(predictions.explanations)) {
+      explanations_(std::move(predictions.explanations)) {
   for (const int64_t row : dataset_.dropped_rows()) positions_[row] = kRepeated;
   for (int64_t i = 0; i < std::ssize(predictions.rows); ++i) positions_[predictions.rows[i]] = i;
 }

@@ -67,7 +67,7 @@ absl::Status ServePrediction(PeerCall& call, const v1::PredictInvitation& invita
   ABSL_ASSIGN_OR_RETURN(const Part part, PartFor(party, call.leader.peer(), entry.job));
   const Bottom& bottom = part.bottom.value();
   AccessRequest request = {call.leader.peer(), entry.dataset, kUsePredict,
-                                 bottom.preprocessing.columns()};
+                           bottom.preprocessing.columns()};
   entry.detail = "columns: " + Listed(request.columns, 100);
   ABSL_ASSIGN_OR_RETURN(const Grant grant, party.grants().Allow(request));
   // A model that another dataset's grant let in must suit this one's too.

@@ -109,7 +109,8 @@ absl::Status ServeLookups(PeerCall& call, RateLimiter& rate_limiter) {
     tally.Add(cuts, leader);
     return cuts;
   };
-  const auto contribute = [&](const std::vector<std::string>& keys, const RowCuts& cuts) -> absl::StatusOr<Contributions> {
+  const auto contribute = [&](const std::vector<std::string>& keys,
+                              const RowCuts& cuts) -> absl::StatusOr<Contributions> {
     if (!grant.reasons || !CanContribute(part)) return Contributions();
     tally.AddReasons();
     return current->ContributionsTo(keys, cuts);

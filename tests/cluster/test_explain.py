@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from cleave import Party
 
+from cleave import Party
 from tests.support.cluster import simulate
 from tests.support.loans import linear
 from tests.support.people import automatic_job, cuts_of, exported, people, write_people
@@ -70,14 +70,24 @@ def exact_shapley(players, game):
 
 def exact_effects(pair, job_id, players):
     bank, bureau = (exported(party, job_id) for party in pair)
-    typical = {name: PEOPLE[name].quantile(0.5, interpolation="lower") for name in ("Age", "Noise", "Late", "Shoe")}
-    typical |= {"Home": "own", "Debt": PEOPLE.Debt.fillna(PEOPLE.Debt.mean()).quantile(0.5, interpolation="lower")}
+    typical = {
+        name: PEOPLE[name].quantile(0.5, interpolation="lower")
+        for name in ("Age", "Noise", "Late", "Shoe")
+    }
+    typical |= {
+        "Home": "own",
+        "Debt": PEOPLE.Debt.fillna(PEOPLE.Debt.mean()).quantile(0.5, interpolation="lower"),
+    }
     known = {}
 
     def game(members):
         if members not in known:
-            kept = {name.removeprefix("bureau.") for name in members} | set(THEIRS * ("bureau" in players))
-            rows = PEOPLE.assign(**{name: value for name, value in typical.items() if name not in kept})
+            kept = {name.removeprefix("bureau.") for name in members} | set(
+                THEIRS * ("bureau" in players)
+            )
+            rows = PEOPLE.assign(
+                **{name: value for name, value in typical.items() if name not in kept}
+            )
             theirs = cuts_of(bureau, rows)
             if "bureau" in players and "bureau" not in members:
                 theirs = theirs.mean(0).expand_as(theirs)
@@ -132,16 +142,25 @@ def test_a_partner_with_noise_names_no_columns_whatever_its_grant_says(pair):
 def test_each_party_sees_the_importance_of_its_own_columns(pair, model, tmp_path):
     bank, bureau = pair
     found = bank.json("explain", model)
-    assert [(entry["party"], entry["column"]) for entry in found["columns"]] == [("bank", name) for name in OWN]
+    assert [(entry["party"], entry["column"]) for entry in found["columns"]] == [
+        ("bank", name) for name in OWN
+    ]
     assert [entry["party"] for entry in found["parties"]] == ["bureau", "bank"]
     effects, _ = predicted_effects(bank, model)
     assert found["parties"][0]["importance"] == pytest.approx(effects.bureau.abs().mean(), rel=0.15)
-    shares = {entry["column"]: entry["importance"] for entry in bureau.json("explain", model)["columns"]}
+    shares = {
+        entry["column"]: entry["importance"] for entry in bureau.json("explain", model)["columns"]
+    }
     assert list(shares) == THEIRS
     assert sum(shares.values()) == pytest.approx(1)
     for party, own, other in ((bank, "Age", "Debt"), (bureau, "Debt", "Age")):
         party.run("report", model, "-o", tmp_path / "report.html")
-        page = (tmp_path / "report.html").read_text().split("What moves the scores")[1].split("</section>")[0]
+        page = (
+            (tmp_path / "report.html")
+            .read_text()
+            .split("What moves the scores")[1]
+            .split("</section>")[0]
+        )
         assert own in page
         assert other not in page + party.run("explain", model).stdout
 
@@ -158,22 +177,41 @@ def test_python_gives_reasons_and_importances(pair, model):
 
 @pytest.mark.parametrize(("task", "label"), [("multiclass", "Home"), ("regression", "Age")])
 def test_effects_add_up_in_the_other_tasks(pair, task, label):
-    job_id = pair[0].train(automatic_job({"label": label}, task=task, train={"epochs": 3})).stdout.strip()
+    job_id = (
+        pair[0]
+        .train(automatic_job({"label": label}, task=task, train={"epochs": 3}))
+        .stdout.strip()
+    )
     for row in pair[0].json("score", job_id, *range(10), "--reasons=9")["rows"]:
-        total = row["baseline"] + sum(value for key, value in row.items() if key.endswith("_effect"))
+        total = row["baseline"] + sum(
+            value for key, value in row.items() if key.endswith("_effect")
+        )
         score = row.get(f"score_{row['prediction']}")
-        assert total == pytest.approx(math.log(score / (1 - score)) if score else row["prediction"], abs=1e-3)
+        assert total == pytest.approx(
+            math.log(score / (1 - score)) if score else row["prediction"], abs=1e-3
+        )
 
 
 def test_a_sequence_is_one_reason_and_masked_partners_are_another(cluster):
     steps = PEOPLE[["id", "y"]].assign(a1=PEOPLE.Age, a2=PEOPLE.Debt)[:200]
     tables = write_people(cluster.folder, PEOPLE[:200])
     steps.to_csv(tables["bank"], index=False)
-    bottom = [{"layer": "GRU", "hidden_size": 16, "batch_first": True}, {"op": "Index", "index": 0}, {"op": "Mean", "dim": 1}]
-    job = automatic_job({"shape": [-1, 1], "bottom": bottom}, merge={"kind": "sum", "encryption": "masks"}, train={"epochs": 2})
+    bottom = [
+        {"layer": "GRU", "hidden_size": 16, "batch_first": True},
+        {"op": "Index", "index": 0},
+        {"op": "Mean", "dim": 1},
+    ]
+    job = automatic_job(
+        {"shape": [-1, 1], "bottom": bottom},
+        merge={"kind": "sum", "encryption": "masks"},
+        train={"epochs": 2},
+    )
     job["parties"].append({"name": "shop", "dataset": "sales"})
     simulate(cluster.folder, job, tables | {"shop": tables["bureau"]})
-    bank, *others = (cluster.adopt(cluster.folder / "out" / "parties" / party["name"]) for party in job["parties"])
+    bank, *others = (
+        cluster.adopt(cluster.folder / "out" / "parties" / party["name"])
+        for party in job["parties"]
+    )
     cluster.start(bank, *others)
     job_id = bank.json("jobs")[0]["job"]
     batch, _ = predicted_effects(bank, job_id)

@@ -26,11 +26,15 @@ def train(bank, job, *args):
 def linear_job(lr, own=None, **settings):
     columns = {"columns": ["Age", "Home", "Noise"], "bottom": [linear(2)]} | (own or {})
     optimizer = {"optimizer": "Adam", "lr": lr}
-    return automatic_job(columns, {"bottom": [linear(2)]}, top=[linear(1)], optimizer=optimizer, train=settings)
+    return automatic_job(
+        columns, {"bottom": [linear(2)]}, top=[linear(1)], optimizer=optimizer, train=settings
+    )
 
 
 def add_table(bank, name, table):
-    table.drop(columns=["Debt", "Late", "Shoe"]).to_csv(bank.folder.parent / f"{name}.csv", index=False)
+    table.drop(columns=["Debt", "Late", "Shoe"]).to_csv(
+        bank.folder.parent / f"{name}.csv", index=False
+    )
     bank.run("dataset", "add", name, bank.folder.parent / f"{name}.csv")
 
 
@@ -48,7 +52,10 @@ def test_the_leader_alone_is_as_good_whatever_the_joint_model_is(bank):
 def test_compare_takes_todays_score_and_the_report_names_its_rows(bank, tmp_path):
     points = (500 + 4 * PEOPLE.Age).where(PEOPLE.id % 10 > 0)
     add_table(bank, "scored", PEOPLE.assign(Points=points))
-    found = train(bank, automatic_job({"dataset": "scored"}, train={"compare": {"score": "Points", "seeds": 1}}))
+    found = train(
+        bank,
+        automatic_job({"dataset": "scored"}, train={"compare": {"score": "Points", "seeds": 1}}),
+    )
     assert "Points" not in found["features"]
     score = found["comparison"]["score"]
     assert score["reversed"]
@@ -79,7 +86,9 @@ def test_weights_spoil_calibration_unless_it_is_fitted_and_that_is_said(bank, tm
 
 
 def test_a_useless_or_unfinished_model_is_warned_of(bank):
-    assert "Warning: The model was still improving" in bank.train(linear_job(0.003, epochs=3)).stderr
+    assert (
+        "Warning: The model was still improving" in bank.train(linear_job(0.003, epochs=3)).stderr
+    )
     assert not any("improving" in warning for warning in train(bank, linear_job(0.05))["warnings"])
     add_table(bank, "shuffled", PEOPLE.assign(y=np.random.default_rng(1).permutation(PEOPLE.y)))
     for label, task in (("y", "binary"), ("Home", "multiclass"), ("Noise", "regression")):
@@ -95,6 +104,8 @@ def test_a_warm_start_by_time_holds_out_the_latest_rows(bank):
     job = linear_job(0.05, {"dataset": "later"}, split_by="Day", epochs=1)
     second = train(bank, job, "--from", first["job"])
     assert (second["rows"]["train"], second["rows"]["validation"]) == (1600, 400)
-    assert any("trains on 200 rows that the earlier job held out" in note for note in second["notes"])
+    assert any(
+        "trains on 200 rows that the earlier job held out" in note for note in second["notes"]
+    )
     third = train(bank, job, "--from", second["job"])
     assert (third["rows"], third["notes"]) == (second["rows"], [])

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import torch
+
 from cleave.parts import load_part, quantile_inputs
 
 

@@ -108,13 +108,19 @@ class Job:
         self._connection.call("ResumeJob", request, admin_pb2.ResumeJobResponse)
 
     def predict(
-        self, datasets: Mapping[str, str] | None = None, threshold: float | None = None, *, reasons: int = 0
+        self,
+        datasets: Mapping[str, str] | None = None,
+        threshold: float | None = None,
+        *,
+        reasons: int = 0,
     ) -> pd.DataFrame:
         """Scores the leader's whole table, or the `datasets` given by party name.
 
         `reasons` adds that many reasons for each score, as `cleave predict --reasons` does.
         """
-        request = admin_pb2.PredictRequest(job_id=self.id, datasets=datasets, threshold=threshold, reasons=reasons)
+        request = admin_pb2.PredictRequest(
+            job_id=self.id, datasets=datasets, threshold=threshold, reasons=reasons
+        )
         pieces = list(self._connection.stream("Predict", request, admin_pb2.PredictResponse))
         frame = predictions_frame(
             [row for piece in pieces for row in piece.rows], pieces[0].score_names, reasons

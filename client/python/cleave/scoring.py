@@ -14,7 +14,9 @@ from cleave.connection import OPTIONS, Connection, StrPath
 from cleave.v1 import admin_pb2
 
 
-def predictions_frame(rows: Sequence[admin_pb2.Prediction], names: Sequence[str], reasons: int = 0) -> pd.DataFrame:
+def predictions_frame(
+    rows: Sequence[admin_pb2.Prediction], names: Sequence[str], reasons: int = 0
+) -> pd.DataFrame:
     """A DataFrame with the columns of `cleave predict`, and NaN where a row has no score."""
 
     def status(row: admin_pb2.Prediction) -> str:

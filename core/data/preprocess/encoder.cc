@@ -82,7 +82,8 @@ absl::StatusOr<Encoder> Encoder::Bind(const InputForm& form, std::vector<Feature
     std::optional<NumberReader> reader;
     if (column.is_list() ||
         (!feature.categorical() && (feature.scaling.scale != 0 || form.sequence()))) {
-      const bool dates = feature.kind == Feature::Kind::kDate || feature.kind == Feature::Kind::kTime;
+      const bool dates =
+          feature.kind == Feature::Kind::kDate || feature.kind == Feature::Kind::kTime;
       ABSL_ASSIGN_OR_RETURN(
           reader, NumberReader::For(column, dates ? ColumnType::kDate : ColumnType::kNumber));
     }

@@ -12,7 +12,8 @@
 namespace cleave {
 namespace {
 
-constexpr std::string_view kFeatureKinds[] = {"number", "date", "time", "one-hot", "index", "quantile"};
+constexpr std::string_view kFeatureKinds[] = {"number",  "date",  "time",
+                                              "one-hot", "index", "quantile"};
 // In days.
 constexpr double kCycles[] = {365.2425, 7, 1};
 
@@ -134,10 +135,10 @@ Feature Feature::FromJson(const Json& json) {
   for (const std::string_view name : kFeatureKinds)
     kinds.emplace(name, static_cast<Kind>(kinds.size()));
   Feature feature = {json.at("column"),
-          json.value("element", int64_t{-1}),
-          kinds.at(json.at("kind").get<std::string>()),
-          {json.value("mean", 0.0), json.value("scale", 1.0)},
-          json.value("categories", std::vector<std::string>())};
+                     json.value("element", int64_t{-1}),
+                     kinds.at(json.at("kind").get<std::string>()),
+                     {json.value("mean", 0.0), json.value("scale", 1.0)},
+                     json.value("categories", std::vector<std::string>())};
   if (feature.kind == Kind::kQuantile) feature.quantiles = Quantiles::FromJson(json);
   return feature;
 }

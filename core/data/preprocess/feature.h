@@ -36,7 +36,8 @@ struct Feature {
     kQuantile,
   };
 
-  // With `by_quantiles`, a column of numbers gets the kind kQuantile. Adds to `notes` what the owner should know. INVALID_ARGUMENT: as from NumberReader.
+  // With `by_quantiles`, a column of numbers gets the kind kQuantile. Adds to `notes` what the
+  // owner should know. INVALID_ARGUMENT: as from NumberReader.
   static absl::StatusOr<Feature> Fit(const Column& column, int64_t element, ColumnType type,
                                      std::span<const PlacedRow> rows,
                                      std::vector<std::string>& notes, bool by_quantiles = false);
@@ -52,7 +53,9 @@ struct Feature {
 
   bool categorical() const { return kind == Kind::kOneHot || kind == Kind::kIndex; }
   // A row has the values of all features of section 0, then the indices, then the positions.
-  int section() const { return kind == Kind::kQuantile ? 2 : static_cast<int>(kind == Kind::kIndex); }
+  int section() const {
+    return kind == Kind::kQuantile ? 2 : static_cast<int>(kind == Kind::kIndex);
+  }
 
   // Both write at `out`, which must hold zeros. `days` must be finite.
   void WriteCategory(const Cell& cell, float* out) const;

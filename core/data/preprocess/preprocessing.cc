@@ -35,8 +35,8 @@ absl::StatusOr<std::vector<Feature>> FitFlat(const Column& column, std::optional
   std::vector<Feature> features = PlainFeatures(column);
   for (Feature& feature : features) {
     // A list column cannot be given a type. If it is, Fit gets the whole column and refuses it.
-    ABSL_ASSIGN_OR_RETURN(feature,
-                          Feature::Fit(column, given ? -1 : feature.element, type, rows, notes, mode == Preprocess::kQuantile));
+    ABSL_ASSIGN_OR_RETURN(feature, Feature::Fit(column, given ? -1 : feature.element, type, rows,
+                                                notes, mode == Preprocess::kQuantile));
   }
   return features;
 }
@@ -167,7 +167,8 @@ std::vector<int64_t> Preprocessing::Offsets() const {
   int64_t next = 0;
   for (const int section : {0, 1, 2}) {
     for (size_t i = 0; i < features_.size(); ++i) {
-      if (features_[i].section() == section) offsets[i] = std::exchange(next, next + features_[i].width());
+      if (features_[i].section() == section)
+        offsets[i] = std::exchange(next, next + features_[i].width());
     }
   }
   return offsets;

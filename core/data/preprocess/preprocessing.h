@@ -31,7 +31,8 @@ enum class Preprocess : uint8_t {
 inline constexpr struct {
   std::string_view name;
   Preprocess mode;
-} kPreprocessModes[] = {{"auto", Preprocess::kAuto}, {"none", Preprocess::kNone}, {"quantile", Preprocess::kQuantile}};
+} kPreprocessModes[] = {
+    {"auto", Preprocess::kAuto}, {"none", Preprocess::kNone}, {"quantile", Preprocess::kQuantile}};
 
 // How a party's columns are to be read.
 struct InputForm {
@@ -75,8 +76,8 @@ class Preprocessing {
   Json ToJson() const;
 
   // The float32 input, within the table's memory budget. A flat row has direct_width() values,
-  // then an index for each of Embedded(), then a position for each column of ramps(). Columns are found by name, so any table that has them
-  // will do.
+  // then an index for each of Embedded(), then a position for each column of ramps(). Columns are
+  // found by name, so any table that has them will do.
   absl::StatusOr<Value> Apply(
       const Dataset& dataset, const Rows& rows,
       const BadRow& bad = [](int64_t, const absl::Status& why) { return why; }) const;
@@ -91,10 +92,11 @@ class Preprocessing {
   std::vector<const Feature*> Embedded() const;
   // The encoding of the numbers that have the kind kQuantile. Null if none has.
   const std::shared_ptr<const Ramps>& ramps() const { return ramps_; }
-  // The number of values in a row that the model takes as they are. For a sequence, this is for the longest
-  // one seen by Fit.
+  // The number of values in a row that the model takes as they are. For a sequence, this is for the
+  // longest one seen by Fit.
   int64_t direct_width() const;
-  // direct_width() plus the widths of the embeddings and of ramps(): the input width of the bottom model.
+  // direct_width() plus the widths of the embeddings and of ramps(): the input width of the bottom
+  // model.
   int64_t width() const;
   std::vector<std::string> columns() const;
 

@@ -13,11 +13,12 @@ namespace cleave {
 namespace {
 
 constexpr int kIntervals = 32;
-constexpr size_t kMostSampled = 1 << 15;
+constexpr size_t kMostSampled = 1 << 13;
 
 // An evenly spaced sample of the finite `values`, with the smallest and the largest, in order.
 std::vector<double> SortedSample(std::span<const double> values) {
   std::vector<double> finite;
+  finite.reserve(values.size());
   std::ranges::copy_if(values, std::back_inserter(finite),
                        [](double value) { return std::isfinite(value); });
   const auto [least, most] = std::ranges::minmax(finite);
@@ -93,10 +94,12 @@ Quantiles Quantiles::Fit(std::span<const double> values) {
   double above = total;
   for (size_t i = 0; i < intervals; ++i) {
     above -= counts[i];
-    fitted.encoding.means.push_back(static_cast<float>(RampColumn::kHeight * (above + risen[i]) / total));
+    fitted.encoding.means.push_back(
+        static_cast<float>(RampColumn::kHeight * (above + risen[i]) / total));
   }
   const Scaling scaling = Scaling::Of(ranks);
-  for (const double score : scores) fitted.encoding.ranks.push_back(static_cast<float>(scaling.Apply(score)));
+  for (const double score : scores)
+    fitted.encoding.ranks.push_back(static_cast<float>(scaling.Apply(score)));
   fitted.encoding.flags_missing =
       !std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
   return fitted;
@@ -106,7 +109,8 @@ float Quantiles::PositionOf(double value) const {
   // Unlike a binary search, this count has no branch to mispredict.
   size_t reached = 0;
   for (const double knot : knots) reached += knot <= value ? 1 : 0;
-  if (reached == 0 || reached == knots.size()) return static_cast<float>(std::max<size_t>(reached, 1));
+  if (reached == 0 || reached == knots.size())
+    return static_cast<float>(std::max<size_t>(reached, 1));
   const double low = knots[reached - 1];
   return static_cast<float>(static_cast<double>(reached) + (value - low) / (knots[reached] - low));
 }
@@ -119,7 +123,8 @@ void Quantiles::AddTo(Json& json) const {
 }
 
 Quantiles Quantiles::FromJson(const Json& json) {
-  Quantiles read = {json.at("knots"), {json.at("ranks"), json.at("means"), json.at("flags_missing")}};
+  Quantiles read = {json.at("knots"),
+                    {json.at("ranks"), json.at("means"), json.at("flags_missing")}};
   const size_t count = read.knots.size();
   if (count < 2 || read.encoding.ranks.size() != count || read.encoding.means.size() != count - 1 ||
       std::ranges::adjacent_find(read.knots, std::greater_equal()) != read.knots.end() ||

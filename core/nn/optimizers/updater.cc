@@ -33,8 +33,8 @@ void Updater::Step(std::span<const Gathered> parameters, double norm, double lr_
   const double rate = lr_scale * learning_rate();
   // As in torch.nn.utils.clip_grad_norm_.
   const double clip = optimizer_.clip_norm ? *optimizer_.clip_norm / (norm + 1e-6) : 1;
-  // Noise moves a weight in proportion to the square root of an epoch's steps. Scaled like this, the
-  // penalty outweighs noise by the same factor for any number of rows.
+  // Noise moves a weight in proportion to the square root of an epoch's steps. Scaled like this,
+  // the penalty outweighs noise by the same factor for any number of rows.
   const double threshold =
       rate * optimizer_.shrinkage *
       std::min(1.0, std::sqrt(50 / static_cast<double>(horizon_.steps_per_epoch)));

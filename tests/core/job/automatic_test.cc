@@ -5,9 +5,11 @@
 namespace cleave {
 namespace {
 
-absl::StatusOr<Job> AutomaticJob(std::string_view keys, std::string_view bank = "", std::string_view bureau = "") {
-  return ParseJob(Yaml(absl::StrCat("{task: binary, parties: [{name: bank, dataset: d, label: y, ", bank,
-                                    "}, {name: bureau, dataset: d, ", bureau, "}], ", keys, "}")));
+absl::StatusOr<Job> AutomaticJob(std::string_view keys, std::string_view bank = "",
+                                 std::string_view bureau = "") {
+  return ParseJob(
+      Yaml(absl::StrCat("{task: binary, parties: [{name: bank, dataset: d, label: y, ", bank,
+                        "}, {name: bureau, dataset: d, ", bureau, "}], ", keys, "}")));
 }
 
 constexpr char kWrittenTop[] = "top: [{layer: Linear, out_features: 1}]";
@@ -30,12 +32,14 @@ TEST(AutomaticParts, MixWithWrittenNetworks) {
   EXPECT_TRUE(Must(AutomaticJob("", "", kWrittenBottom)).parties[0].automatic);
   EXPECT_TRUE(Must(AutomaticJob(kWrittenTop)).parties[1].automatic);
   EXPECT_TRUE(Must(AutomaticJob("top: auto", "bottom: none")).parties[0].bottom.is_null());
-  EXPECT_THAT(AutomaticJob("", "", "bottom: none").status(), IsInvalid("bureau has no bottom model"));
+  EXPECT_THAT(AutomaticJob("", "", "bottom: none").status(),
+              IsInvalid("bureau has no bottom model"));
   EXPECT_THAT(AutomaticJob("", "", "shape: [-1, 2]").status(), IsInvalid("takes no sequences"));
 }
 
 TEST(AutomaticParts, GiveWayToEachKeyThatIsGiven) {
-  const Job job = Must(AutomaticJob("optimizer: {lr: 0.1}, train: {epochs: 3, early_stopping: auc}", "", "preprocess: auto"));
+  const Job job = Must(AutomaticJob("optimizer: {lr: 0.1}, train: {epochs: 3, early_stopping: auc}",
+                                    "", "preprocess: auto"));
   EXPECT_EQ(job.parties[1].optimizer.lr, 0.1);
   EXPECT_GT(job.parties[1].optimizer.shrinkage, 0);
   EXPECT_EQ(job.parties[1].form.mode, Preprocess::kAuto);
@@ -56,7 +60,8 @@ TEST(AutomaticParts, CalibrateUnderWeightsAndShrinkLessUnderNoise) {
 }
 
 TEST(AutomaticParts, LeaveMistakesToBeReported) {
-  for (const char* keys : {"train: 3", "train: {early_stopping: [1]}", "optimizer: fast", "merge: sum", "top: automatic"}) {
+  for (const char* keys : {"train: 3", "train: {early_stopping: [1]}", "optimizer: fast",
+                           "merge: sum", "top: automatic"}) {
     EXPECT_THAT(AutomaticJob(keys).status(), StatusIs(kInvalidArgument)) << keys;
   }
 }
