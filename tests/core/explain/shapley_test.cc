@@ -8,7 +8,7 @@
 namespace cleave {
 namespace {
 
-at::Tensor Member(const Coalitions& list, int64_t player) {
+at::Tensor Plays(const Coalitions& list, int64_t player) {
   return list.members.select(1, player).to(at::kDouble);
 }
 
@@ -16,7 +16,7 @@ TEST(Coalitions, ShareWhatThreeGainTogetherEquallyIfThereAreFewPlayers) {
   const Coalitions list = Coalitions::Of(5, 32);
   EXPECT_EQ(list.size(), 32);
   const at::Tensor game =
-      Member(list, 0).mul(Member(list, 1)).mul(Member(list, 3)).mul(6).add(Member(list, 4));
+      Plays(list, 0).mul(Plays(list, 1)).mul(Plays(list, 3)).mul(6).add(Plays(list, 4));
   EXPECT_THAT(Values(game.matmul(list.weights)),
               testing::Pointwise(testing::FloatNear(1e-6F), {2, 2, 0, 2, 1}));
 }
@@ -28,7 +28,7 @@ TEST(Coalitions, AreExactForPairsOfManyPlayersAndAlwaysAddUp) {
     EXPECT_LE(list.size(), std::max<int64_t>(256, 2 * players));
     const at::Tensor own = at::arange(players, at::kDouble);
     const at::Tensor game =
-        list.members.to(at::kDouble).matmul(own).add(Member(list, 2).mul(Member(list, 7)), 10);
+        list.members.to(at::kDouble).matmul(own).add(Plays(list, 2).mul(Plays(list, 7)), 10);
     const at::Tensor want = own.clone();
     for (const int64_t player : {2, 7}) want[player].add_(5);
     EXPECT_TRUE(game.matmul(list.weights).allclose(want, 0, 1e-8));
