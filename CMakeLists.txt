@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(cleave VERSION 0.1.0 LANGUAGES CXX)
 
+option(CLEAVE_AVX512 "Also compile the kernels for AVX-512" ON)
 option(BUILD_TESTING "Build the C++ tests" ON)
 option(CLEAVE_SANITIZE "Build with ASan, UBSan and libFuzzer's coverage; needs Clang" OFF)
 # LibTorch's and gRPC's headers take seconds to parse, so a target's files are compiled together.
@@ -87,6 +88,9 @@ endfunction()
 function(cleave_vectorize file)
   set_source_files_properties(${file} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                               COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
+  if(NOT CLEAVE_AVX512)
+    set_source_files_properties(${file} PROPERTIES COMPILE_DEFINITIONS CLEAVE_WITHOUT_AVX512)
+  endif()
 endfunction()
 
 add_subdirectory(proto)

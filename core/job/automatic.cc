@@ -8,8 +8,6 @@
 namespace cleave {
 namespace {
 
-constexpr double kShrinkage = 0.12;
-
 Json LinearDict(int64_t width) { return {{"layer", "Linear"}, {"out_features", width}}; }
 
 Json BottomLayers() { return Json::array({LinearDict(64), {{"layer", "ReLU"}}, LinearDict(16)}); }
@@ -17,7 +15,7 @@ Json BottomLayers() { return Json::array({LinearDict(64), {{"layer", "ReLU"}}, L
 // A multiclass task gets its number of outputs from FittedToTable.
 Json TopLayers(bool multiclass) {
   const Json relu = {{"layer", "ReLU"}};
-  return Json::array({LinearDict(128), relu, LinearDict(64), relu, LinearDict(multiclass ? 2 : 1)});
+  return Json::array({LinearDict(64), relu, LinearDict(64), relu, LinearDict(multiclass ? 2 : 1)});
 }
 
 // Null unless `object` is an object with that key.
@@ -41,12 +39,12 @@ bool AdjustsOptimizer(const Json& given) {
          (given.is_object() && !given.contains("optimizer") && !given.contains("item_name"));
 }
 
-Json UsualOptimizer() {
+Json UsualOptimizer(double shrinkage) {
   return {{"optimizer", "AdamW"},
-          {"lr", 0.004},
+          {"lr", 0.005},
           {"betas", {0.9, 0.95}},
           {"weight_decay", 0.05},
-          {"shrinkage", kShrinkage},
+          {"shrinkage", shrinkage},
           {"schedule",
            {{"scheduler", "LinearLR"},
             {"start_factor", 0.02},
@@ -56,7 +54,9 @@ Json UsualOptimizer() {
 
 void AddOptimizers(Json& document) {
   const bool usual = AdjustsOptimizer(ValueAt(document, "optimizer"));
-  if (usual) AddDefaults(UsualOptimizer(), document["optimizer"]);
+  // A regression's labels are usually less noisy than classes, so it needs less.
+  const double shrinkage = ValueAt(document, "task") == "regression" ? 0.07 : 0.14;
+  if (usual) AddDefaults(UsualOptimizer(shrinkage), document["optimizer"]);
   double noise = 0;
   for (const Json& party : document["parties"]) {
     noise += Fields(ValueAt(party, "protect"), "").Number("gradient_noise", {.min = 0}, 0);
@@ -66,8 +66,8 @@ void AddOptimizers(Json& document) {
     if (!usual || !party.is_object() || !AdjustsOptimizer(own)) continue;
     Json defaults = document["optimizer"];
     // Adam divides by the noise, which leaves the signal too weak to overcome the usual shrinkage.
-    const bool noisy = noise > 1 && !party.contains("label") && defaults["shrinkage"] == kShrinkage;
-    if (noisy) defaults["shrinkage"] = kShrinkage / noise;
+    const bool noisy = noise > 1 && !party.contains("label") && defaults["shrinkage"] == shrinkage;
+    if (noisy) defaults["shrinkage"] = shrinkage / noise;
     if (noisy || !own.is_null()) AddDefaults(defaults, party["optimizer"]);
   }
 }

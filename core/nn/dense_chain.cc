@@ -47,6 +47,16 @@ at::Tensor LinearWeightGradient(const at::Tensor& x, const RampInput& numbers,
 struct DenseChain::Trace {
   bool Learns(size_t variable) const { return sums && variables[variable].requires_grad(); }
 
+  template <typename Compute>
+  void AddGradient(size_t variable, Compute compute) const {
+    if (!Learns(variable)) return;
+    if (postpones) {
+      sums->postponed.emplace_back(variable, std::move(compute));
+    } else {
+      sums->Add(variable, compute());
+    }
+  }
+
   // The input of each stage, then the output of the last.
   std::vector<at::Tensor> values;
   std::vector<at::Tensor> variables;
@@ -54,6 +64,7 @@ struct DenseChain::Trace {
   bool input_gradient;
   std::shared_ptr<GradientSums> sums;
   RampInput numbers;
+  bool postpones;
 };
 
 std::shared_ptr<const DenseChain> DenseChain::Of(const Network& network) {
@@ -87,9 +98,12 @@ bool DenseChain::Takes(const Value& x, const RampInput& numbers) const {
 
 absl::StatusOr<Pass> DenseChain::Run(const at::Tensor& x, std::span<const Variable> variables,
                                      const Key* key, bool input_gradient,
-                                     std::shared_ptr<GradientSums> sums,
-                                     const RampInput& numbers) const {
-  Trace trace = {.input_gradient = input_gradient, .sums = std::move(sums), .numbers = numbers};
+                                     std::shared_ptr<GradientSums> sums, const RampInput& numbers,
+                                     bool postpones) const {
+  Trace trace = {.input_gradient = input_gradient,
+                 .sums = std::move(sums),
+                 .numbers = numbers,
+                 .postpones = postpones};
   if (key) trace.key = *key;
   trace.variables.resize(variables.size());
   std::ranges::transform(variables, trace.variables.begin(), &Variable::value);
@@ -142,15 +156,16 @@ absl::StatusOr<Value> DenseChain::GoBack(const Trace& trace, at::Tensor gradient
       kernels::RectifyBackward(PlainValues(given), y.const_data_ptr<float>(),
                                gradient.data_ptr<float>());
     }
-    if (stage.layer.variables.size() > 1 && trace.Learns(stage.weight + 1)) {
-      at::Tensor bias = EmptyPlain({y.size(1)});
-      kernels::SumColumns(PlainValues(gradient), PlainValues(bias));
-      trace.sums->Add(stage.weight + 1, std::move(bias));
+    if (stage.layer.variables.size() > 1) {
+      trace.AddGradient(stage.weight + 1, [gradient] {
+        at::Tensor bias = EmptyPlain({gradient.size(1)});
+        kernels::SumColumns(PlainValues(gradient), PlainValues(bias));
+        return bias;
+      });
     }
-    if (trace.Learns(stage.weight)) {
-      trace.sums->Add(stage.weight,
-                      LinearWeightGradient(x, i == 0 ? trace.numbers : RampInput(), gradient));
-    }
+    trace.AddGradient(stage.weight, [x, numbers = i == 0 ? trace.numbers : RampInput(), gradient] {
+      return LinearWeightGradient(x, numbers, gradient);
+    });
     if (stage.weight == 0 && !trace.input_gradient) break;
     gradient = Product(gradient, WeightOf(x, trace.variables[stage.weight]), Transposed::kNeither);
   }

@@ -21,10 +21,11 @@ class DenseChain : public std::enable_shared_from_this<DenseChain> {
   bool Takes(const Value& x, const RampInput& numbers = {}) const;
 
   // `key` is null in eval mode. The pass adds the gradients of trainable variables to `sums`,
-  // unless that is null. The input's gradient is that of `x` alone.
+  // unless that is null. The input's gradient is that of `x` alone. If it `postpones`, the weights'
+  // gradients go to GradientSums::postponed.
   absl::StatusOr<Pass> Run(const at::Tensor& x, std::span<const Variable> variables, const Key* key,
                            bool input_gradient, std::shared_ptr<GradientSums> sums,
-                           const RampInput& numbers = {}) const;
+                           const RampInput& numbers = {}, bool postpones = false) const;
 
  private:
   // A layer, or a Linear and the ReLU after it.

@@ -123,10 +123,12 @@ absl::StatusOr<Value> Model::Run(const Value& x, const Key* key) const {
 absl::StatusOr<Pass> Model::Record(const Value& x, const Key* key, InputGradient wanted,
                                    std::shared_ptr<GradientSums> sums,
                                    const RampInput& numbers) const {
-  const bool computed = wanted == InputGradient::kCompute;
+  const bool computed = wanted != InputGradient::kSkip;
   if (chain_ && chain_->Takes(x, numbers)) {
-    return Guard(
-        [&] { return chain_->Run(x.tensor, variables_, key, computed, std::move(sums), numbers); });
+    return Guard([&] {
+      return chain_->Run(x.tensor, variables_, key, computed, std::move(sums), numbers,
+                         wanted == InputGradient::kComputeFirst);
+    });
   }
   const c10::AutoGradMode record(sums || computed);
   Value input = x;
@@ -169,6 +171,7 @@ absl::StatusOr<Model::Step> Model::Backpropagate(const Value& x, const at::Tenso
 }
 
 std::vector<Gathered> Model::GatheredParameters() const {
+  sums_->Complete();
   std::vector<Gathered> parameters;
   parameters.reserve(sums_->by_variable.size());
   for (size_t i = 0; i < sums_->by_variable.size(); ++i) {

@@ -57,7 +57,13 @@ struct ModelState {
 };
 
 enum class Mode : uint8_t { kTrain, kEval };
-enum class InputGradient : uint8_t { kSkip, kCompute };
+enum class InputGradient : uint8_t {
+  kSkip,
+  kCompute,
+  // As kCompute, but Backward may postpone the weights' gradients until the update, to return
+  // sooner. The pass's input and gradient must not change until then.
+  kComputeFirst,
+};
 
 class Model {
  public:

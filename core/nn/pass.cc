@@ -56,6 +56,10 @@ void GradientSums::Add(size_t variable, at::Tensor gradient) {
   sum = sum.defined() ? sum.add(gradient) : std::move(gradient);
 }
 
+void GradientSums::Complete() {
+  for (const auto& [variable, compute] : std::exchange(postponed, {})) Add(variable, compute());
+}
+
 Pass Pass::Recorded(Value input, Tensors variables, Value output,
                     std::shared_ptr<GradientSums> sums) {
   GoBack go_back = [input = std::move(input), leaves = std::move(variables),

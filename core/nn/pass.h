@@ -2,8 +2,11 @@
 // after an update, with the weights that it ran with.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
@@ -15,12 +18,16 @@ namespace cleave {
 // The gradients that a model's passes have accumulated since its last update.
 struct GradientSums {
   void Add(size_t variable, at::Tensor gradient);
+  // Computes and adds the postponed gradients.
+  void Complete();
 
   // In the order of the model's variables. Undefined where there is none.
   std::vector<at::Tensor> by_variable;
   // The gradient scaler's factor, if the model has a scaler. The sums themselves are not scaled.
   std::optional<double> scale;
   bool overflowed = false;
+  // Gradients that are yet to be computed, each with the index of its variable.
+  std::vector<std::pair<size_t, std::function<at::Tensor()>>> postponed;
 };
 
 class Pass {

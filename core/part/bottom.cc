@@ -32,7 +32,7 @@ std::pair<Value, RampInput> SeparateNumbers(const Preprocessing& preprocessing, 
 Json EmbeddingsOptimizer(Json optimizer) {
   const double shrinkage = Fields(optimizer, "").Number("shrinkage", {}, 0);
   if (shrinkage == 0) return optimizer;
-  optimizer["shrinkage"] = 4 * shrinkage;
+  optimizer["shrinkage"] = 3.5 * shrinkage;
   if (optimizer.contains("betas")) optimizer["betas"][1] = 0.999;
   return optimizer;
 }

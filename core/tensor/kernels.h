@@ -6,7 +6,9 @@
 #include <span>
 
 // Compiles a function once for each SIMD width. The dynamic loader picks one for the processor.
-#if defined(__x86_64__) && !defined(__clang__)
+#if defined(__x86_64__) && !defined(__clang__) && defined(CLEAVE_WITHOUT_AVX512)
+#define CLEAVE_VECTORIZED [[gnu::target_clones("arch=x86-64-v3", "default")]]
+#elif defined(__x86_64__) && !defined(__clang__)
 #define CLEAVE_VECTORIZED [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
 #else
 #define CLEAVE_VECTORIZED

@@ -13,6 +13,8 @@ namespace {
 // A tile of the right matrix stays in the processor's cache while the left one passes over it.
 constexpr int64_t kTileColumns = 64;
 constexpr int64_t kTileDepth = 512;
+// A right matrix this narrow is compact enough to be read where it is.
+constexpr int64_t kWidestInPlace = 128;
 // Each shape gets a kernel of its own, so this bounds the number of kernels.
 constexpr int64_t kRowsAtOnce = 256;
 // The number of multiplications that makes it worth waking another thread.
@@ -24,16 +26,21 @@ struct Factors {
     const int64_t width = std::min(kTileColumns, columns - first);
     for (int64_t k = 0; k < depth; k += kTileDepth) {
       const int64_t height = std::min(kTileDepth, depth - k);
+      const float* factor = tile;
+      int64_t stride = width;
       if (right_transposed) {
         kernels::Transpose(right + first * depth + k, width, height, depth, tile);
+      } else if (columns <= kWidestInPlace) {
+        factor = right + k * columns + first;
+        stride = columns;
       } else {
         for (int64_t i = 0; i < height; ++i) {
           std::copy_n(right + (k + i) * columns + first, width, tile + i * width);
         }
       }
       for (int64_t row = 0; row < rows; row += kRowsAtOnce) {
-        at::native::cpublas::brgemm(std::min(kRowsAtOnce, rows - row), width, height, depth, width,
-                                    columns, /*add_C=*/k > 0, left + row * depth + k, tile,
+        at::native::cpublas::brgemm(std::min(kRowsAtOnce, rows - row), width, height, depth, stride,
+                                    columns, /*add_C=*/k > 0, left + row * depth + k, factor,
                                     out + row * columns + first);
       }
     }

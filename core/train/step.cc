@@ -72,7 +72,7 @@ absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
   }
   ABSL_ASSIGN_OR_RETURN(Pass pass,
                         top.model.Forward(merge ? merge->output() : Value{Merge(top.merge, cuts)},
-                                          key.Fold("top"), InputGradient::kCompute));
+                                          key.Fold("top"), InputGradient::kComputeFirst));
   ABSL_ASSIGN_OR_RETURN(TopLoss loss, LossOf(top.model.loss().value(), pass.output().tensor,
                                              targets, selector, key, progress));
   ABSL_ASSIGN_OR_RETURN(const Value merged_gradient,
@@ -180,7 +180,8 @@ absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, TrainingProgress& 
     header.set_held_rows(result.loss.selected);
   }
   header.set_overflowed(std::ranges::any_of(models, &Model::overflowed));
-  // Send the partners' gradients first, so that their backward passes overlap with the leader's.
+  // Send the partners' gradients first, so that their backward passes overlap with the leader's,
+  // and with the top model's weight gradients, which RunTop has postponed.
   ABSL_RETURN_IF_ERROR(SendGradients(step, key, tensors, batch_targets.labels, header));
   if (pass) {
     const at::Tensor& gradient = tensors.gradients[top.leader];

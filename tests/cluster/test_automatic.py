@@ -142,7 +142,8 @@ def test_check_shows_what_was_chosen(quick):
     assert found["networks"][-1]["layers"][-1]["output"] == "[N, 3]"
     assert found["automatic"]["parties"][1]["preprocess"] == "quantile"
     assert "AdamW" in cleave("check", file).stdout
-    assert "Linear" in cleave("graph", file).stdout
+    cleave("graph", file, "-o", file.with_suffix(".dot"))
+    assert "Linear" in file.with_suffix(".dot").read_text()
 
 
 def test_a_leader_with_a_label_alone_needs_no_bottom(quick, tmp_path):

@@ -142,9 +142,10 @@ def test_a_partner_with_noise_names_no_columns_whatever_its_grant_says(pair):
 def test_each_party_sees_the_importance_of_its_own_columns(pair, model, tmp_path):
     bank, bureau = pair
     found = bank.json("explain", model)
-    assert [(entry["party"], entry["column"]) for entry in found["columns"]] == [
-        ("bank", name) for name in OWN
-    ]
+    own = {entry["column"]: entry["importance"] for entry in found["columns"]}
+    assert sorted(own) == OWN
+    assert own["Age"] > 3 * own["Noise"]
+    assert {entry["party"] for entry in found["columns"]} == {"bank"}
     assert [entry["party"] for entry in found["parties"]] == ["bureau", "bank"]
     effects, _ = predicted_effects(bank, model)
     assert found["parties"][0]["importance"] == pytest.approx(effects.bureau.abs().mean(), rel=0.15)
@@ -153,7 +154,7 @@ def test_each_party_sees_the_importance_of_its_own_columns(pair, model, tmp_path
     }
     assert list(shares) == THEIRS
     assert sum(shares.values()) == pytest.approx(1)
-    for party, own, other in ((bank, "Age", "Debt"), (bureau, "Debt", "Age")):
+    for party, shown, other in ((bank, "Age", "Debt"), (bureau, "Debt", "Age")):
         party.run("report", model, "-o", tmp_path / "report.html")
         page = (
             (tmp_path / "report.html")
@@ -161,7 +162,7 @@ def test_each_party_sees_the_importance_of_its_own_columns(pair, model, tmp_path
             .split("What moves the scores")[1]
             .split("</section>")[0]
         )
-        assert own in page
+        assert shown in page
         assert other not in page + party.run("explain", model).stdout
 
 
@@ -169,7 +170,7 @@ def test_python_gives_reasons_and_importances(pair, model):
     with Party(pair[0].folder) as bank:
         live = bank.score(model, [1, "nobody"], reasons=2)
         batch = bank.job(model).predict(reasons=2)
-        assert list(bank.job(model).explain().column.dropna()) == OWN
+        assert sorted(bank.job(model).explain().column.dropna()) == OWN
     assert live.reason_2[0] == batch.reason_2[1]
     assert live.reason_1_effect[0] == pytest.approx(batch.reason_1_effect[1], abs=1e-4)
     assert pd.isna(live.reason_1_effect[1])

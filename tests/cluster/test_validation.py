@@ -40,7 +40,8 @@ def add_table(bank, name, table):
 
 def test_the_leader_alone_is_as_good_whatever_the_joint_model_is(bank):
     poor, good = (train(bank, linear_job(lr, compare=True))["comparison"] for lr in (1e-5, 0.05))
-    assert poor["alone"] == good["alone"] > 0.68
+    ideal = roc_auc_score(PEOPLE.y, 2.5 * (PEOPLE.Age < 30) + 0.8 * (PEOPLE.Home == "rent"))
+    assert poor["alone"] == good["alone"] == pytest.approx(ideal, abs=0.05)
     assert (poor["helps"], good["helps"]) == (False, True)
     assert good["alone"] == pytest.approx(statistics.mean(good["seeds"]["alone"]))
     assert len(set(poor["seeds"]["joint"])) == len(set(poor["seeds"]["alone"])) == 3
