@@ -3,6 +3,7 @@
 import io
 import subprocess
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,8 @@ class PublicTable:
     def load(self) -> Problem:
         script = (
             f"data({self.name}, package = '{self.package}'); table <- as.data.frame({self.name}); "
-            f"label <- with(table, {self.label}); table <- subset(table, select = -c({self.left_out})); "
+            f"label <- with(table, {self.label}); "
+            f"table <- subset(table, select = -c({self.left_out})); "
             "write.csv(cbind(id = seq_along(label), y = label, table), row.names = FALSE)"
         )
         csv = subprocess.run(["Rscript", "-e", script], check=True, stdout=subprocess.PIPE).stdout
@@ -77,7 +79,10 @@ def made_up_loans(rows: int) -> Problem:
     odds += sum(draw.normal(0, 0.2, code.max() + 1)[code] for code in codes[::2])
     x[:, ::4] = np.exp(x[:, ::4])
     x[:, 5::10] = np.where(draw.random((rows, 4)) < 0.1, np.nan, x[:, 5::10])
-    columns = {"id": np.arange(rows), "y": 1 * (draw.logistic(size=rows) < odds - 1.5)}
+    columns: dict[str, Any] = {
+        "id": np.arange(rows),
+        "y": 1 * (draw.logistic(size=rows) < odds - 1.5),
+    }
     columns |= {f"x{i}": x[:, i].round(4) for i in range(40)}
     columns |= {f"c{i}": np.char.add("k", code.astype(str)) for i, code in enumerate(codes)}
     return Problem("loans", "binary", pd.DataFrame(columns))

@@ -38,7 +38,7 @@ class Job:
         return list(self._get().warnings)
 
     def explain(self) -> pd.DataFrame:
-        """The importance of each party as a whole, whose column is None, then of each own column."""
+        """The importance of each party, which has no `column`, then of each own column."""
         job = self.status()
         if not job.HasField("importances"):
             raise CleaveError("FAILED_PRECONDITION", f"{self.id} has no explained model.")
