@@ -134,11 +134,11 @@ absl::Status CheckExplainable(const Part& part, int64_t reasons) {
   const bool has_typical =
       part.bottom ? !part.bottom->typical.empty() : !part.top.value().typical_cuts.empty();
   if (reasons == 0 || has_typical) return absl::OkStatus();
-  return Invalid("--reasons: ", part.job_id,
-                 " has no typical row to compare with. It is from an earlier ",
-                 "release, or has over ", WithCommas(kMostPlayers),
-                 " columns. To copy an earlier model with one, run ",
-                 "its job with `epochs: 0` and --from ", part.job_id, ".");
+  return Invalid(
+      "--reasons: ", part.job_id, " has no typical row to compare with. It is from an earlier ",
+      "release, or has over ", WithCommas(kMostPlayers),
+      " columns. To copy an earlier model with one, run ",
+      "its job with `epochs: 0`, no `compare` or `folds`, and --from ", part.job_id, ".");
 }
 
 std::vector<at::Tensor> PartnersCuts(const Top& top, std::vector<at::Tensor> cuts) {

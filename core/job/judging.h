@@ -31,6 +31,8 @@ struct Judging {
   static Judging Read(Fields& train, Task task);
 
   bool stops_on_validation() const { return early_stopping && early_stopping->validates(); }
+  // Whether the validation rows shape the model, so that it has to be judged on others.
+  bool fits_validation() const { return stops_on_validation() || calibrate; }
 
   bool stratify = true;
   // Names of columns in the leader's dataset.

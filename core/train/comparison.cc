@@ -8,6 +8,7 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/data/identifiers.h"
 #include "core/job/automatic.h"
 #include "core/metrics/gain.h"
 #include "core/train/trials.h"
@@ -46,10 +47,16 @@ class Comparer {
   }
 
   absl::StatusOr<SeedScores> Alone() const {
+    // Alone, the leader has no reason to randomise its labels.
+    PartyData data = trials_.data;
+    data.randomised.reset();
+    std::erase_if(data.features, [&](const FeatureColumn& feature) {
+      return !job_.parties[job_.leader].automatic && !feature.type &&
+             LooksLikeId(data.dataset, data.dataset.table().column(feature.position));
+    });
     // The automatic model needs columns, and knows nothing of images or sequences.
-    const bool automatic =
-        !trials_.data.features.empty() && job_.parties[job_.leader].form.shape.empty();
-    if (automatic) return AutomaticAlone();
+    if (!data.features.empty() && job_.parties[job_.leader].form.shape.empty())
+      return AutomaticAlone(data);
     SeedScores scores;
     for (int64_t seed = 0; seed < job_.judging.alone_seeds; ++seed) {
       ABSL_ASSIGN_OR_RETURN(scores.emplace_back(),
@@ -87,10 +94,7 @@ class Comparer {
                             reporter.Context(kFirstRoundAlone + number, &afresh)));
   }
 
-  absl::StatusOr<SeedScores> AutomaticAlone() const {
-    // Alone, the leader has no reason to randomise its labels.
-    PartyData data = trials_.data;
-    data.randomised.reset();
+  absl::StatusOr<SeedScores> AutomaticAlone(const PartyData& data) const {
     Job alone = FittedToTable(LeaderAlone(job_), std::ssize(data.labels.classes), true);
     const int64_t seeds = job_.judging.alone_seeds;
     if (split_.validation.empty()) {
@@ -177,7 +181,7 @@ void CompareWithExisting(const Trials& trials, const Comparer& comparer, const S
 }  // namespace
 
 absl::Status Trials::Compare(const Split& split, const Trained& joint, v1::Findings& findings) {
-  // If early stopping does not use the validation rows, they serve as the test rows, and are scored
+  // If the model was not fitted to the validation rows, they serve as the test rows, and are scored
   // only once.
   const bool shared = split.test.empty();
   const Split trial = shared ? Split{split.train, {}, split.validation} : split;

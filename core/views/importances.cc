@@ -19,7 +19,7 @@ absl::Status CheckHasImportances(const v1::Job& job) {
   return Refused(job.id(),
                  " was not explained. It is from an earlier release, or its notes say why. To ",
                  "explain a copy of an earlier model, run its job at ", job.leader(),
-                 " with `epochs: 0` and --from ", job.id(), ".");
+                 " with `epochs: 0`, no `compare` or `folds`, and --from ", job.id(), ".");
 }
 
 std::string ImportancesMeaning(const v1::Job& job) {

@@ -61,12 +61,24 @@ def test_a_job_without_networks_learns_stops_and_exports_to_pytorch(quick):
 
 
 def test_shrinkage_and_averaging_give_pytorchs_weights(quick):
-    settings = {"validation": 0, "shuffle": False, "batch_size": 500}
+    settings = {"validation": 0, "shuffle": False, "batch_size": 500, "average": True}
+    # At the kink of a ReLU, rounding could send the two runs different ways.
+    smooth = [linear(64), {"layer": "Tanh"}]
+    block = {"preprocess": "quantile", "bottom": [*smooth, linear(4)]}
     optimizer = {"optimizer": "AdamW", "lr": 0.01, "eps": 1e-4, "shrinkage": 0.3}
     first, last = (
         [exported(party, job["job"]) for party in quick]
         for job in (
-            train(quick[0], automatic_job(train=settings | {"epochs": epochs}, optimizer=optimizer))
+            train(
+                quick[0],
+                automatic_job(
+                    block,
+                    block,
+                    top=[*smooth, linear(1)],
+                    train=settings | {"epochs": epochs},
+                    optimizer=optimizer,
+                ),
+            )
             for epochs in (0, 4)
         )
     )

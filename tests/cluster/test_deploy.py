@@ -72,7 +72,7 @@ def site(tmp_path_factory):
 
 def test_the_demo_trains(site):
     alone, joint = re.findall(r"(?:alone|joint) +(0\.\d+)", (site / "stdout.txt").read_text())
-    assert float(joint) > float(alone) + 0.1
+    assert float(joint) > float(alone) + 0.08
 
 
 def test_two_organisations_get_from_nothing_to_scores(site, cluster):

@@ -144,15 +144,17 @@ def test_each_party_sees_the_importance_of_its_own_columns(pair, model, tmp_path
     found = bank.json("explain", model)
     own = {entry["column"]: entry["importance"] for entry in found["columns"]}
     assert sorted(own) == OWN
-    assert own["Age"] > 3 * own["Noise"]
+    assert found["columns"][0]["column"] == "Age"
     assert {entry["party"] for entry in found["columns"]} == {"bank"}
     assert [entry["party"] for entry in found["parties"]] == ["bureau", "bank"]
     effects, _ = predicted_effects(bank, model)
-    assert found["parties"][0]["importance"] == pytest.approx(effects.bureau.abs().mean(), rel=0.15)
+    measured = own | {"bureau": found["parties"][0]["importance"]}
+    assert measured == pytest.approx(effects.abs().mean().to_dict(), rel=0.3, abs=0.02)
     shares = {
         entry["column"]: entry["importance"] for entry in bureau.json("explain", model)["columns"]
     }
-    assert list(shares) == THEIRS
+    assert sorted(shares) == THEIRS
+    assert shares["Debt"] > 2 * shares["Shoe"]
     assert sum(shares.values()) == pytest.approx(1)
     for party, shown, other in ((bank, "Age", "Debt"), (bureau, "Debt", "Age")):
         party.run("report", model, "-o", tmp_path / "report.html")

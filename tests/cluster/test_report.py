@@ -54,7 +54,8 @@ def test_the_leaders_has_the_findings_and_a_partners_only_what_it_knows(cluster)
         "Calibration",
     ]
     assert {*secrets, "310", "Fingerprint", "Time and traffic", "Loss"} <= set(ours.texts)
-    assert ours.texts.count(MARKUP) == 2
+    # As the title and a feature, and twice in the chart of that feature's effect.
+    assert ours.texts.count(MARKUP) == 4
     assert "histories" in ours.drawing()
     assert {MARKUP, "260", "Debt, Job", "Fingerprint"} <= set(theirs.texts)
     for secret in [*secrets, "Status", "loans"]:

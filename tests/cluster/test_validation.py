@@ -50,6 +50,24 @@ def test_the_leader_alone_is_as_good_whatever_the_joint_model_is(bank):
     assert poor["low"] < min(gains) < max(gains) < poor["high"]
 
 
+def test_a_useless_partner_gains_nothing_from_calibration_or_a_validation_table(bank):
+    add_table(bank, "most", PEOPLE[:2600])
+    add_table(bank, "rest", PEOPLE[2600:])
+    own = {"dataset": "most", "validation_dataset": "rest", "class_weight": "balanced"}
+    for calibrate, rows in ((True, 200), (False, 400)):
+        settings = {
+            "compare": {"seeds": 1},
+            "early_stopping": False,
+            "calibrate": calibrate,
+            "epochs": 5,
+        }
+        job = automatic_job(
+            own | {"label": "Home"}, {"columns": ["Shoe"]}, task="multiclass", train=settings
+        )
+        found = train(bank, job)["comparison"]
+        assert (found["rows"], found["helps"]) == (rows, False)
+
+
 def test_compare_takes_todays_score_and_the_report_names_its_rows(bank, tmp_path):
     points = (500 + 4 * PEOPLE.Age).where(PEOPLE.id % 10 > 0)
     add_table(bank, "scored", PEOPLE.assign(Points=points))

@@ -22,8 +22,8 @@ std::string UselessNote(const Column& column, bool empty) {
                       " in the training rows, so the model learns nothing from it.");
 }
 
-void FitCategories(const Column& column, std::span<const PlacedRow> rows, Feature& feature,
-                   std::vector<std::string>& notes) {
+void FitCategories(const Column& column, std::span<const PlacedRow> rows, int64_t fewest_rows,
+                   Feature& feature, std::vector<std::string>& notes) {
   absl::flat_hash_map<std::string, int64_t> counts;
   bool any_missing = false;
   column.Visit(rows, [&](PlacedRow, const Cell& cell) {
@@ -35,8 +35,9 @@ void FitCategories(const Column& column, std::span<const PlacedRow> rows, Featur
   feature.kind = counts.size() > kMostOneHot ? Feature::Kind::kIndex : Feature::Kind::kOneHot;
   std::vector<std::pair<int64_t, std::string_view>> ranked;
   for (const auto& [category, count] : counts) {
-    // An embedding of a category with one row would only memorise that row's label.
-    if (count > 1 || feature.kind == Feature::Kind::kOneHot) ranked.emplace_back(-count, category);
+    // An embedding of a category with too few rows would only memorise their labels.
+    if (count >= fewest_rows || feature.kind == Feature::Kind::kOneHot)
+      ranked.emplace_back(-count, category);
   }
   std::ranges::sort(ranked);
   ranked.resize(std::min(ranked.size(), kMostEmbedded));
@@ -59,7 +60,7 @@ absl::StatusOr<Feature> Feature::Fit(const Column& column, int64_t element, Colu
                                      std::vector<std::string>& notes, bool by_quantiles) {
   Feature feature = {column.name(), element};
   if (type == ColumnType::kText && !column.is_list()) {
-    FitCategories(column, rows, feature, notes);
+    FitCategories(column, rows, by_quantiles ? 8 : 2, feature, notes);
     return feature;
   }
   ABSL_ASSIGN_OR_RETURN(NumberReader reader, NumberReader::For(column.Element(element), type));

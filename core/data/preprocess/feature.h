@@ -36,8 +36,9 @@ struct Feature {
     kQuantile,
   };
 
-  // With `by_quantiles`, a column of numbers gets the kind kQuantile. Adds to `notes` what the
-  // owner should know. INVALID_ARGUMENT: as from NumberReader.
+  // With `by_quantiles`, a column of numbers gets the kind kQuantile, and an embedded category
+  // needs more rows. Adds to `notes` what the owner should know. INVALID_ARGUMENT: as from
+  // NumberReader.
   static absl::StatusOr<Feature> Fit(const Column& column, int64_t element, ColumnType type,
                                      std::span<const PlacedRow> rows,
                                      std::vector<std::string>& notes, bool by_quantiles = false);

@@ -176,7 +176,7 @@ absl::StatusOr<Split> DrawSplit(const Job& job, const PartyData& data, const Row
   if (split.validation.empty() && job.judging.stops_on_validation()) {
     return TooFew("early_stopping", rows, "none is held out");
   }
-  if (!job.judging.compare || !job.judging.stops_on_validation()) return split;
+  if (!job.judging.compare || !job.judging.fits_validation()) return split;
   std::tie(split.validation, split.test) =
       HoldOutAtRandom(job, data.held_out(), split.validation, 0.5, Key(job.seed).Fold("test"));
   if (split.validation.empty()) return TooFew("compare", rows, "too few are held out to share");
@@ -193,7 +193,7 @@ absl::StatusOr<std::vector<Split>> DrawFolds(const Job& job, const PartyData& da
   for (int fold = 0; fold < job.judging.folds; ++fold) {
     Split& split = splits[fold];
     std::tie(split.train, split.test) = dealer.Parted(fold);
-    if (job.judging.stops_on_validation() && !split.train.empty()) {
+    if (job.judging.fits_validation() && !split.train.empty()) {
       std::tie(split.train, split.validation) =
           HoldOutAtRandom(job, data, split.train, job.train.validation, key.Fold(fold));
     }

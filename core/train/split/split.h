@@ -27,13 +27,13 @@ class SavedSplit;
 // Splits the common `rows`. With a validation dataset, its common rows, `apart`, are held out. Rows
 // that are in `earlier` stay on their side, and the held-out share applies to the others. By time,
 // only rows that were trained on stay, and the latest rows are held out. With both
-// `compare` and early stopping, half of the held-out rows become test rows.
+// `compare` and early stopping or calibration, half of the held-out rows become test rows.
 // INVALID_ARGUMENT: a side that the job needs would be empty.
 absl::StatusOr<Split> DrawSplit(const Job& job, const PartyData& data, const Rows& rows,
                                 const Rows& apart, const SavedSplit& earlier);
 
 // One split for each fold, which has that fold's rows as its test rows, and validation rows only
-// if early stopping needs them.
+// if early stopping or calibration needs them.
 absl::StatusOr<std::vector<Split>> DrawFolds(const Job& job, const PartyData& data,
                                              const Rows& rows);
 

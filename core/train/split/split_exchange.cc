@@ -26,6 +26,7 @@ absl::StatusOr<Rows> RowsAt(const Link& leader,
 
 absl::Status SendSplit(Links partners, const Split& split, const Alignment& training,
                        const Alignment& held_out) {
+  if (partners.empty()) return absl::OkStatus();
   Frame frame;
   v1::RowLists& lists = *frame.mutable_rows();
   for (const int64_t row : split.train) lists.add_train(training.positions[row]);

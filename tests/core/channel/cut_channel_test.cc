@@ -215,7 +215,8 @@ TEST(Encryption, FailsWithoutAModelOnAnyBadFrame) {
       {kPaillierMerge, Frame::kOperands, [](Frame& f) { f.mutable_operands()->pop_back(); },
        "operands of"},
       {kPaillierMerge, Frame::kCutError,
-       [&](Frame& f) { fill(*f.mutable_cut_error()->mutable_data(), 1); }, "decrypts to no errors"},
+       [&](Frame& f) { fill(*f.mutable_cut_error()->mutable_data(), 1); },
+       "does not decrypt to gradients"},
   };
   for (const auto& c : cases) {
     Recorded run(c.merge);

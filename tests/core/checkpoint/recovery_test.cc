@@ -61,7 +61,8 @@ class FusedLink final : public Link {
 
 class ThreeParties {
  public:
-  // `changes` are to the job. Their `protect` lists that of each party.
+  // `changes` are to the job. Their `protect` lists that of each party, and their `shape` is the
+  // leader's.
   explicit ThreeParties(const char* train, size_t rows = 20, const char* changes = "{}") {
     Json document = Yaml(R"(
       task: binary
@@ -79,7 +80,8 @@ class ThreeParties {
     for (size_t i = 0; i < changed["protect"].size(); ++i) {
       document["parties"][i]["protect"] = changed["protect"][i];
     }
-    changed.erase("protect");
+    document["parties"][0]["shape"] = changed["shape"];
+    for (const char* key : {"protect", "shape"}) changed.erase(key);
     document.update(changed);
     job_ = Must(ParseJob(document));
     for (size_t i = 0; i < parties.size(); ++i) {
@@ -174,7 +176,27 @@ TEST_P(Recovery, GivesTheSameBitsAfterABreakAtAnyFrameOrWrite) {
   BreakEverywhere(kTrain);
 }
 
-TEST_P(Recovery, DoesSoInTheModelsThatOnlyJudge) { BreakEverywhere("{epochs: 1, compare: true}"); }
+// With a shape, the leader alone has the job's few steps, and not the automatic model's many.
+TEST_P(Recovery, DoesSoInTheModelsThatOnlyJudge) {
+  BreakEverywhere("{epochs: 1, compare: {seeds: 1}}", 1, "shape: [1]");
+}
+
+TEST(ComparisonRecovery, GivesTheSameBitsWithTheAutomaticModelAloneAndFurtherSeeds) {
+  constexpr char kTrain[] = "{epochs: 1, compare: {seeds: 2}}";
+  ThreeParties unbroken(kTrain);
+  unbroken.Run();
+  ASSERT_EQ(unbroken.parties[0].findings.comparison().joint_seeds_size(), 2);
+  const int64_t events = unbroken.fuses[0].events;
+  for (int64_t at = events - 10; at > 0; at -= events / 12) {
+    ThreeParties run(kTrain);
+    run.fuses[0] = {at, Fuse::Way::kAfter};
+    run.Run();
+    ASSERT_TRUE(IsBreak(run.parties[0].outcome)) << at << ": " << run.parties[0].outcome;
+    run.fuses[0] = {};
+    run.Run();
+    EXPECT_TRUE(run.Result() == unbroken.Result()) << at;
+  }
+}
 
 TEST_P(Recovery, DoesSoWithAPipelineALossyWireAndASelector) {
   BreakEverywhere("{epochs: 2, batch_size: 3, pipeline: 3, wire: int4, selector_param: {beta: 2}}",

@@ -77,8 +77,10 @@ class Tampering : public testing::Test {
       EXPECT_TRUE(BlamedParty(leader.outcome) || matches("reblinded") ||
                   !IsBadInput(leader.outcome))
           << leader.outcome;
-    } else if (!matches(R"(\.(data|overflowed|job_id|train):)")) {
-      // Only those fields hold values that a receiver has to take on trust.
+    } else if (!matches(R"(\.(data|overflowed|job_id|train|validation):)") &&
+               leader.depth == unaltered[0].depth) {
+      // Only those fields hold values that a receiver has to take on trust. The depth that
+      // `pipeline: auto` chooses depends on timing.
       for (size_t i = 0; i < after_.size(); ++i) EXPECT_TRUE(after_[i].blob == unaltered[i].blob);
     }
   }

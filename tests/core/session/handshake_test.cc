@@ -38,7 +38,7 @@ TEST_F(Handshake, KeepsVersionOneAndNamesEveryFeature) {
 }
 
 TEST_F(Handshake, IgnoresFeaturesThatItDoesNotKnow) {
-  ASSERT_THAT(InviteAfter(1, {"from-a-later-release", "failure-causes"}, kProtocolFeatures),
+  ASSERT_THAT(InviteAfter(1, {"from-a-later-release", "failure-causes"}, {&kFailureCauses, 1}),
               IsOk());
   EXPECT_TRUE(leader().PeerHas(kFailureCauses));
 }

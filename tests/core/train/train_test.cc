@@ -69,7 +69,8 @@ TEST(Training, LearnsNothingFromTheValidationRows) {
   };
   second.Train();
   EXPECT_EQ(first.bureau.blob, second.bureau.blob);
-  EXPECT_EQ(first.bank.blob, second.bank.blob);
+  // The leader's blob also has the partner's mean activations on those rows, for explanations.
+  EXPECT_EQ(ExportPart(first.bank.part()), ExportPart(second.bank.part()));
   EXPECT_NE(first.bank.epochs.at(0).validation(0).value(),
             second.bank.epochs.at(0).validation(0).value());
 }
