@@ -1,5 +1,7 @@
 #include "core/metrics/calibration.h"
 
+#include <utility>
+
 #include "ATen/ops/cat.h"
 #include "ATen/ops/full.h"
 #include "ATen/ops/linalg_solve.h"
@@ -13,8 +15,8 @@ namespace {
 // less 1.
 class CalibrationLoss {
  public:
-  CalibrationLoss(const at::Tensor& log_probabilities, const at::Tensor& labels)
-      : inputs_(log_probabilities),
+  CalibrationLoss(at::Tensor log_probabilities, const at::Tensor& labels)
+      : inputs_(std::move(log_probabilities)),
         labels_(labels.to(at::kLong).unsqueeze(1)),
         classes_(inputs_.size(1)),
         precision_(at::full({classes_ + 1}, 0.01, at::kDouble)) {
@@ -22,7 +24,7 @@ class CalibrationLoss {
   }
 
   Calibration Unpack(const at::Tensor& parameters) const {
-    const double* const values = parameters.const_data_ptr<double>();
+    const auto* const values = parameters.const_data_ptr<double>();
     return {1 + values[classes_], {values, values + classes_}};
   }
 

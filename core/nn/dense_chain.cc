@@ -30,14 +30,15 @@ at::Tensor WeightOf(const at::Tensor& x, const at::Tensor& weight) {
 // A Linear layer's output without its bias, for the input `x` followed by `numbers`.
 at::Tensor LinearProduct(const at::Tensor& x, const RampInput& numbers, const at::Tensor& weight) {
   if (!numbers.ramps) return Product(x, weight, Transposed::kRight);
-  at::Tensor y = numbers.ramps->Product(numbers.positions, weight.detach().slice(1, x.size(1)));
+  const at::Tensor y =
+      numbers.ramps->Product(numbers.positions, weight.detach().slice(1, x.size(1)));
   return x.size(1) == 0 ? y : y.add_(Product(x, WeightOf(x, weight), Transposed::kRight));
 }
 
 at::Tensor LinearWeightGradient(const at::Tensor& x, const RampInput& numbers,
                                 const at::Tensor& gradient) {
   if (!numbers.ramps) return Product(gradient, x, Transposed::kLeft);
-  at::Tensor encoded = numbers.ramps->WeightGradient(numbers.positions, gradient);
+  const at::Tensor encoded = numbers.ramps->WeightGradient(numbers.positions, gradient);
   return x.size(1) == 0 ? encoded : at::cat({Product(gradient, x, Transposed::kLeft), encoded}, 1);
 }
 

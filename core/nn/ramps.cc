@@ -132,8 +132,8 @@ Ramps::Ramps(std::vector<RampColumn> columns) : columns_(std::move(columns)) {
 
 at::Tensor Ramps::Expand(const at::Tensor& positions) const {
   at::Tensor encoded = EmptyPlain({positions.size(0), width_});
-  float* out = encoded.data_ptr<float>();
-  const float* in = positions.const_data_ptr<float>();
+  auto* out = encoded.data_ptr<float>();
+  const auto* in = positions.const_data_ptr<float>();
   for (int64_t row = 0; row < positions.size(0); ++row) {
     for (const RampColumn& column : columns_) {
       const float knot = *in++ - 1;
