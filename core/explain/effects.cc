@@ -103,7 +103,9 @@ absl::StatusOr<Effects> Effects::Of(const Part& part, const Value& x,
         return at::cat({odds.narrow(1, 0, 1), odds.mm(list.weights)}, 1);
       }));
   effects.baselines = both.select(1, 0);
-  effects.values = both.slice(1, 1);
+  // A player that changes nothing gets 0, and not a rounding error.
+  effects.values = both.slice(1, 1).masked_fill(
+      both.slice(1, 1).abs().le(both.abs().amax(1, true).mul(1e-12)), 0);
   return effects;
 }
 

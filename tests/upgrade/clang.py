@@ -34,14 +34,17 @@ def compile_flags(build, folder):
     configure(write_project(folder / "source", {"empty.cc": ""}, targets), folder / "build", build)
     [entry] = json.loads((folder / "build" / "compile_commands.json").read_text())
     words = shlex.split(entry["command"])
-    # The environment's GCC searches this folder unasked, so CMake leaves it off the command.
-    return [*words[1 : words.index("-o")], "-std=c++20", f"-isystem{ENVIRONMENT / 'include'}"]
+    # The environment's GCC searches this folder unasked, so CMake leaves it off the command. It has
+    # to come before that of clang's own environment, which holds other versions of the libraries.
+    return [*words[1 : words.index("-o")], "-std=c++20", f"-I{ENVIRONMENT / 'include'}"]
 
 
 class Clang:
     """Precompiles the headers of other libraries, which take nearly all the time."""
 
     def __init__(self, build, folder):
+        # Code from stdin would find the checkout's headers, if that were the working folder.
+        self.folder = folder
         self.command = ["clang++", "-w", *compile_flags(build, folder)]
         header, compiled = folder / "libraries.h", folder / "libraries.pch"
         header.write_text(includes(library_headers(build)))
@@ -51,9 +54,12 @@ class Clang:
 
     def errors(self, code, *flags):
         """Empty if `code` compiles."""
-        result = subprocess.run([*self.command, *flags], input=code, capture_output=True, text=True)
+        result = subprocess.run(
+            [*self.command, *flags], input=code, capture_output=True, text=True, cwd=self.folder
+        )
         return "" if result.returncode == 0 else result.stderr or "clang++ failed"
 
     def syntax_trees(self, code):
         """The declarations of `code`, as clang's JSON."""
-        return run(*self.command, "-Xclang", "-ast-dump=json", input=code)
+        assert self.errors(code) == ""
+        return run(*self.command, "-Xclang", "-ast-dump=json", input=code, cwd=self.folder)
