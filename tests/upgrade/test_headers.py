@@ -17,7 +17,9 @@ WRITTEN = [header for header in HEADERS if not header.endswith(".pb.h")]
 
 @pytest.fixture(scope="module")
 def names(tmp_path_factory):
-    found = declared_names(Clang(OLD, tmp_path_factory.mktemp("old")), OLD, WRITTEN)
+    # In the release, this one does not compile after paillier_layout.h.
+    ordered = sorted(WRITTEN, key=lambda header: header != "core/tensor/product.h")
+    found = declared_names(Clang(OLD, tmp_path_factory.mktemp("old")), OLD, ordered)
     assert [header for header in WRITTEN if not found[header]] == []
     return found
 
