@@ -28,11 +28,11 @@ class Result:
     seconds: float
 
 
-def sides(problem: Problem, seed: int) -> dict[str, pd.DataFrame]:
-    """Every fifth id is a test row. The seed draws a fifth of the others for validation."""
+def sides(problem: Problem) -> dict[str, pd.DataFrame]:
+    """Every fifth id is a test row. A fifth of the others, drawn at random, are for validation."""
     table = problem.table
     rest = table[table["id"] % 5 != 0]
-    validation = rest.sample(frac=0.2, random_state=seed)
+    validation = rest.sample(frac=0.2, random_state=0)
     return {
         "train": rest.drop(validation.index),
         "validation": validation,
@@ -68,7 +68,7 @@ def boost(problem: Problem, seed: int) -> Result:
     if problem.task == "multiclass":
         classes, table["y"] = np.unique(table["y"], return_inverse=True)
         settings["num_class"] = len(classes)
-    rows = sides(Problem(problem.name, problem.task, table), seed)
+    rows = sides(Problem(problem.name, problem.task, table))
     start = time.monotonic()
     train, validation = (
         lightgbm.Dataset(rows[side][problem.features], rows[side]["y"])
@@ -77,7 +77,7 @@ def boost(problem: Problem, seed: int) -> Result:
     model = lightgbm.train(settings, train, 5000, [validation])
     seconds = time.monotonic() - start
     scores = np.asarray(model.predict(rows["test"][problem.features]))
-    return Result(loss_of(problem, sides(problem, seed)["test"]["y"], scores), seconds)
+    return Result(loss_of(problem, sides(problem)["test"]["y"], scores), seconds)
 
 
 class Federation:
@@ -95,7 +95,7 @@ class Federation:
         """Gives each party its tables, and returns the job."""
         tables = {
             name: (self.bank, rows[["id", "y", *problem.features[::2]]])
-            for name, rows in sides(problem, seed).items()
+            for name, rows in sides(problem).items()
         }
         tables["histories"] = (self.bureau, problem.table[["id", *problem.features[1::2]]])
         for name, (party, table) in tables.items():
