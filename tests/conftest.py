@@ -2,15 +2,11 @@ import signal
 
 import pytest
 
-from tests.support.cluster import Cluster
+from tests.support.cluster import ROOT, Cluster
 from tests.support.proxy import Proxy
 
 # A shell starts background jobs with SIGINT ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-# These mostly wait for timeouts, so they go first, while the C++ tests keep the processors busy.
-WAITING = ("test_soak.py", "test_recovery.py", "test_pauses.py")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -22,10 +18,13 @@ def pytest_collection_modifyitems(items):
         for definitions in item._fixtureinfo.name2fixturedefs.values()
         if definitions[-1].scope == "module"
     }
+    # These mostly wait for timeouts. One worker runs them from the start, beside busy ones.
+    waiting = ROOT / "tests" / "cluster" / "test_recovery.py"
+    sharing.add(waiting)
     for item in items:
         if item.path in sharing:
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
-    items.sort(key=lambda item: (item.path.name not in WAITING, item.path not in sharing))
+    items.sort(key=lambda item: (item.path != waiting, item.path not in sharing))
 
 
 @pytest.fixture

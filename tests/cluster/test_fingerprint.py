@@ -71,7 +71,7 @@ def job(bank, bureau, **keys):
 JOBS = {
     "defaults": job({"dataset": "csv"}, {"dataset": "csv"}),
     "many keys": job(
-        {"dataset": "parquet", "protect": {"label_epsilon": 3}},
+        {"dataset": "parquet", "protect": {"label_epsilon": 30}},
         {
             "dataset": "parquet",
             "exclude": ["Owner"],
