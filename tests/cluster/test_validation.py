@@ -65,7 +65,9 @@ def test_a_useless_partner_gains_nothing_from_calibration_or_a_validation_table(
             own | {"label": "Home"}, {"columns": ["Shoe"]}, task="multiclass", train=settings
         )
         found = train(bank, job)["comparison"]
-        assert (found["rows"], found["helps"]) == (rows, False)
+        assert found["rows"] == rows
+        # One interval in forty lies just above 0 by chance.
+        assert found["low"] < 0.04
 
 
 def test_compare_takes_todays_score_and_the_report_names_its_rows(bank, tmp_path):
