@@ -125,7 +125,8 @@ def test_a_job_is_followed_through_a_restart_and_each_party_loads_its_own_part(c
 
 def test_the_manuals_examples_run(cluster, monkeypatch):
     tables = {party: CREDIT / f"{party}.csv" for party in ("bank", "bureau")}
-    cluster.bank_and_bureau(tables)
+    _, bureau = cluster.bank_and_bureau(tables)
+    bureau.run("grant", "bank", "histories", "--amend", "--private-lookups", 100)
     for party, file in tables.items():
         (cluster.folder / f"{party}.csv").symlink_to(file)
     monkeypatch.chdir(cluster.folder)
@@ -135,4 +136,6 @@ def test_the_manuals_examples_run(cluster, monkeypatch):
     assert names["rehearsal"].metrics["validation"]["auc"] > 0.75
     assert list(names["scores"]["status"]) == ["ok", "ok"]
     assert list(names["new"]["status"]) == ["ok"]
+    assert list(names["latest"].index) == list(names["recent"].index)
+    assert names["rehearsal"]._repr_html_().startswith("<iframe sandbox")
     names["bank"].close()

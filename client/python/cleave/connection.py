@@ -38,10 +38,9 @@ class Connection:
     def to_folder(cls, folder: Path) -> Self:
         if not (folder / "party.yaml").exists():
             raise CleaveError("NOT_FOUND", f"{folder} holds no party. Make one with `cleave init`.")
-        # A socket's path holds only 107 bytes.
         descriptor = os.open(folder, os.O_PATH)
-        channel = grpc.insecure_channel(f"unix:/proc/self/fd/{descriptor}/admin.sock", OPTIONS)
-        connection = cls(channel, f"The daemon is not running. Start it with: cleaved {folder}")
+        channel = grpc.insecure_channel(f"unix:{admin_socket(descriptor)}", OPTIONS)
+        connection = cls(channel, not_running(folder))
         weakref.finalize(connection, os.close, descriptor)
         return connection
 
@@ -53,16 +52,22 @@ class Connection:
             raise CleaveError("UNAVAILABLE", self.absence) from None
 
     def call[R: Message](
-        self, method: str, request: Message, response: type[R], timeout: float | None = None
+        self,
+        method: str,
+        request: Message,
+        response: type[R],
+        timeout: float | None = None,
+        *,
+        await_start: bool = True,
     ) -> R:
+        """With `await_start`, it waits up to 3 seconds for a daemon that cannot be reached."""
         send = self.channel.unary_unary(f"/cleave.v1.AdminService/{method}")
         try:
             try:
                 return response.FromString(send(request.SerializeToString(), timeout))
             except grpc.RpcError as error:
-                if not never_sent(error) or (timeout is not None and timeout < 1):
+                if not (await_start and never_sent(error)) or (timeout is not None and timeout < 1):
                     raise
-            # It may be just starting.
             self.await_daemon(min(3, (timeout or 6) / 2))
             return response.FromString(send(request.SerializeToString(), timeout and timeout / 2))
         except grpc.RpcError as error:
@@ -83,6 +88,15 @@ class Connection:
         return CleaveError(
             error.code().name, self.absence if never_sent(error) else error.details()
         )
+
+
+def admin_socket(folder: int) -> str:
+    """Takes the folder's descriptor, because a socket's path holds only 107 bytes."""
+    return f"/proc/self/fd/{folder}/admin.sock"
+
+
+def not_running(folder: Path) -> str:
+    return f"The daemon is not running. Start it with: cleaved {folder}"
 
 
 def never_sent(error: grpc.RpcError) -> bool:

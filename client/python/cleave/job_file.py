@@ -22,6 +22,11 @@ def job_file(job: JobSource) -> bytes:
     return json.dumps(job, default=plain, allow_nan=False).encode()
 
 
+def job_file_name(job: JobSource) -> str:
+    """What the daemon's messages call it."""
+    return "the job" if isinstance(job, Mapping) else str(job)
+
+
 def arguments_of(kind: type) -> list[str]:
     """The names of the arguments that a torch.nn class takes."""
     from torch import nn

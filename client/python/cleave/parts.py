@@ -1,6 +1,5 @@
 """A party's export, as PyTorch modules."""
 
-import json
 from functools import partial
 from typing import Any
 
@@ -11,6 +10,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
+from cleave.exports import export_metadata
 from cleave.job_file import arguments_of, arguments_of_function
 from cleave.modules import OPS, class_of, network
 
@@ -25,13 +25,12 @@ def load_part(export: bytes) -> nn.ModuleDict:
     """
     tensors = safetensors.torch.load(export)
     weights = {name: tensors[name] for name in tensors if not name.startswith("share.")}
-    header = json.loads(export[8 : 8 + int.from_bytes(export[:8], "little")])["__metadata__"]
-    models = json.loads(header["cleave.layers"])
+    models = export_metadata(export, "layers")
     part = nn.ModuleDict(
         {name: network(for_pytorch(models[name], name, weights)) for name in models}
     )
     part.load_state_dict(weights, assign=True)
-    facts = vars(part)["facts"] = json.loads(header["cleave.facts"])
+    facts = vars(part)["facts"] = export_metadata(export, "facts")
     if bands := facts.get("bands"):
         part["bottom"].register_forward_hook(partial(banded, bands))
     if clip := facts.get("protect", {}).get("cut_clip"):

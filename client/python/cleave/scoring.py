@@ -1,17 +1,20 @@
-"""Live scoring, and predictions as DataFrames."""
+"""Live scoring, by a party's owner or by an application."""
 
-import datetime
-from collections.abc import Iterable, Sequence
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 import grpc
-import numpy as np
 import pandas as pd
 
-from cleave.connection import OPTIONS, Connection, StrPath
-from cleave.v1 import admin_pb2
+from cleave.cells import Time, time_text
+from cleave.connection import OPTIONS, CleaveError, Connection, StrPath
+from cleave.people import People, add_people
+from cleave.predictions import predictions_frame
+from cleave.v1 import admin_pb2, job_pb2
 
 # A firewall may drop a connection without telling either side. These notice that, idle or not.
 KEEPALIVE = [
@@ -22,61 +25,27 @@ KEEPALIVE = [
     ("grpc.http2.max_pings_without_data", 0),
 ]
 
-
-def predictions_frame(
-    rows: Sequence[admin_pb2.Prediction], names: Sequence[str], reasons: int = 0
-) -> pd.DataFrame:
-    """A DataFrame with the columns of `cleave predict`, and NaN where a row has no score."""
-
-    def status(row: admin_pb2.Prediction) -> str:
-        return str(admin_pb2.RowStatus.Name(row.status)).removeprefix("ROW_STATUS_").lower()
-
-    def prediction(row: admin_pb2.Prediction) -> str | float:
-        kind = row.WhichOneof("prediction")
-        return np.nan if kind is None else row.label if kind == "label" else row.value
-
-    columns: dict[str, Any] = {
-        "id": [row.id for row in rows],
-        "status": [status(row) for row in rows],
-        "prediction": [prediction(row) for row in rows],
-    }
-    for i, name in enumerate(names):
-        columns[name] = np.array([row.scores[i] if row.scores else np.nan for row in rows])
-    for i in range(reasons):
-        given = [row.explanation.reasons[i : i + 1] for row in rows]
-        columns[f"reason_{i + 1}"] = [own[0].name if own else None for own in given]
-        columns[f"reason_{i + 1}_effect"] = [own[0].effect if own else np.nan for own in given]
-    return pd.DataFrame(columns)
+# The failures that say nothing about a request, so that another replica may well answer it.
+OUTAGES = {"UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED"}
 
 
-def id_text(value: object) -> str:
-    # A column of whole numbers turns into floats as soon as it has a missing value.
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53:
-        return str(int(value))
-    return "" if cell(value) is None else str(value)
+def model_name(model: object) -> str:
+    """Protobuf's own error for a `Job` in place of its id would not say which argument is wrong."""
+    if not isinstance(model, str):
+        raise TypeError(f"Expected a job's id or an alias, but found {model!r}. A Job has `.id`.")
+    return model
 
 
-def cell(value: Any) -> Any:
-    """A DataFrame's value, as Applicant.features takes it."""
-    if isinstance(value, list | tuple | np.ndarray):
-        return [cell(item) for item in value]
-    if pd.isna(value):
-        return None
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    value = value.item() if isinstance(value, np.generic) else value
-    exact = isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**53)
-    return value if exact else str(value)
-
-
-class Scorer:
+class Scorer(ABC):
     """What a party's owner and an application can both do."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    @abstractmethod
+    def _score(
+        self, request: admin_pb2.ScoreRequest, timeout: float
+    ) -> admin_pb2.ScoreResponse: ...
 
-    def close(self) -> None:
-        self._connection.channel.close()
+    @abstractmethod
+    def close(self) -> None: ...
 
     def __enter__(self) -> Self:
         return self
@@ -89,43 +58,40 @@ class Scorer:
     def score(
         self,
         model: str,
-        people: str | int | Iterable[str | int] | pd.DataFrame,
+        people: People,
         *,
-        id: str = "id",
+        id: str | Sequence[str] = "id",
         partial: bool = False,
         timeout: float = 10,
         reasons: int = 0,
-        as_of: str = "",
+        as_of: Time = "",
     ) -> pd.DataFrame:
-        """Scores ids, or a DataFrame with the column or index `id` and the leader's own features.
+        """Scores ids, or dicts or a DataFrame that have ids and the leader's own features.
 
         `model` is a job's id or an alias. Partners see the ids, unless the alias is private.
-        Beside predict's columns, `parties` and `reason` explain each row that is not ok, and
-        `attrs` has the `job` and the versions of its `tables`. `reasons` adds that many reasons for
-        each score, as `cleave score --reasons` does, and `as_of` is as its `--as-of`.
+        `id` names the key, column or index that holds the ids, or several for a composite id.
+        `reasons` and `as_of` are as in `cleave score`.
+
+        The result has a row for each person, in order and numbered from 0. Beside predict's
+        columns, `parties` and `reason` explain each row that is not ok. `attrs` has the `job`, the
+        versions of its `tables`, and the parties whose table has `drifted`.
         """
         request = admin_pb2.ScoreRequest(
-            model=model, allow_partial=partial, reasons=reasons, as_of=as_of
+            model=model_name(model), allow_partial=partial, reasons=reasons, as_of=time_text(as_of)
         )
-        if isinstance(people, pd.DataFrame):
-            table = people.reset_index() if id not in people and id == people.index.name else people
-            if id not in table:
-                raise ValueError(f"The DataFrame has no column {id!r}. Name its ids with id=.")
-            for record in table.to_dict("records"):
-                applicant = request.applicants.add(id=id_text(record.pop(id)))
-                applicant.features.update({str(name): cell(x) for name, x in record.items()})
-        else:
-            many = (
-                people if isinstance(people, Iterable) and not isinstance(people, str) else [people]
-            )
-            request.ids.extend(map(id_text, many))
-        response = self._connection.call("Score", request, admin_pb2.ScoreResponse, timeout)
+        add_people(request, people, id)
+        response = self._score(request, timeout)
         frame = predictions_frame(response.rows, response.score_names, reasons)
         frame["parties"] = pd.Series([list(row.parties) for row in response.rows], dtype=object)
         frame["reason"] = [row.reason for row in response.rows]
         frame.attrs = {
             "job": response.job_id,
             "tables": {table.party: table.version for table in response.tables},
+            "drifted": [
+                table.party
+                for table in response.tables
+                if table.drift == job_pb2.DRIFT_STATE_DRIFTED
+            ],
         }
         return frame
 
@@ -133,10 +99,49 @@ class Scorer:
 class Application(Scorer):
     """Scores from another host, with the folder that `cleave application NAME --out` wrote."""
 
-    def __init__(self, address: str, folder: StrPath, server_name: str = "cleave") -> None:
-        """`server_name` is a name in the daemon's certificate, if that is from an authority."""
+    def __init__(
+        self, address: str | Sequence[str], folder: StrPath, server_name: str = "cleave"
+    ) -> None:
+        """`address` is the scoring port's HOST:PORT, or a list with one for each replica.
+
+        `server_name` is a name in the daemon's certificate, if that is from an authority.
+        """
+        addresses = [address] if isinstance(address, str) else list(address)
+        if not addresses or not all(isinstance(own, str) and own for own in addresses):
+            raise ValueError(f"Expected HOST:PORT, or a list of those, but found {address!r}.")
         files = (Path(folder, name) for name in ("server.pem", "key.pem", "certificate.pem"))
         credentials = grpc.ssl_channel_credentials(*(file.read_bytes() for file in files))
         options = [*OPTIONS, *KEEPALIVE, ("grpc.ssl_target_name_override", server_name)]
-        absence = f"{address} cannot be reached, or does not take this application's certificate."
-        super().__init__(Connection(grpc.secure_channel(address, credentials, options), absence))
+        self._replicas = [
+            Connection(
+                grpc.secure_channel(own, credentials, options),
+                f"{own} cannot be reached, or does not take this application's certificate.",
+            )
+            for own in addresses
+        ]
+        self._current = 0
+
+    def close(self) -> None:
+        for replica in self._replicas:
+            replica.channel.close()
+
+    def _score(self, request: admin_pb2.ScoreRequest, timeout: float) -> admin_pb2.ScoreResponse:
+        if len(self._replicas) == 1:
+            return self._replicas[0].call("Score", request, admin_pb2.ScoreResponse, timeout)
+        deadline = time.monotonic() + timeout
+        place = self._current
+        outages: list[str] = []
+        while True:
+            # A replica that hangs gets half of the time, which leaves the other half for the next.
+            seconds = deadline - time.monotonic() if outages else timeout / 2
+            try:
+                return self._replicas[place].call(
+                    "Score", request, admin_pb2.ScoreResponse, seconds, await_start=False
+                )
+            except CleaveError as error:
+                if error.code not in OUTAGES:
+                    raise
+                place = self._current = (place + 1) % len(self._replicas)
+                outages.append(str(error))
+                if len(outages) == 2:
+                    raise CleaveError(error.code, "\nThe next replica: ".join(outages)) from None

@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 import tempfile
 import weakref
 from collections.abc import Mapping
@@ -12,15 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from cleave.connection import CleaveError, StrPath
+from cleave.connection import StrPath
 from cleave.job_file import JobSource, job_file
+from cleave.program import party_options, run
+from cleave.report import Report
 
 if TYPE_CHECKING:
     from torch import nn
 
 
 class Simulation:
-    """The results that a simulation wrote to `folder`."""
+    """The results that a simulation wrote to `folder`. A notebook shows their report inline."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -33,6 +33,9 @@ class Simulation:
             keep_default_na=False,
             na_values=[""],
         )
+
+    def _repr_html_(self) -> str:
+        return Report(self.report)._repr_html_()
 
     def module(self, party: str) -> "nn.ModuleDict":
         """That party's part in PyTorch, as `load_part` gives it."""
@@ -58,15 +61,11 @@ def simulate(
     partners' grants a level other than open, and `events` names the column of times in a party's
     table of events. Without `out`, the files last as long as the result.
     """
-    found = shutil.which(program)
-    if found is None:
-        raise CleaveError("NOT_FOUND", f"{program} is not on the PATH. Give its path as program=.")
     folder = Path(out if out is not None else tempfile.mkdtemp(prefix="cleave-")).absolute()
     try:
         arguments = write_inputs(folder, job, data, id)
-        arguments += [f"--level={party}={level}" for party, level in (levels or {}).items()]
-        arguments += [f"--events={party}={column}" for party, column in (events or {}).items()]
-        run([found, "simulate", *arguments, f"--out={folder}"], quiet)
+        arguments += [*party_options("level", levels), *party_options("events", events)]
+        run(program, ["simulate", *arguments, f"--out={folder}"], quiet)
     except BaseException:
         if out is None:
             shutil.rmtree(folder)
@@ -90,20 +89,3 @@ def write_inputs(
         table.rename(columns=str).to_parquet(file, index=id not in table and id == table.index.name)
         arguments += [f"--data={party}={file}", f"--id={party}={id}"]
     return arguments
-
-
-def run(command: list[str], quiet: bool) -> None:
-    said = []
-    pipes: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, encoding="utf-8", **pipes) as process:
-        try:
-            for line in process.stderr or []:
-                said.append(line)
-                if not quiet:
-                    sys.stderr.write(line)
-        except BaseException:
-            process.terminate()
-            raise
-    if process.returncode != 0:
-        code = "INVALID_ARGUMENT" if process.returncode == 2 else "UNKNOWN"
-        raise CleaveError(code, "".join(said).rpartition("error: ")[2].strip())
