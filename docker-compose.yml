@@ -19,20 +19,39 @@ services:
   bank:
     <<: *party
     command: [bash, /scripts/bank.sh]
+    # Keys of party.yaml. SETTINGS is laid over DEFAULTS.
+    environment:
+      DEFAULTS: |
+        name: bank
+        scoring: 0.0.0.0:7444
+        http: 0.0.0.0:7445
+      SETTINGS: ${BANK_SETTINGS:-}
+    ports:
+      - ${BANK_GRPC:-127.0.0.1:7444}:7444
+      - ${BANK_HTTP:-127.0.0.1:7445}:7445
+    networks: [default, applications]
     volumes:
       - bank:/data
       - cards:/cards
       - ./deploy/compose:/scripts:ro
+      - ./deploy/chart/settings.sh:/settings.sh:ro
       - ./examples/credit/bank.csv:/tables/bank.csv:ro
       - ./examples/credit/automatic.yaml:/jobs/credit.yaml:ro
 
   bureau:
     <<: *party
     command: [bash, /scripts/bureau.sh]
+    environment:
+      DEFAULTS: |
+        name: bureau
+        listen: 0.0.0.0:7443
+        advertise: bureau:7443
+      SETTINGS: ${BUREAU_SETTINGS:-}
     volumes:
       - bureau:/data
       - cards:/cards
       - ./deploy/compose:/scripts:ro
+      - ./deploy/chart/settings.sh:/settings.sh:ro
       - ./examples/credit/bureau.csv:/tables/bureau.csv:ro
 
 volumes:
@@ -44,3 +63,5 @@ volumes:
 networks:
   default:
     internal: true
+  # An internal network cannot publish a port.
+  applications:

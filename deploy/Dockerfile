@@ -7,10 +7,11 @@ ARG BASE=debian:bookworm-slim
 ARG BUILDER=mambaorg/micromamba:2
 
 FROM ${BASE} AS runtime
-# A new volume takes the owner of the folder that it is mounted on. /cards is for Compose.
+# A new volume takes the owner of the folder that it is mounted on. /cards and /replication are
+# for Compose.
 RUN echo 'cleave:x:10001:10001::/data:/bin/sh' >>/etc/passwd && \
     echo 'cleave:x:10001:' >>/etc/group && \
-    install -d -o 10001 -g 10001 -m 700 /data /cards
+    install -d -o 10001 -g 10001 -m 700 /data /cards /replication
 ENV PATH=/opt/cleave/bin:/usr/local/bin:/usr/bin:/bin
 USER 10001:10001
 WORKDIR /data

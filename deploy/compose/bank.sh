@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The leader: trains the credit job unless it has done so before, scores with it, and keeps serving.
+# The leader: trains the credit job unless it has done so before, deploys it, and keeps serving.
 set -euo pipefail
 
 await_bureau() {
@@ -12,6 +12,8 @@ await_bureau() {
 
 train_and_score() {
   await_bureau
+  # The bureau may have put new addresses on its card since this container started.
+  cleave -C party trust /cards/bureau.yaml >/dev/null
   if [[ -e model ]]; then
     echo "The model $(<model) is still there."
   else
@@ -20,6 +22,9 @@ train_and_score() {
   fi
   cleave -C party status "$(<model)"
   cleave -C party predict "$(<model)" -o scores.csv
+  if [[ $(cleave -C party deploy) != *credit@production* ]]; then
+    cleave -C party deploy "$(<model)" --as credit@production
+  fi
   echo "Both parties keep running until you stop them."
 }
 

@@ -2,7 +2,7 @@
 # The partner: grants its table to the bank, and serves.
 set -euo pipefail
 
-bash /scripts/meet.sh bureau bank --listen 0.0.0.0:7443 --advertise bureau:7443
+bash /scripts/meet.sh bureau bank
 cleave -C party dataset add histories /tables/bureau.csv --replace
 cleave -C party grant bank histories --level guarded
 exec cleaved party
