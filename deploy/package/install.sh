@@ -88,4 +88,5 @@ copy_libraries "${libraries[@]}" "${kernels[@]}" "${drivers[@]}"
 copy_plugins
 install -D -m 644 -t "$share/fonts" "$font" "$here/fonts.conf"
 install -D -m 644 -t "$share/credit" "$build"/share/cleave/credit/*
+install -D -m 644 -t "$share/systemd" "$here"/../systemd/*
 copy_licences "${libraries[@]}" "${kernels[@]}" "${drivers[@]}" "${plugins[@]}" "$font"
