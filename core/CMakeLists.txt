@@ -1,5 +1,5 @@
 # One target a folder. Each may use only those before it.
-set(without_libtorch base settings data party views owner crypto)
+set(without_libtorch base settings data party replication views owner crypto)
 set(models tensor random nn data/preprocess metrics privacy job graph)
 set(protocols link session align part explain checkpoint scorecard channel train serving)
 foreach(folder ${without_libtorch} ${models} ${protocols})

@@ -55,6 +55,7 @@ Alignment AlignmentOf(const Dataset& dataset, const Rows& offered, const v1::Kep
   counts.set_matched(std::ssize(alignment.rows));
   counts.set_blank_id(dataset.blank_rows());
   counts.set_repeated_id(std::ssize(dataset.dropped_rows()));
+  counts.set_forgotten(dataset.forgotten_rows());
   counts.set_no_label(std::ssize(dataset.rows_by_key()) - std::ssize(offered));
   counts.set_unmatched(std::ssize(offered) - counts.matched());
   counts.set_reused(reused);

@@ -1,7 +1,5 @@
 #include "core/crypto/blinder.h"
 
-#include <atomic>
-
 #include "sodium.h"
 
 #include "core/base/hash.h"
@@ -10,13 +8,6 @@
 #include "core/crypto/processor.h"
 
 namespace cleave {
-
-static_assert(kPointBytes == crypto_core_ristretto255_BYTES);
-
-Blinder::Blinder() {
-  InitSodium();
-  crypto_core_ristretto255_scalar_random(scalar_.data());
-}
 
 Blinder::~Blinder() { sodium_memzero(scalar_.data(), scalar_.size()); }
 
@@ -36,20 +27,6 @@ absl::StatusOr<std::string> Blinder::Blind(std::span<const std::string_view> ids
                                        digest.data());
   });
   return Reblind(points);
-}
-
-absl::StatusOr<std::string> Blinder::Reblind(std::string_view points) const {
-  if (points.size() % kPointBytes != 0) return Invalid("a part of a point");
-  std::string blinded(points.size(), '\0');
-  std::atomic<bool> valid = true;
-  ForEach(points.size() / kPointBytes, CryptoThreads(), [&](size_t i) {
-    if (crypto_scalarmult_ristretto255(reinterpret_cast<uint8_t*>(&blinded[i * kPointBytes]),
-                                       scalar_.data(), AsBytes(PointAt(points, i))) != 0) {
-      valid = false;
-    }
-  });
-  if (!valid) return Invalid("an invalid curve point");
-  return blinded;
 }
 
 }  // namespace cleave

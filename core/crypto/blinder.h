@@ -11,19 +11,15 @@
 
 #include "absl/status/statusor.h"
 
+#include "core/crypto/ristretto.h"
+
 namespace cleave {
-
-inline constexpr size_t kPointBytes = 32;
-
-inline std::string_view PointAt(std::string_view points, size_t position) {
-  return points.substr(position * kPointBytes, kPointBytes);
-}
 
 // Holds one secret scalar, fresh from the operating system. It computes on CryptoThreads(), and is
 // safe from any thread.
 class Blinder {
  public:
-  Blinder();
+  Blinder() = default;
   Blinder(const Blinder&) = delete;
   Blinder& operator=(const Blinder&) = delete;
   ~Blinder();
@@ -36,10 +32,12 @@ class Blinder {
 
   // Blinds untrusted points again, with this scalar, and keeps their order.
   // INVALID_ARGUMENT: one of them is not a point of the group, or is its identity.
-  absl::StatusOr<std::string> Reblind(std::string_view points) const;
+  absl::StatusOr<std::string> Reblind(std::string_view points) const {
+    return PointsTimes(scalar_, points);
+  }
 
  private:
-  std::array<uint8_t, 32> scalar_;
+  Scalar scalar_ = FreshScalar();
 };
 
 }  // namespace cleave

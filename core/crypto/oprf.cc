@@ -1,14 +1,11 @@
 #include "core/crypto/oprf.h"
 
-#include <atomic>
 #include <utility>
 
 #include "sodium.h"
 
 #include "core/base/hash.h"
-#include "core/base/parallel.h"
 #include "core/base/status.h"
-#include "core/crypto/processor.h"
 #include "core/crypto/require.h"
 
 namespace cleave {
@@ -16,35 +13,10 @@ namespace {
 
 using std::string_view_literals::operator""sv;
 
-// Fewer points than this are not worth starting a thread for.
-constexpr size_t kRunPoints = 4;
-
 OprfOutput Sha512(std::string_view message) {
   OprfOutput digest;
   crypto_hash_sha512(digest.data(), AsBytes(message), message.size());
   return digest;
-}
-
-// Empty if `point` is not valid.
-std::string Times(const Scalar& scalar, std::string_view point) {
-  std::array<uint8_t, kPointBytes> product;
-  const bool valid =
-      crypto_scalarmult_ristretto255(product.data(), scalar.data(), AsBytes(point)) == 0;
-  return valid ? std::string(AsChars(product)) : "";
-}
-
-// `point(i)` for each i, joined. INVALID_ARGUMENT: one of them is empty.
-absl::StatusOr<std::string> EachPoint(size_t count,
-                                      const std::function<std::string(size_t)>& point) {
-  std::string points(count * kPointBytes, '\0');
-  std::atomic<bool> valid = true;
-  ForEachRun(count, kRunPoints, CryptoThreads(), [&](size_t first, size_t size) {
-    for (size_t i = first; i < first + size; ++i) {
-      if (point(i).copy(&points[i * kPointBytes], kPointBytes) == 0) valid = false;
-    }
-  });
-  if (!valid) return Invalid("an invalid curve point");
-  return points;
 }
 
 // By Montgomery's trick, with one inversion for all.
@@ -73,13 +45,6 @@ std::string WithLength(std::string_view bytes) {
 
 }  // namespace
 
-Scalar FreshScalar() {
-  InitSodium();
-  Scalar scalar;
-  crypto_core_ristretto255_scalar_random(scalar.data());
-  return scalar;
-}
-
 // With expand_message_xmd of RFC 9380, for 64 bytes. The tag ends with its own length.
 std::string OprfPoint(std::string_view input) {
   constexpr std::string_view kTag = "HashToGroup-OPRFV1-\0-ristretto255-SHA512\x28"sv;
@@ -90,25 +55,19 @@ std::string OprfPoint(std::string_view input) {
   return std::string(AsChars(point));
 }
 
-absl::StatusOr<std::string> EvaluateBlinded(const Scalar& key, std::string_view points) {
-  if (points.size() % kPointBytes != 0) return Invalid("a part of a point");
-  return EachPoint(points.size() / kPointBytes,
-                   [&](size_t i) { return Times(key, PointAt(points, i)); });
-}
-
 OprfOutput OprfHash(std::string_view input, std::string_view keyed_point) {
   return Sha512(absl::StrCat(WithLength(input), WithLength(keyed_point), "Finalize"));
 }
 
 OprfOutput EvaluateOprf(const Scalar& key, std::string_view input) {
-  return OprfHash(input, Times(key, OprfPoint(input)));
+  return OprfHash(input, PointTimes(key, OprfPoint(input)));
 }
 
 OprfQuery::OprfQuery(std::vector<std::string> inputs, std::vector<Scalar> blinds)
     : inputs_(std::move(inputs)),
       blinds_(std::move(blinds)),
       points_(EachPoint(inputs_.size(), [&](size_t i) {
-                return Times(blinds_[i], OprfPoint(inputs_[i]));
+                return PointTimes(blinds_[i], OprfPoint(inputs_[i]));
               }).value()) {}
 
 absl::StatusOr<std::vector<OprfOutput>> OprfQuery::Finalize(std::string_view evaluated) const {
@@ -118,7 +77,7 @@ absl::StatusOr<std::vector<OprfOutput>> OprfQuery::Finalize(std::string_view eva
   if (outputs.empty()) return outputs;
   const std::vector<Scalar> inverses = InversesOf(std::span(blinds_).first(outputs.size()));
   ABSL_ASSIGN_OR_RETURN(const std::string keyed, EachPoint(outputs.size(), [&](size_t i) {
-                          return Times(inverses[i], PointAt(evaluated, i));
+                          return PointTimes(inverses[i], PointAt(evaluated, i));
                         }));
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = OprfHash(inputs_[i], PointAt(keyed, i));
   return outputs;

@@ -1,6 +1,6 @@
 // The oblivious pseudorandom function of RFC 9497, in its base mode, with ristretto255 and SHA-512.
 // A client learns the function's output for its inputs, and the key's holder learns nothing of
-// them. Everything here computes on CryptoThreads().
+// them. The RFC's BlindEvaluate is PointsTimes. Everything here computes on CryptoThreads().
 #pragma once
 
 #include <array>
@@ -12,23 +12,16 @@
 
 #include "absl/status/statusor.h"
 
-#include "core/crypto/blinder.h"
+#include "core/crypto/ristretto.h"
 
 namespace cleave {
 
 inline constexpr size_t kLongestOprfInput = 65535;
 
 using OprfOutput = std::array<uint8_t, 64>;
-using Scalar = std::array<uint8_t, 32>;
-
-// Uniform, and not 0.
-Scalar FreshScalar();
 
 // The RFC's HashToGroup.
 std::string OprfPoint(std::string_view input);
-
-// BlindEvaluate, for each point. INVALID_ARGUMENT: one of them is not valid.
-absl::StatusOr<std::string> EvaluateBlinded(const Scalar& key, std::string_view points);
 
 // The hash that ends Finalize, of an input and its point under the key.
 OprfOutput OprfHash(std::string_view input, std::string_view keyed_point);

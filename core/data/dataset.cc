@@ -348,4 +348,22 @@ Dataset Dataset::Restrict(std::span<const std::string> columns) const {
   return restricted;
 }
 
+Dataset Dataset::Without(const std::function<bool(int64_t row)>& forgotten) const {
+  Rows unwanted;
+  for (const int64_t row : rows_by_key()) {
+    if (forgotten(row)) std::ranges::copy(RowsOf(Key(row)), std::back_inserter(unwanted));
+  }
+  if (unwanted.empty()) return *this;
+  std::ranges::sort(unwanted);
+  Dataset rest = *this;
+  rest.index_ = std::make_shared<Index>(*index_);
+  rest.index_->forgotten_rows =
+      static_cast<int64_t>(std::erase_if(rest.index_->rows_by_key, [&](int64_t row) {
+        return std::ranges::binary_search(unwanted, row);
+      }));
+  rest.notes_.push_back(
+      absl::StrCat("Left out as forgotten: ", Counted(rest.forgotten_rows(), "row"), "."));
+  return rest;
+}
+
 }  // namespace cleave

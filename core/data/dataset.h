@@ -1,6 +1,7 @@
 // A table whose rows have ids. Immutable, and cheap to copy.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -61,6 +62,9 @@ class Dataset {
   // The rows that were dropped for a repeated id, in ascending order.
   const Rows& dropped_rows() const { return index_->dropped_rows; }
 
+  // The rows that Without took out of use.
+  int64_t forgotten_rows() const { return index_->forgotten_rows; }
+
   // The first of `rows` for each key. `rows` must be sorted by key.
   Rows OnePerKey(const Rows& rows) const;
 
@@ -89,6 +93,8 @@ class Dataset {
 
   // The dataset as seen by someone who may use only `columns`.
   Dataset Restrict(std::span<const std::string> columns) const;
+  // The dataset without the people who have a row in use that is `forgotten`.
+  Dataset Without(const std::function<bool(int64_t row)>& forgotten) const;
 
  private:
   struct Index {
@@ -99,6 +105,7 @@ class Dataset {
     bool many = false;
     int64_t blank_rows = 0;
     Rows dropped_rows;
+    int64_t forgotten_rows = 0;
   };
 
   Dataset(std::string name, Table ids, Table table);

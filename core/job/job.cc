@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+
 #include "core/base/fields.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -147,6 +150,13 @@ absl::Status ParseTrain(const Json& dict, Job& job) {
 
 }  // namespace
 
+absl::StatusOr<std::string> ParsePurpose(std::string_view text) {
+  std::string line =
+      absl::StrJoin(absl::StrSplit(text, absl::ByAsciiWhitespace(), absl::SkipEmpty()), " ");
+  if (line.size() <= 2000 && Printable(line) == line) return line;
+  return Invalid("purpose: expected text of at most 2,000 bytes, without control characters.");
+}
+
 std::string ReadJobName(Fields& fields) {
   std::string name = fields.Text("name", "job");
   if (name.size() > 200 || name.find('\n') != std::string::npos || Printable(name) != name) {
@@ -187,6 +197,9 @@ absl::StatusOr<Job> ParseJob(const Json& given) {
   Job job;
   job.automatic_top = HasAutomaticTop(given);
   job.name = ReadJobName(fields);
+  const absl::StatusOr<std::string> purpose = ParsePurpose(fields.Text("purpose", ""));
+  job.purpose = purpose.value_or("");
+  fields.Fail(purpose.status());
   job.task = fields.Choice("task", kTasks).task;
   job.seed = fields.Int("seed", {}, 0);
   const Json& parties = fields.Required("parties", "[{name: bank, dataset: loans, label: y}]");

@@ -63,6 +63,8 @@ struct Job {
   bool automatic_top = false;
   // The time that `as_of: now` stands for. A job that resumes gets the one at which it began.
   int64_t now = NowMillis();
+  // What the model is for, for the partners' owners to read. May be empty.
+  std::string purpose;
 
   // How many partners have admitted the job at the level sealed, and whether any other partner
   // gets gradients.
@@ -81,5 +83,8 @@ absl::Status CheckRandomisable(const Job& job);
 
 // Reads the key `name`, which must be one line that is safe to show.
 std::string ReadJobName(Fields& fields);
+
+// A purpose as one line. INVALID_ARGUMENT: it is too long, or not safe to show.
+absl::StatusOr<std::string> ParsePurpose(std::string_view text);
 
 }  // namespace cleave

@@ -42,8 +42,11 @@ inline constexpr ProtocolFeature kOverlapCounts = {"overlap-counts",
 inline constexpr ProtocolFeature kPrivateLookups = {"private-lookups",
                                                     "it cannot take part in `deploy --private`"};
 
+inline constexpr ProtocolFeature kJobPurposes = {"job-purposes",
+                                                 "its owner is not shown a job's purpose"};
+
 inline constexpr ProtocolFeature kProtocolFeatures[] = {
-    kFailureCauses, kAutomaticModels, kColumnReasons,  kGrantLevels,   kRefit,
-    kEvents,        kDrift,           kOtIntersection, kOverlapCounts, kPrivateLookups};
+    kFailureCauses, kAutomaticModels, kColumnReasons, kGrantLevels,    kRefit,      kEvents,
+    kDrift,         kOtIntersection,  kOverlapCounts, kPrivateLookups, kJobPurposes};
 
 }  // namespace cleave

@@ -1,3 +1,3 @@
 cleave_library(owner
-  SOURCES identity.cc sharing.cc trust.cc
+  SOURCES audit_head.cc erasure.cc granting.cc identity.cc receipt.cc sharing.cc trust.cc
   PUBLIC cleave_views)

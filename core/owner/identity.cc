@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "core/base/status.h"
+#include "core/party/replica/outbox.h"
 
 namespace cleave {
 namespace {
@@ -12,12 +13,25 @@ absl::Status WriteIdentity(const Path& folder, const Config& config, const Ident
   ABSL_RETURN_IF_ERROR(WriteFile(folder / kKeyFile, identity.private_key, Readers::kOwner));
   ABSL_RETURN_IF_ERROR(
       WriteFile(folder / kCertificateFile, identity.certificate, Readers::kAnyone));
-  return WriteFile(folder / kCardFile,
-                   FormatCard({config.name, config.advertise, identity.certificate}),
-                   Readers::kAnyone);
+  return WriteCard(folder, config, identity);
+}
+
+absl::StatusOr<Config> PrimarysConfig(const Path& folder) {
+  ABSL_ASSIGN_OR_RETURN(Config config, ReadFolderConfig(folder));
+  if (config.replication.is_replica()) return OnlyAtPrimary();
+  return config;
 }
 
 }  // namespace
+
+absl::Status WriteCard(const Path& folder, const Config& config, const Identity& identity) {
+  const std::string card = FormatCard({.name = config.name,
+                                       .address = config.advertise,
+                                       .certificate = identity.certificate,
+                                       .replicas = config.advertised_replicas});
+  if (ReadFile(folder / kCardFile).value_or("") == card) return absl::OkStatus();
+  return WriteFile(folder / kCardFile, card, Readers::kAnyone);
+}
 
 absl::StatusOr<PartyFolder> CreateParty(const Path& folder, const Config& config, const Key& secret,
                                         const std::optional<Identity>& identity) {
@@ -40,7 +54,7 @@ absl::StatusOr<PartyFolder> CreateParty(const Path& folder, const Config& config
 
 absl::StatusOr<PartyFolder> ReplaceIdentity(const Path& folder,
                                             const std::optional<Identity>& identity) {
-  ABSL_ASSIGN_OR_RETURN(const Config config, ReadFolderConfig(folder));
+  ABSL_ASSIGN_OR_RETURN(const Config config, PrimarysConfig(folder));
   ABSL_ASSIGN_OR_RETURN(const Identity own, identity ? *identity : MakeIdentity(config.name));
   ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(own.certificate));
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Database> database,
@@ -53,7 +67,7 @@ absl::StatusOr<PartyFolder> ReplaceIdentity(const Path& folder,
 
 absl::StatusOr<Identity> PrepareNextIdentity(const Path& folder,
                                              const std::optional<Identity>& identity) {
-  ABSL_ASSIGN_OR_RETURN(const Config config, ReadFolderConfig(folder));
+  ABSL_ASSIGN_OR_RETURN(const Config config, PrimarysConfig(folder));
   const Path next = folder / kNextIdentityFolder;
   if (std::error_code error; exists(next / kCardFile, error)) {
     return AlreadyExists(next.string(), ": it has a next certificate already. Use that with ",

@@ -7,6 +7,9 @@
 
 namespace cleave {
 
+// Brings card.yaml in line with the settings and the certificate.
+absl::Status WriteCard(const Path& folder, const Config& config, const Identity& identity);
+
 // Makes a party in `folder`, with a fresh key unless it is given one. `secret` is mixed into its
 // initial weights. ALREADY_EXISTS: the folder holds a party, which is left as it is.
 absl::StatusOr<PartyFolder> CreateParty(const Path& folder, const Config& config, const Key& secret,

@@ -94,12 +94,16 @@ absl::StatusOr<Grant> ResolveGrant(const Stores& stores, Grant grant) {
   return grant;
 }
 
-absl::StatusOr<Grant> AddGrant(const PartyFolder& party, const Grant& grant) {
+absl::StatusOr<Grant> CheckGrant(const PartyFolder& party, const Grant& grant) {
   if (const Level least = party.config().protect.level; grant.level < least) {
     return Invalid("--level: party.yaml's protect.level requires at least ", LevelName(least),
                    ". Grant at that level.");
   }
-  ABSL_ASSIGN_OR_RETURN(Grant resolved, ResolveGrant(party, grant));
+  return ResolveGrant(party, grant);
+}
+
+absl::StatusOr<Grant> AddGrant(const PartyFolder& party, const Grant& grant) {
+  ABSL_ASSIGN_OR_RETURN(Grant resolved, CheckGrant(party, grant));
   ABSL_RETURN_IF_ERROR(
       party.Change({.action = "grant", .dataset = grant.dataset, .detail = GrantText(resolved)},
                    [&](const Stores& stores) -> absl::Status {

@@ -24,7 +24,9 @@ absl::Status AddWeights(const PartyFolder& party, const std::string& name, std::
 // `grant`, with its columns spelled as in the file.
 // NOT_FOUND or INVALID_ARGUMENT: it names something that is not there.
 absl::StatusOr<Grant> ResolveGrant(const Stores& stores, Grant grant);
-// Resolves `grant`, stores it in place of any earlier grant of the dataset to the peer, and returns
+// Resolves `grant`, if it is at a level that party.yaml allows.
+absl::StatusOr<Grant> CheckGrant(const PartyFolder& party, const Grant& grant);
+// Checks `grant`, stores it in place of any earlier grant of the dataset to the peer, and returns
 // it.
 absl::StatusOr<Grant> AddGrant(const PartyFolder& party, const Grant& grant);
 absl::Status RevokeGrant(const PartyFolder& party, const std::string& peer,

@@ -1,10 +1,13 @@
 // The audit log: who asked this party for what, the decision, and how much was sent. Entries are
-// never removed. Safe from any thread.
+// never removed, and form the hash chain of core/party/ledgers/audit_chain.h. Safe from any thread.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "absl/time/time.h"
 
 #include "core/party/database.h"
 
@@ -27,13 +30,30 @@ struct AuditEntry {
   // The number of rows whose activations were sent, and the bytes of all frames sent.
   int64_t rows = 0;
   int64_t bytes = 0;
+  // Set it for the last Record of a peer's call. An owner's entry has always ended.
+  bool ended = false;
+};
+
+// An unset or empty field matches every entry.
+struct AuditQuery {
+  // Both are included.
+  std::optional<absl::Time> since;
+  std::optional<absl::Time> until;
+  std::string peer;
+  std::string dataset;
+  // Only the entries that come after this number, in the order that is asked for.
+  int64_t after = 0;
+  bool newest_first = false;
+  // A negative one means no limit.
+  int64_t limit = -1;
 };
 
 class AuditLog {
  public:
   explicit AuditLog(Database& database) : database_(database) {}
 
-  // Adds `entry`, durably, or brings it up to date if it has been recorded before.
+  // Adds `entry`, durably. If it has been recorded before and has not ended, this brings its
+  // decision, detail, rows and bytes up to date.
   absl::Status Record(AuditEntry& entry) const;
 
   // For something that the owner did.
@@ -42,7 +62,14 @@ class AuditLog {
 
   // Oldest first: at most `limit` of the entries after number `after`. A negative `limit` means no
   // limit.
-  absl::StatusOr<std::vector<AuditEntry>> List(int64_t after = 0, int64_t limit = -1) const;
+  absl::StatusOr<std::vector<AuditEntry>> List(int64_t after = 0, int64_t limit = -1) const {
+    return Find({.after = after, .limit = limit});
+  }
+  absl::StatusOr<std::vector<AuditEntry>> Find(const AuditQuery& query) const;
+
+  // Ends the entries of the calls that a crash cut short, and chains any that an earlier release
+  // wrote. No call may be under way.
+  absl::Status Recover() const;
 
  private:
   Database& database_;

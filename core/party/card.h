@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -21,6 +22,15 @@ struct Card {
   std::string proxy;
   // The certificate that the party is about to use, if that is pinned too. It is never in the file.
   std::string next_certificate;
+  // The addresses of the party's replicas, which only score. `address` is its primary's.
+  std::vector<std::string> replicas;
+  // Which of its daemons is meant: 0 for the primary, and then the replicas. It is never stored.
+  size_t daemon = 0;
+
+  // The card with that `daemon`.
+  Card OfDaemon(size_t number) const;
+  // That daemon's address. Empty if it has none.
+  std::string Dialled() const;
 
   // Whether this PEM certificate is one of the two.
   bool Pins(std::string_view shown) const;

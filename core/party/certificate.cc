@@ -77,15 +77,19 @@ bool AddExtension(X509* certificate, int nid, const char* value) {
   return extension && X509_add_ext(certificate, extension.get(), -1) == 1;
 }
 
-bool FillCertificate(X509* certificate, EVP_PKEY* key, std::string_view name, int days) {
+bool SetSerialAndDates(X509* certificate, int days) {
   const Owned<BIGNUM, &BN_free> serial(BN_new());
-  X509_NAME* const subject = X509_get_subject_name(certificate);
   // It starts a day early, for peers whose clocks are behind.
   return serial && BN_rand(serial.get(), 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
          BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(certificate)) != nullptr &&
-         X509_set_version(certificate, X509_VERSION_3) == 1 &&
          X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr) != nullptr &&
-         X509_time_adj_ex(X509_getm_notAfter(certificate), days, 0, nullptr) != nullptr &&
+         X509_time_adj_ex(X509_getm_notAfter(certificate), days, 0, nullptr) != nullptr;
+}
+
+// Without a digest, OpenSSL takes the usual one for the kind of key.
+bool SelfSign(X509* certificate, EVP_PKEY* key, std::string_view name) {
+  X509_NAME* const subject = X509_get_subject_name(certificate);
+  return X509_set_version(certificate, X509_VERSION_3) == 1 &&
          X509_NAME_add_entry_by_txt(subject, "CN", MBSTRING_UTF8, AsBytes(name),
                                     static_cast<int>(name.size()), -1, 0) == 1 &&
          X509_set_issuer_name(certificate, subject) == 1 &&
@@ -94,7 +98,7 @@ bool FillCertificate(X509* certificate, EVP_PKEY* key, std::string_view name, in
          AddExtension(certificate, NID_ext_key_usage, "serverAuth,clientAuth") &&
          // An application's TLS library checks a name, and some look for it only here.
          AddExtension(certificate, NID_subject_alt_name, "DNS:cleave") &&
-         X509_sign(certificate, key, EVP_sha256()) > 0;
+         X509_sign(certificate, key, nullptr) > 0;
 }
 
 }  // namespace
@@ -103,7 +107,21 @@ absl::StatusOr<Identity> MakeIdentity(std::string_view name, std::chrono::days l
   const OwnedKey key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
   const OwnedCertificate certificate(X509_new());
   if (!key || !certificate ||
-      !FillCertificate(certificate.get(), key.get(), name, static_cast<int>(lifetime.count()))) {
+      !SetSerialAndDates(certificate.get(), static_cast<int>(lifetime.count())) ||
+      !SelfSign(certificate.get(), key.get(), name)) {
+    return absl::InternalError("OpenSSL could not make a key and a certificate.");
+  }
+  return ToPem(key.get(), certificate.get());
+}
+
+absl::StatusOr<Identity> DeriveIdentity(std::string_view name, const Digest& seed) {
+  const OwnedKey key(
+      EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, seed.data(), seed.size()));
+  const OwnedCertificate certificate(X509_new());
+  if (!key || !certificate || ASN1_INTEGER_set(X509_get_serialNumber(certificate.get()), 1) != 1 ||
+      ASN1_TIME_set_string_X509(X509_getm_notBefore(certificate.get()), "20000101000000Z") != 1 ||
+      ASN1_TIME_set_string_X509(X509_getm_notAfter(certificate.get()), "99991231235959Z") != 1 ||
+      !SelfSign(certificate.get(), key.get(), name)) {
     return absl::InternalError("OpenSSL could not make a key and a certificate.");
   }
   return ToPem(key.get(), certificate.get());

@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 
 #include "core/base/files.h"
+#include "core/base/hash.h"
 
 namespace cleave {
 
@@ -22,6 +23,9 @@ struct Identity {
 // A fresh P-256 key, and a self-signed certificate for it that expires `lifetime` from now.
 absl::StatusOr<Identity> MakeIdentity(std::string_view name,
                                       std::chrono::days lifetime = std::chrono::days(3650));
+
+// An Ed25519 key and a certificate without an end, which are the same wherever `seed` is.
+absl::StatusOr<Identity> DeriveIdentity(std::string_view name, const Digest& seed);
 
 // Reads an identity from PEM files, such as those that an organisation's own authority issued. Of a
 // chain, only the first certificate is kept. INVALID_ARGUMENT: they are not a pair that is valid

@@ -58,6 +58,22 @@ Limits ReadLimits(Fields& fields) {
   return limits;
 }
 
+ReplicationConfig ReadReplication(Fields& config) {
+  Fields fields(config.Optional("replication"), "replication");
+  ReplicationConfig own = {ReadAddress(fields, "listen"), ReadAddress(fields, "primary")};
+  own.key_file = fields.Text("key_file", own.key_file);
+  if (fields.Has("name")) own.name = fields.Name("name", "replica's name");
+  ReadDuration(fields, "max_lag", own.max_lag);
+  if (own.max_lag < absl::Seconds(1) || own.max_lag > absl::Hours(7 * 24))
+    fields.Fail("max_lag", "expected a time from 1s to 168h.");
+  if (own.is_replica() && fields.Has("max_lag"))
+    fields.Fail("max_lag", "a replica has its primary's. Set it there.");
+  if (config.Has("replication") && own.listen.empty() == own.primary.empty())
+    fields.Fail("", "give either `listen`, at the primary, or `primary`, at a replica.");
+  config.Fail(fields.Finish());
+  return own;
+}
+
 }  // namespace
 
 absl::StatusOr<Config> ReadConfig(const Path& file) {
@@ -66,7 +82,7 @@ absl::StatusOr<Config> ReadConfig(const Path& file) {
   Config config;
   config.name = fields.Name("name", "party's name");
   config.listen = ReadAddress(fields, "listen");
-  config.advertise = ReadAddress(fields, "advertise");
+  config.advertise = ReadAddresses(fields, "advertise", config.advertised_replicas);
   if (fields.Text("threads", "auto") != "auto")
     config.threads = static_cast<int>(fields.Int("threads", {1, 1024}));
   config.memory = ReadMemory(fields);
@@ -75,6 +91,8 @@ absl::StatusOr<Config> ReadConfig(const Path& file) {
   ReadDuration(fields, "checkpoint", config.checkpoint);
   config.limits = ReadLimits(fields);
   config.protect = Mandate::Read(fields);
+  config.written_protect = fields.Optional("protect");
+  config.replication = ReadReplication(fields);
   config.scoring = ReadAddress(fields, "scoring");
   config.http = ReadAddress(fields, "http");
   config.http_behind_proxy = fields.Bool("http_behind_proxy", config.http_behind_proxy);
@@ -89,7 +107,8 @@ absl::StatusOr<Config> ReadConfig(const Path& file) {
 std::string FormatConfig(const Config& config) {
   Json document = {{"name", config.name}};
   if (!config.listen.empty()) document["listen"] = config.listen;
-  if (!config.advertise.empty()) document["advertise"] = config.advertise;
+  if (!config.advertise.empty())
+    document["advertise"] = AddressesJson(config.advertise, config.advertised_replicas);
   document["threads"] = config.threads ? Json(*config.threads) : Json("auto");
   document["memory"] = config.memory ? absl::StrCat(*config.memory / 1'000'000, "MB") : "auto";
   if (!config.metrics.empty()) document["metrics"] = config.metrics;
@@ -129,6 +148,28 @@ std::string ReadAddress(Fields& fields, std::string_view key) {
   const absl::Status checked = address.empty() ? absl::OkStatus() : CheckAddress(address);
   if (!checked.ok()) fields.Fail(key, checked.message());
   return address;
+}
+
+std::string ReadAddresses(Fields& fields, std::string_view key,
+                          std::vector<std::string>& replicas) {
+  if (!fields.Optional(key).is_array()) return ReadAddress(fields, key);
+  const std::vector<std::string> all = fields.Texts(key);
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (const absl::Status checked = CheckAddress(all[i]); !checked.ok())
+      fields.Fail(Indexed(key, i), checked.message());
+  }
+  if (all.size() > 1 + kMostReplicas)
+    fields.Fail(key, absl::StrCat("it may list a primary and up to ", kMostReplicas, " replicas."));
+  if (all.empty()) return "";
+  replicas.assign(all.begin() + 1, all.end());
+  return all[0];
+}
+
+Json AddressesJson(const std::string& primary, const std::vector<std::string>& replicas) {
+  if (replicas.empty()) return primary;
+  Json all = replicas;
+  all.insert(all.begin(), primary);
+  return all;
 }
 
 }  // namespace cleave

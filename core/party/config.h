@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -16,6 +17,22 @@
 namespace cleave {
 
 enum class LogFormat : uint8_t { kText, kJson };
+
+// `replication` in party.yaml. docs/guides/replicas.md is the reference.
+struct ReplicationConfig {
+  bool operator==(const ReplicationConfig&) const = default;
+  bool is_replica() const { return !primary.empty(); }
+
+  // HOST:PORT, at a primary to accept replicas on, and at a replica to dial. At most one is set.
+  std::string listen;
+  std::string primary;
+  // Has the secret that they share. A relative path starts at the party's folder.
+  std::string key_file = "replication.key";
+  // At a replica: what its primary lists it as. Empty for the host's name.
+  std::string name;
+  // At a primary: how long its replicas answer without it.
+  absl::Duration max_lag = absl::Hours(1);
+};
 
 struct Config {
   std::string name;
@@ -52,6 +69,11 @@ struct Config {
   std::string http;
   // Whether a proxy ends TLS for that port, so that it takes plain HTTP from other hosts too.
   bool http_behind_proxy = false;
+  // The addresses after the first of `advertise`, at which leaders dial this party's replicas.
+  std::vector<std::string> advertised_replicas;
+  ReplicationConfig replication;
+  // `protect` as it is written, which replicas take over.
+  Json written_protect;
 };
 
 // INVALID_ARGUMENT: an unknown key or a bad value.
@@ -66,5 +88,12 @@ absl::Status CheckAddress(std::string_view address);
 
 // Reads a key that holds such an address. Empty if it is left out.
 std::string ReadAddress(Fields& fields, std::string_view key);
+
+// The most replicas that a party has, and that a card lists.
+inline constexpr size_t kMostReplicas = 15;
+
+// These two are for a key that holds one address or a list: a primary's, and then its `replicas`'.
+std::string ReadAddresses(Fields& fields, std::string_view key, std::vector<std::string>& replicas);
+Json AddressesJson(const std::string& primary, const std::vector<std::string>& replicas);
 
 }  // namespace cleave

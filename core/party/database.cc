@@ -73,6 +73,42 @@ constexpr const char* kAddedTables[] = {
     R"sql(CREATE TABLE IF NOT EXISTS label_releases (
       dataset TEXT NOT NULL, label TEXT NOT NULL, job TEXT NOT NULL, scorecard TEXT NOT NULL,
       epsilon REAL NOT NULL, query BLOB NOT NULL, answer BLOB NOT NULL))sql",
+    R"sql(CREATE TABLE IF NOT EXISTS audit_chain (
+      number INTEGER PRIMARY KEY, entry INTEGER NOT NULL, ended INTEGER NOT NULL,
+      hash BLOB NOT NULL, UNIQUE (entry, ended)))sql",
+    "CREATE TABLE IF NOT EXISTS audit_open (entry INTEGER PRIMARY KEY)",
+    R"sql(CREATE TABLE IF NOT EXISTS usage (
+      number INTEGER PRIMARY KEY, day TEXT NOT NULL, peer TEXT NOT NULL, dataset TEXT NOT NULL,
+      job TEXT NOT NULL, use TEXT NOT NULL, rows INTEGER NOT NULL, people INTEGER,
+      dropped INTEGER NOT NULL, UNIQUE (day, peer, dataset, job, use)))sql",
+    R"sql(CREATE TABLE IF NOT EXISTS usage_people (
+      number INTEGER PRIMARY KEY, usage INTEGER NOT NULL, people BLOB NOT NULL))sql",
+    "CREATE INDEX IF NOT EXISTS usage_people_by_usage ON usage_people (usage)",
+    "CREATE TABLE IF NOT EXISTS usage_fits (hash BLOB PRIMARY KEY) WITHOUT ROWID",
+    R"sql(CREATE TABLE IF NOT EXISTS erasures (
+      number INTEGER PRIMARY KEY AUTOINCREMENT, dataset TEXT NOT NULL, keys BLOB NOT NULL,
+      ids BLOB NOT NULL))sql",
+    "CREATE TABLE IF NOT EXISTS peer_replicas (name TEXT PRIMARY KEY, addresses TEXT NOT NULL)",
+    R"sql(CREATE TABLE IF NOT EXISTS replicas (
+      id TEXT PRIMARY KEY, name TEXT NOT NULL, seen INTEGER NOT NULL, reported INTEGER NOT NULL,
+      removed INTEGER NOT NULL))sql",
+    R"sql(CREATE TABLE IF NOT EXISTS allowances (
+      replica TEXT NOT NULL, quota TEXT NOT NULL, peer TEXT NOT NULL, dataset TEXT NOT NULL,
+      day INTEGER NOT NULL, used INTEGER NOT NULL, ceiling INTEGER NOT NULL,
+      PRIMARY KEY (quota, peer, dataset, day, replica)))sql",
+    R"sql(CREATE TABLE IF NOT EXISTS quota_demands (
+      quota TEXT NOT NULL, peer TEXT NOT NULL, dataset TEXT NOT NULL, amount INTEGER NOT NULL,
+      time INTEGER NOT NULL, PRIMARY KEY (quota, peer, dataset)))sql",
+    "CREATE TABLE IF NOT EXISTS table_versions (name TEXT PRIMARY KEY, version INTEGER NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS model_versions (job TEXT PRIMARY KEY, version INTEGER NOT NULL)",
+    R"sql(CREATE TABLE IF NOT EXISTS released_log (
+      number INTEGER PRIMARY KEY AUTOINCREMENT, record BLOB NOT NULL))sql",
+    R"sql(CREATE TABLE IF NOT EXISTS replica_state (
+      id TEXT NOT NULL, synced INTEGER NOT NULL, max_lag INTEGER NOT NULL,
+      daemons INTEGER NOT NULL, people_after INTEGER NOT NULL))sql",
+    "CREATE TABLE IF NOT EXISTS replica_models (job TEXT PRIMARY KEY, version INTEGER NOT NULL)",
+    R"sql(CREATE TABLE IF NOT EXISTS replica_outbox (
+      number INTEGER PRIMARY KEY AUTOINCREMENT, record BLOB NOT NULL))sql",
 };
 
 constexpr char kDurable[] = "PRAGMA synchronous = FULL";
@@ -148,11 +184,13 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const Path& file) {
 Database::~Database() { sqlite3_close(connection_); }
 
 absl::Status Database::Transact(const std::function<absl::Status(Database&)>& body) const {
+  if (transaction_ != nullptr) return body(*transaction_);
   // Closing the connection rolls back whatever was not committed.
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Database> own, Connect(file_));
   ABSL_RETURN_IF_ERROR(own->Run(kDurable).status());
   ABSL_RETURN_IF_ERROR(own->Run(kOverwriting).status());
   ABSL_RETURN_IF_ERROR(own->Run("BEGIN IMMEDIATE").status());
+  own->transaction_ = own.get();
   ABSL_RETURN_IF_ERROR(body(*own));
   return own->Run("COMMIT").status();
 }
@@ -168,6 +206,12 @@ absl::StatusOr<std::vector<Database::Row>> Database::Run(
       return rows;
     absl::SleepFor(pause);
   }
+}
+
+absl::StatusOr<int64_t> Database::Number(const char* sql,
+                                         std::initializer_list<Argument> arguments) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Row> rows, Run(sql, arguments));
+  return rows.empty() || rows[0][0].empty() ? 0 : std::stoll(rows[0][0]);
 }
 
 absl::StatusOr<std::vector<Database::Row>> Database::RunOnce(

@@ -43,17 +43,21 @@ class Database {
   Database& operator=(const Database&) = delete;
   ~Database();
 
-  // Runs one statement, durably. `sql` is always a constant: values go in `arguments`.
+  // Runs one statement, durably. `sql` is made only of constants: values go in `arguments`.
   // It waits up to 10 seconds for another connection's write lock, and then fails with
   // Cause::kDatabaseLocked. Other threads can read meanwhile.
   absl::StatusOr<std::vector<Row>> Run(const char* sql,
                                        std::initializer_list<Argument> arguments = {});
+
+  // The same, for a statement that gives one whole number. 0 if it gives none, or NULL.
+  absl::StatusOr<int64_t> Number(const char* sql, std::initializer_list<Argument> arguments = {});
 
   // Call before storing a restriction that a reader of format 1 would ignore.
   absl::Status RequireFormat2() { return Run("PRAGMA user_version = 2").status(); }
 
   // Runs `body` in one transaction, on a connection of its own. All of its changes are committed
   // or, if it fails, none. It holds the write lock, so it must be quick and write nowhere else.
+  // Within a transaction, `body` becomes part of that one.
   absl::Status Transact(const std::function<absl::Status(Database&)>& body) const;
 
  private:
@@ -65,6 +69,8 @@ class Database {
   absl::Status LastError() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Path file_;
+  // This connection, if Transact made it.
+  Database* transaction_ = nullptr;
   absl::Mutex mutex_;
   sqlite3* connection_ ABSL_GUARDED_BY(mutex_) = nullptr;
 };

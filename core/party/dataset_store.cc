@@ -10,6 +10,12 @@
 
 namespace cleave {
 
+DatasetStore DatasetStore::Unfiltered() const {
+  DatasetStore store = *this;
+  store.erasures_.reset();
+  return store;
+}
+
 absl::StatusOr<Dataset> DatasetStore::ReadNew(const std::string& name,
                                               const DatasetSource& source) const {
   ABSL_RETURN_IF_ERROR(CheckName("dataset's name", name));
@@ -77,8 +83,17 @@ std::string DatasetStore::StampOf(const DatasetSource& source) const {
 absl::StatusOr<Dataset> DatasetStore::Read(const std::string& name,
                                            const std::string& job_id) const {
   ABSL_ASSIGN_OR_RETURN(const DatasetSource source, Source(name));
-  if (IsRemote(source.file)) return snapshots_.Read(name, source, budget_, job_id);
-  return Dataset::Read(name, source.file, source.options, budget_);
+  ABSL_ASSIGN_OR_RETURN(Dataset whole,
+                        IsRemote(source.file)
+                            ? snapshots_.Read(name, source, budget_, job_id)
+                            : Dataset::Read(name, source.file, source.options, budget_));
+  if (!erasures_) return whole;
+  ABSL_ASSIGN_OR_RETURN(const Forgotten forgotten, erasures_->Of(name));
+  if (forgotten.version() == 0) return whole;
+  Dataset rest = whole.Without([&](int64_t row) { return forgotten.Has(whole, row); });
+  if (!rest.rows_by_key().empty()) return rest;
+  return WithPeerMessage(Invalid(source.file.string(), ": everyone in it has been forgotten."),
+                         absl::StrCat("dataset ", Quoted(name), " has no ids."));
 }
 
 absl::StatusOr<Dataset> DatasetStore::ReadGranted(const Grant& grant,

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "core/data/dataset.h"
 #include "core/party/grant.h"
+#include "core/party/ledgers/erasures.h"
 #include "core/party/named.h"
 #include "core/party/snapshots.h"
 
@@ -15,9 +17,17 @@ namespace cleave {
 
 class DatasetStore {
  public:
-  // Tables are read within `budget`. `folder` is the party's.
-  DatasetStore(Database& database, MemoryBudget budget, const Path& folder = {})
-      : database_(database), budget_(std::move(budget)), snapshots_(folder) {}
+  // Tables are read within `budget`. `folder` is the party's. With `erasures`, Read and ReadGranted
+  // leave out the people who are forgotten.
+  DatasetStore(Database& database, MemoryBudget budget, const Path& folder = {},
+               std::optional<Erasures> erasures = std::nullopt)
+      : database_(database),
+        budget_(std::move(budget)),
+        snapshots_(folder),
+        erasures_(std::move(erasures)) {}
+
+  // This store, but it reads tables as their files have them.
+  DatasetStore Unfiltered() const;
 
   // Reads a table that is about to be registered as `name`, and checks that name.
   absl::StatusOr<Dataset> ReadNew(const std::string& name, const DatasetSource& source) const;
@@ -46,6 +56,7 @@ class DatasetStore {
   Database& database_;
   MemoryBudget budget_;
   Snapshots snapshots_;
+  std::optional<Erasures> erasures_;
 };
 
 }  // namespace cleave

@@ -5,8 +5,20 @@
 
 #include "core/base/quotas.h"
 #include "core/base/status.h"
+#include "core/party/replica/outbox.h"
 
 namespace cleave {
+
+absl::Status Stores::Change(AuditEntry entry,
+                            const std::function<absl::Status(const Stores&)>& change) const {
+  return database_->Transact([&](Database& transaction) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const bool replica, IsReplica(transaction));
+    if (replica) return OnlyAtPrimary();
+    const Stores stores(transaction, folder_, budget_);
+    ABSL_RETURN_IF_ERROR(change(stores));
+    return stores.audit().Record(entry);
+  });
+}
 
 PartyFolder::PartyFolder(const Path& folder, Settings settings, Key secret,
                          std::unique_ptr<Database> database)
@@ -14,11 +26,17 @@ PartyFolder::PartyFolder(const Path& folder, Settings settings, Key secret,
              MemoryBudget(settings.config.memory.value_or(MemoryQuota() / 2), folder)),
       connection_(std::move(database)),
       settings_(std::make_unique<Reloadable<Settings>>(std::move(settings))),
-      secret_(secret) {}
+      secret_(secret),
+      replication_(std::make_unique<ReplicationStatus>(config().replication.is_replica())) {}
 
 absl::StatusOr<PartyFolder::Settings> PartyFolder::ReadSettings(const Path& folder) {
   Settings settings;
   ABSL_ASSIGN_OR_RETURN(settings.config, ReadFolderConfig(folder));
+  if (std::error_code error;
+      settings.config.replication.is_replica() && !exists(folder / kCertificateFile, error)) {
+    return Refused(folder.string(),
+                   ": this replica has yet to join its primary. Start its daemon.");
+  }
   ABSL_ASSIGN_OR_RETURN(settings.identity.private_key, ReadFile(folder / kKeyFile));
   ABSL_ASSIGN_OR_RETURN(settings.identity.certificate, ReadFile(folder / kCertificateFile));
   ABSL_RETURN_IF_ERROR(At(folder.string(), CheckIdentity(settings.identity)));
@@ -53,6 +71,7 @@ absl::StatusOr<std::vector<std::string>> PartyFolder::Reload() {
   keep("metrics", &Config::metrics);
   keep("memory", &Config::memory);
   keep("device", &Config::device);
+  keep("replication", &Config::replication);
   settings_->Set(std::move(settings));
   return need_restart;
 }

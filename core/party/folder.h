@@ -12,6 +12,7 @@
 #include "core/party/layout.h"
 #include "core/party/ledgers/label_ledger.h"
 #include "core/party/ledgers/release_ledger.h"
+#include "core/party/replica/replication_status.h"
 #include "core/party/stores.h"
 
 namespace cleave {
@@ -31,9 +32,16 @@ class PartyFolder : public Stores {
   // The grants in force, which are at least at the level that party.yaml sets.
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Stores has them as stored.
   GrantStore grants() const { return GrantStore(database(), config().protect.level); }
+  // It reads tables without the people who are forgotten.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Stores lacks the secret for
+  // that.
+  DatasetStore datasets() const { return {database(), budget(), folder(), erasures()}; }
+  Erasures erasures() const { return {database(), secret_}; }
   ReleaseLedger releases() const { return {database(), secret_}; }
   LabelLedger label_ledger() const { return {database(), config().protect.label_budget}; }
   Path card_file() const { return folder() / kCardFile; }
+  // Only a daemon keeps this up to date.
+  ReplicationStatus& replication() const { return *replication_; }
 
   // Reads party.yaml, the key and the certificate again. If that fails, nothing changes. Returns
   // the changed keys that were not applied, because they need a restart.
@@ -52,6 +60,7 @@ class PartyFolder : public Stores {
   std::unique_ptr<Database> connection_;
   std::unique_ptr<Reloadable<Settings>> settings_;
   Key secret_;
+  std::unique_ptr<ReplicationStatus> replication_;
 };
 
 }  // namespace cleave

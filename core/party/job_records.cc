@@ -1,5 +1,8 @@
 #include "core/party/job_records.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 
@@ -14,6 +17,16 @@ absl::StatusOr<Message> ParseStored(const std::string& bytes) {
   Message message;
   if (message.ParseFromString(bytes)) return message;
   return absl::DataLossError("A job's record is damaged. Restore the folder from a backup.");
+}
+
+absl::StatusOr<std::vector<v1::Job>> ParseJobRecords(
+    const absl::StatusOr<std::vector<Database::Row>>& rows) {
+  ABSL_RETURN_IF_ERROR(rows.status());
+  std::vector<v1::Job> jobs;
+  for (const Database::Row& row : *rows) {
+    ABSL_ASSIGN_OR_RETURN(jobs.emplace_back(), ParseStored<v1::Job>(row[0]));
+  }
+  return jobs;
 }
 
 absl::StatusOr<std::string> ReadStoredFile(const Path& file) {
@@ -85,15 +98,18 @@ absl::StatusOr<std::optional<std::string>> JobRecords::FindRequest(
 
 absl::StatusOr<std::vector<v1::Job>> JobRecords::List(std::string_view after, int64_t limit) const {
   ABSL_ASSIGN_OR_RETURN(const Entry last, after.empty() ? Entry{.number = "0"} : Find(after));
-  ABSL_ASSIGN_OR_RETURN(
-      const auto rows,
+  return ParseJobRecords(
       database_.Run("SELECT record FROM jobs WHERE number > ? ORDER BY number LIMIT ?",
                     {int64_t{std::stoll(last.number)}, limit}));
-  std::vector<v1::Job> jobs;
-  for (const Database::Row& row : rows) {
-    ABSL_ASSIGN_OR_RETURN(jobs.emplace_back(), ParseStored<v1::Job>(row[0]));
-  }
-  return jobs;
+}
+
+absl::StatusOr<std::vector<v1::Job>> JobRecords::ListNewestFirst(std::string_view before,
+                                                                 int64_t limit) const {
+  ABSL_ASSIGN_OR_RETURN(const Entry first,
+                        before.empty() ? Entry{.number = absl::StrCat(INT64_MAX)} : Find(before));
+  return ParseJobRecords(
+      database_.Run("SELECT record FROM jobs WHERE number < ? ORDER BY number DESC LIMIT ?",
+                    {int64_t{std::stoll(first.number)}, limit}));
 }
 
 absl::Status JobRecords::ForEach(const std::function<absl::Status(const v1::Job&)>& visit) const {
@@ -135,6 +151,17 @@ absl::StatusOr<StoredPart> JobRecords::ReadPart(std::string_view job_id) const {
   if (entry.part_step.empty()) return Refused(job_id, " did not finish, so it has no model.");
   ABSL_ASSIGN_OR_RETURN(std::string blob, ReadStoredFile(PartFile(entry)));
   return StoredPart{PartFile(entry), std::stoll(entry.part_step), std::move(blob)};
+}
+
+absl::StatusOr<StoredPart> JobRecords::ReadPartPiece(std::string_view job_id, int64_t offset,
+                                                     size_t bytes) const {
+  ABSL_ASSIGN_OR_RETURN(const Entry entry, Find(job_id));
+  ABSL_ASSIGN_OR_RETURN(const Descriptor file, OpenFile(PartFile(entry), O_RDONLY));
+  std::string piece(bytes, '\0');
+  const ssize_t read = pread(file.number(), piece.data(), bytes, offset);
+  if (read < 0) return absl::ErrnoToStatus(errno, PartFile(entry).string());
+  piece.resize(read);
+  return StoredPart{PartFile(entry), std::stoll(entry.part_step), std::move(piece)};
 }
 
 absl::Status JobRecords::DeletePart(std::string_view job_id) const {

@@ -45,6 +45,9 @@ class JobRecords {
   // `after`, which may be empty. A negative `limit` means no limit. NOT_FOUND: there is no such
   // job.
   absl::StatusOr<std::vector<v1::Job>> List(std::string_view after = "", int64_t limit = -1) const;
+  // The same, but newest first: the jobs that came before the one with the id `before`.
+  absl::StatusOr<std::vector<v1::Job>> ListNewestFirst(std::string_view before,
+                                                       int64_t limit) const;
   // Visits every job, a page at a time, until `visit` fails.
   absl::Status ForEach(const std::function<absl::Status(const v1::Job&)>& visit) const;
   // Adds to `job` its epochs after number `after`.
@@ -54,6 +57,9 @@ class JobRecords {
   absl::StatusOr<bool> HasPart(std::string_view job_id) const;
   // FAILED_PRECONDITION: the job saved no part. DATA_LOSS: its file is gone.
   absl::StatusOr<StoredPart> ReadPart(std::string_view job_id) const;
+  // At most `bytes` of the part's blob, from `offset` on.
+  absl::StatusOr<StoredPart> ReadPartPiece(std::string_view job_id, int64_t offset,
+                                           size_t bytes) const;
 
   // Removes the part, the split and the checkpoints.
   absl::Status DeletePart(std::string_view job_id) const;

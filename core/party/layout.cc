@@ -7,6 +7,7 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/party/replica/outbox.h"
 
 namespace cleave {
 namespace {
@@ -23,7 +24,18 @@ absl::Status CheckHoldsParty(const Path& folder) {
 
 absl::StatusOr<Config> ReadFolderConfig(const Path& folder) {
   ABSL_RETURN_IF_ERROR(CheckHoldsParty(folder));
-  return ReadConfig(folder / kConfigFile);
+  ABSL_ASSIGN_OR_RETURN(Config config, ReadConfig(folder / kConfigFile));
+  const Path followed = folder / kFollowedConfigFile;
+  // It is written before the certificate, without which the folder does not open.
+  if (std::error_code error;
+      !config.replication.is_replica() || !exists(folder / kCertificateFile, error))
+    return config;
+  if (std::error_code error; !exists(followed, error)) return HoldsOwnParty(folder);
+  ABSL_ASSIGN_OR_RETURN(const Json document, ReadDocument(followed));
+  Fields fields(document, "");
+  config.protect = Mandate::Read(fields);
+  ABSL_RETURN_IF_ERROR(At(followed.string(), fields.Finish()));
+  return config;
 }
 
 absl::StatusOr<AdminSocket> AdminSocket::In(const Path& folder) {

@@ -18,8 +18,10 @@ inline constexpr char kDatabaseFile[] = "party.db";
 inline constexpr char kPrivateTablesFolder[] = "private";
 // Has the key, the certificate and the card that the party will switch to.
 inline constexpr char kNextIdentityFolder[] = "next";
+// In a replica's folder: the settings that it has from its primary.
+inline constexpr char kFollowedConfigFile[] = "primary.json";
 
-// NOT_FOUND, here and below: the folder holds no party.
+// A replica has its primary's `protect`. NOT_FOUND, here and below: the folder holds no party.
 absl::StatusOr<Config> ReadFolderConfig(const Path& folder);
 
 // The Unix socket on which the daemon serves its owner.

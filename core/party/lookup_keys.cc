@@ -1,25 +1,41 @@
 #include "core/party/lookup_keys.h"
 
 #include "core/base/status.h"
+#include "core/party/replica/outbox.h"
 
 namespace cleave {
 
 absl::Status LookupKeys::Add(const LookupScope& scope, const LookupKey& key) const {
-  return database_.Transact([&](Database& transaction) -> absl::Status {
-    ABSL_RETURN_IF_ERROR(transaction
-                             .Run("INSERT INTO lookup_keys VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-                                  {scope.peer, scope.dataset, scope.job, Database::Bytes{key.id},
-                                   Database::Bytes{key.secret}, key.version,
-                                   int64_t{key.reasons ? 1 : 0}, absl::ToUnixMillis(key.confirmed)})
-                             .status());
-    return transaction
-        .Run(
-            "DELETE FROM lookup_keys WHERE number IN (SELECT number FROM lookup_keys WHERE peer = "
-            "? "
-            "AND dataset = ? AND job = ? ORDER BY number DESC LIMIT -1 OFFSET 8)",
-            {scope.peer, scope.dataset, scope.job})
-        .status();
+  v1::ReplicaReport report;
+  v1::LookupKeyReport& copy = *report.mutable_lookup_key();
+  copy.set_peer(scope.peer);
+  copy.set_dataset(scope.dataset);
+  copy.set_job_id(scope.job);
+  copy.set_id(key.id);
+  copy.set_secret(key.secret);
+  copy.set_version(key.version);
+  copy.set_reasons(key.reasons);
+  copy.set_confirmed_millis(absl::ToUnixMillis(key.confirmed));
+  return database_.Transact([&](Database& transaction) {
+    const absl::Status added = LookupKeys(transaction).AddReported(copy);
+    return added.ok() ? AddToOutbox(transaction, report) : added;
   });
+}
+
+absl::Status LookupKeys::AddReported(const v1::LookupKeyReport& key) const {
+  ABSL_RETURN_IF_ERROR(
+      database_
+          .Run("INSERT OR IGNORE INTO lookup_keys VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+               {key.peer(), key.dataset(), key.job_id(), Database::Bytes{key.id()},
+                Database::Bytes{key.secret()}, key.version(), int64_t{key.reasons() ? 1 : 0},
+                key.confirmed_millis()})
+          .status());
+  return database_
+      .Run(
+          "DELETE FROM lookup_keys WHERE number IN (SELECT number FROM lookup_keys WHERE "
+          "peer = ? AND dataset = ? AND job = ? ORDER BY number DESC LIMIT -1 OFFSET 32)",
+          {key.peer(), key.dataset(), key.job_id()})
+      .status();
 }
 
 absl::StatusOr<std::optional<LookupKey>> LookupKeys::Find(const LookupScope& scope,

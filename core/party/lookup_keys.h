@@ -12,6 +12,10 @@
 
 namespace cleave {
 
+namespace v1 {
+class LookupKeyReport;
+}  // namespace v1
+
 // A model, and the dataset that its leader scores from.
 struct LookupScope {
   std::string peer;
@@ -33,8 +37,10 @@ class LookupKeys {
  public:
   explicit LookupKeys(Database& database) : database_(database) {}
 
-  // Only the latest eight of a scope are kept.
+  // Only the latest 32 of a scope are kept: each of a leader's daemons has its own.
   absl::Status Add(const LookupScope& scope, const LookupKey& key) const;
+  // For one that is on its way from a replica to its primary. Call it within a transaction.
+  absl::Status AddReported(const v1::LookupKeyReport& key) const;
   absl::StatusOr<std::optional<LookupKey>> Find(const LookupScope& scope,
                                                 std::string_view id) const;
   absl::Status Confirm(std::string_view id, absl::Time now) const;

@@ -1,5 +1,8 @@
 #include "core/party/peer_store.h"
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+
 #include "core/base/status.h"
 #include "core/party/certificate.h"
 #include "core/party/lookup_keys.h"
@@ -64,6 +67,10 @@ absl::Status PeerStore::Put(const Card& card, Replace replace) const {
   if (known.ok() &&
       (replace == Replace::kYes || Fingerprint(known->certificate).value_or("") != fingerprint))
     ABSL_RETURN_IF_ERROR(DropNext(card.name));
+  ABSL_RETURN_IF_ERROR(database_
+                           .Run("INSERT OR REPLACE INTO peer_replicas VALUES (?, ?)",
+                                {card.name, absl::StrJoin(card.replicas, " ")})
+                           .status());
   return database_
       .Run("INSERT OR REPLACE INTO peers VALUES (?, ?, ?, ?, ?)",
            {card.name, card.address, card.certificate, fingerprint, card.proxy})
@@ -76,6 +83,7 @@ absl::Status PeerStore::Remove(std::string_view name) const {
   ABSL_RETURN_IF_ERROR(database_.Run("DELETE FROM grants WHERE peer = ?", {name}).status());
   ABSL_RETURN_IF_ERROR(LookupKeys(database_).DestroyAll({.peer = std::string(name)}));
   ABSL_RETURN_IF_ERROR(DropNext(name));
+  ABSL_RETURN_IF_ERROR(database_.Run("DELETE FROM peer_replicas WHERE name = ?", {name}).status());
   return database_.Run("DELETE FROM peers WHERE name = ?", {name}).status();
 }
 
@@ -83,12 +91,14 @@ absl::StatusOr<Card> PeerStore::Get(std::string_view name) const {
   ABSL_ASSIGN_OR_RETURN(
       const auto rows,
       database_.Run(
-          "SELECT address, peers.certificate, proxy, next.certificate FROM peers LEFT JOIN "
-          "next_certificates AS next ON next.replaces = peers.fingerprint WHERE name = ?",
+          "SELECT address, peers.certificate, proxy, next.certificate, addresses FROM peers "
+          "LEFT JOIN next_certificates AS next ON next.replaces = peers.fingerprint "
+          "LEFT JOIN peer_replicas USING (name) WHERE name = ?",
           {name}));
   if (rows.empty())
     return UnknownName(database_, "SELECT name FROM peers", "trusted peer", name, "trust CARD");
-  return Card{std::string(name), rows[0][0], rows[0][1], rows[0][2], rows[0][3]};
+  return Card{std::string(name), rows[0][0], rows[0][1],
+              rows[0][2],        rows[0][3], absl::StrSplit(rows[0][4], ' ', absl::SkipEmpty())};
 }
 
 absl::StatusOr<std::vector<std::string>> PeerStore::Names() const {

@@ -14,7 +14,7 @@ class PeerStore {
  public:
   explicit PeerStore(Database& database) : database_(database) {}
 
-  // Pins the card's certificate, address and proxy. The peer's next certificate stays pinned only
+  // Pins the card's certificate, addresses and proxy. The peer's next certificate stays pinned only
   // if its current one is unchanged and `replace` is kNo. ALREADY_EXISTS: the name is pinned to
   // other certificates and `replace` is kNo, or the certificate is another peer's.
   absl::Status Put(const Card& card, Replace replace) const;

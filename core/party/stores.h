@@ -11,6 +11,7 @@
 #include "core/party/deployments.h"
 #include "core/party/grant_store.h"
 #include "core/party/job_records.h"
+#include "core/party/ledgers/usage_ledger.h"
 #include "core/party/lookup_keys.h"
 #include "core/party/peer_store.h"
 #include "core/party/weight_store.h"
@@ -31,6 +32,7 @@ class Stores {
   Deployments deployments() const { return Deployments(*database_); }
   Applications applications() const { return Applications(*database_); }
   LookupKeys lookup_keys() const { return LookupKeys(*database_); }
+  UsageLedger usage() const { return UsageLedger(*database_); }
   AuditLog audit() const { return AuditLog(*database_); }
 
   Database& database() const { return *database_; }
@@ -39,14 +41,9 @@ class Stores {
 
   // Makes a change through the stores that `change` is given, and records `entry` in the audit log.
   // They are one transaction: after a failure or a crash, either both are stored or neither is.
+  // FAILED_PRECONDITION: the folder is a replica's.
   absl::Status Change(AuditEntry entry,
-                      const std::function<absl::Status(const Stores&)>& change) const {
-    return database_->Transact([&](Database& transaction) {
-      const Stores stores(transaction, folder_, budget_);
-      const absl::Status changed = change(stores);
-      return changed.ok() ? stores.audit().Record(entry) : changed;
-    });
-  }
+                      const std::function<absl::Status(const Stores&)>& change) const;
 
  private:
   Database* database_;

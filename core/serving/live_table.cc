@@ -54,6 +54,12 @@ absl::StatusOr<LiveTable> LiveTable::Of(const Part& part, Dataset dataset, const
   return table;
 }
 
+std::span<const int64_t> LiveTable::RowsOf(std::string_view key) const {
+  const std::span<const int64_t> rows = dataset_.RowsOf(key);
+  const auto forgotten = [&](int64_t row) { return forgotten_->Has(dataset_, row); };
+  return forgotten_ && std::ranges::any_of(rows, forgotten) ? rows.first(0) : rows;
+}
+
 absl::StatusOr<at::Tensor> LiveTable::CutsOf(const Rows& rows) const {
   const Value x = input_.Select(IndexTensor(rows));
   const Bottom& bottom = part_->bottom.value();
@@ -111,7 +117,7 @@ RowCuts LiveTable::Look(std::span<const std::string> keys, std::span<const int64
   Shape places;
   Rows rows;
   for (int64_t i = 0; i < std::ssize(keys); ++i) {
-    const std::span<const int64_t> own = dataset_.RowsOf(keys[i]);
+    const std::span<const int64_t> own = RowsOf(keys[i]);
     if (own.empty()) continue;
     cuts.outcomes[i] = v1::OUTCOME_UNFIT;
     if (own.size() > 1) {

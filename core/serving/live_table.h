@@ -12,6 +12,7 @@
 #include "core/channel/lookup_channel.h"
 #include "core/data/record.h"
 #include "core/part/bottom.h"
+#include "core/party/ledgers/erasures.h"
 
 namespace cleave {
 
@@ -27,7 +28,10 @@ class LiveTable {
   // The activations for each key. An empty key matches no row. A table of events needs `times`,
   // with one for each key.
   RowCuts Look(std::span<const std::string> keys, std::span<const int64_t> times = {}) const;
-  bool Holds(std::string_view key) const { return !dataset_.RowsOf(key).empty(); }
+  bool Holds(std::string_view key) const { return !RowsOf(key).empty(); }
+
+  // From now on, the table does not hold these people. Its version stays.
+  void LeaveOut(std::shared_ptr<const Forgotten> people) { forgotten_ = std::move(people); }
 
   // The bottom model's input for a key that Look gave activations for.
   Value InputOf(const std::string& key, int64_t time) const;
@@ -48,6 +52,7 @@ class LiveTable {
       : part_(&part), noise_(noise), dataset_(std::move(dataset)) {}
 
   absl::Status Preprocess();
+  std::span<const int64_t> RowsOf(std::string_view key) const;
   // For a table of events: an ordinary table, with a row for each of the `places` among the keys.
   absl::StatusOr<LiveTable> Summarise(std::span<const std::string> keys,
                                       std::span<const int64_t> times, const Shape& places) const;
@@ -62,6 +67,8 @@ class LiveTable {
   const Part* part_;
   RowNoise noise_;
   Dataset dataset_;
+  // May be null.
+  std::shared_ptr<const Forgotten> forgotten_;
   // Null unless that is a table of events, whose rows are made for each request.
   std::shared_ptr<const EventSummariser> events_;
   v1::PartyDrift drift_;

@@ -87,7 +87,7 @@ absl::Status PartnerPrivateLookups(
         const LookupPermit allowed,
         permit(frame.private_lookup(), static_cast<int64_t>(points.size() / kPointBytes)));
     absl::StatusOr<std::string> keyed =
-        EvaluateBlinded(allowed.key, points.substr(0, allowed.points * kPointBytes));
+        PointsTimes(allowed.key, points.substr(0, allowed.points * kPointBytes));
     if (!keyed.ok()) return Violation(leader, keyed.status().message());
     Frame reply;
     v1::PrivateAnswer& answer = *reply.mutable_private_answer();

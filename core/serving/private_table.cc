@@ -65,7 +65,7 @@ struct PlainRows {
                                       bool reasons) {
     std::vector<std::string> keys;
     for (const std::string_view key : table.dataset().Keys(rows)) {
-      if (key.size() <= kLongestOprfInput) keys.emplace_back(key);
+      if (key.size() <= kLongestOprfInput && table.Holds(key)) keys.emplace_back(key);
     }
     RowCuts cuts = table.Look(keys);
     if (reasons) {
@@ -110,7 +110,7 @@ absl::Status SendSorted(Link& leader, std::string_view records, size_t record_by
 
 }  // namespace
 
-std::string KeyIdOf(const Scalar& key) { return EvaluateBlinded(key, OprfPoint("")).value_or(""); }
+std::string KeyIdOf(const Scalar& key) { return PointsTimes(key, OprfPoint("")).value_or(""); }
 
 absl::Status SendPrivateTable(Link& leader, const LiveTable& table, const Scalar& key, bool reasons,
                               const std::function<absl::Status()>& store) {

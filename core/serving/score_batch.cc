@@ -66,7 +66,8 @@ void AddVersion(const Member& member, const RowCuts& cuts, v1::ScoreResponse& re
 
 // A row whose id is invalid is marked so in `rows`, and gets an empty key.
 std::vector<std::string> KeysOf(std::span<const Asked> asked, const TableOptions& options,
-                                const std::string& self, std::span<v1::Prediction> rows) {
+                                const Forgotten* forgotten, const std::string& self,
+                                std::span<v1::Prediction> rows) {
   absl::StatusOr<IdRule> rule = IdRule::Parse(options.id_rule, options.id, options.id_key);
   // The reason has a path, and an application may be asking.
   if (!rule.ok()) rule = Invalid(self, " cannot read the key of its id rule.");
@@ -78,6 +79,8 @@ std::vector<std::string> KeysOf(std::span<const Asked> asked, const TableOptions
       key = rule.ok() ? rule->KeyOf(asked[i].id) : rule.status();
     keys[i] = key.value_or("");
     if (!key.ok()) Fault(v1::ROW_STATUS_INVALID, self, key.status().message(), rows[i]);
+    if (key.ok() && forgotten != nullptr && forgotten->Has(*key, asked[i].id))
+      Fault(v1::ROW_STATUS_UNMATCHED, self, self + " does not hold the id.", rows[i]);
   }
   return keys;
 }
@@ -120,10 +123,11 @@ absl::Status Late(const std::string& party) {
 }
 
 ScoreBatch::ScoreBatch(const Part& part, std::span<const Asked> rows, const TableOptions& options,
-                       const absl::StatusOr<LiveTable*>& table)
+                       const absl::StatusOr<LiveTable*>& table, const Forgotten* forgotten)
     : part_(part), rows_(rows.size()), places_(rows.size(), -1) {
   const Top& top = part.top.value();
-  std::vector<std::string> keys = KeysOf(rows, options, top.members[top.leader].name, rows_);
+  std::vector<std::string> keys =
+      KeysOf(rows, options, forgotten, top.members[top.leader].name, rows_);
   if (part.bottom) {
     own_table_ = OwnCuts(part, rows, keys, options, table, rows_);
     own_cuts_ = std::move(own_table_->values);

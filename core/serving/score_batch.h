@@ -29,9 +29,9 @@ struct Asked {
 class ScoreBatch {
  public:
   // Computes the leader's own activations. `part` must outlive this. `table` is null if the part
-  // has no bottom model.
+  // has no bottom model. Nobody who is `forgotten` is scored, even from the request's features.
   ScoreBatch(const Part& part, std::span<const Asked> rows, const TableOptions& options,
-             const absl::StatusOr<LiveTable*>& table);
+             const absl::StatusOr<LiveTable*>& table, const Forgotten* forgotten = nullptr);
 
   // The keys to ask every partner for. Rows that the leader itself cannot score are left out.
   const std::vector<std::string>& keys() const { return keys_; }

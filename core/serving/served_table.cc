@@ -23,6 +23,7 @@ ServedTable::ServedTable(const PartyFolder& party, std::string dataset, const Pa
       read_(std::move(read)),
       complain_(std::move(complain)),
       report_(std::move(report)),
+      forgotten_(std::make_shared<Forgotten>(party.secret(), dataset_)),
       watching_(std::async(std::launch::async, &ServedTable::Watch, this)) {}
 
 ServedTable::~ServedTable() { closing_.Notify(); }
@@ -40,20 +41,34 @@ void ServedTable::Watch() {
   }
 }
 
+absl::Status ServedTable::FollowErasures() {
+  if (erasures_checked_ && erasures_checked_->seconds() < 0.1) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const int64_t version, party_.erasures().Version(dataset_));
+  if (version != forgotten_->version()) {
+    ABSL_ASSIGN_OR_RETURN(Forgotten people, party_.erasures().Of(dataset_));
+    forgotten_ = std::make_shared<Forgotten>(std::move(people));
+  }
+  erasures_checked_.emplace();
+  return absl::OkStatus();
+}
+
 absl::StatusOr<LiveTable*> ServedTable::Current() {
   const absl::MutexLock lock(mutex_);
   Advance();
   const bool changed = in_use_.table != newest_.table;
   if (changed || in_use_.stamp != newest_.stamp) in_use_ = newest_;
   if (changed && loaded_) loaded_(*in_use_.table);
+  ABSL_RETURN_IF_ERROR(FollowErasures());
   if (!part_.bottom) return nullptr;
   if (!in_use_.table) return failure_;
+  in_use_.table->LeaveOut(forgotten_);
   if (!staleness().expired) return in_use_.table.get();
   return Shareable(Refused("dataset ", dataset_, " has changed, and could not be read within its ",
                            "--max-stale. Its owner can see why with `cleave health`."));
 }
 
 absl::StatusOr<LiveTable*> ServedTable::Latest() {
+  erasures_checked_.reset();
   {
     const absl::MutexLock lock(mutex_);
     if (reading_.valid()) Collect();

@@ -1,6 +1,7 @@
 // A dataset that stays loaded for live scoring, and follows its file, whether or not anyone is
 // scoring. A changed file is read in the background, again and again if that fails, and the last
-// version that could be read answers meanwhile. Used by one thread at a time.
+// version that could be read answers meanwhile. People who are forgotten are left out of whichever
+// version answers, so `read` should not leave them out. Used by one thread at a time.
 #pragma once
 
 #include <functional>
@@ -53,6 +54,8 @@ class ServedTable {
 
   // The options with which the table that Current last returned was read.
   const TableOptions& options() const { return in_use_.options; }
+  // The people that it leaves out. They are at most a tenth of a second out of date.
+  const Forgotten& forgotten() const { return *forgotten_; }
 
  private:
   struct Version {
@@ -72,6 +75,7 @@ class ServedTable {
   void Fail(const absl::Status& why) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Staleness staleness() const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   void Watch();
+  absl::Status FollowErasures();
 
   const PartyFolder& party_;
   const std::string dataset_;
@@ -81,6 +85,8 @@ class ServedTable {
   const Report report_;
   std::function<void(const LiveTable&)> loaded_;
   Version in_use_;
+  std::shared_ptr<const Forgotten> forgotten_;
+  std::optional<Stopwatch> erasures_checked_;
 
   absl::Mutex mutex_;
   Version newest_ ABSL_GUARDED_BY(mutex_);

@@ -58,6 +58,7 @@ absl::StatusOr<std::vector<v1::Admission>> InviteToTrain(Links partners, const J
     invitation.set_job_id(job_id);
     invitation.mutable_train()->set_assignment(EncodeAssignment(AssignmentOf(job, i)));
     invitation.mutable_train()->set_from_job_id(from_job_id);
+    invitation.mutable_train()->set_purpose(job.purpose);
   }
   ABSL_RETURN_IF_ERROR(
       Invite(job.parties[job.leader].name, partners, invitations, FeaturesNeeded(job)));

@@ -56,6 +56,8 @@ absl::Status Invite(std::string_view self, Links partners,
     if (frame.invitation().predict().reasons() && !partners[i]->PeerHas(kColumnReasons)) {
       frame.mutable_invitation()->mutable_predict()->clear_reasons();
     }
+    if (frame.invitation().has_train() && !partners[i]->PeerHas(kJobPurposes))
+      frame.mutable_invitation()->mutable_train()->clear_purpose();
     ABSL_RETURN_IF_ERROR(partners[i]->Send(frame));
   }
   return absl::OkStatus();

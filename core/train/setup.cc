@@ -18,18 +18,21 @@ int64_t LargestBatch(const Schedule& schedule) {
   return std::max(schedule.batch_rows(), kScoringBatchRows);
 }
 
-// Checks the model's size for the job's batches, then builds it, with any warm start in `context`.
-// `name` is its name in the part. `steps` is the longest that a sequence can be.
+// Checks the model's size for the job's batches, then builds it, with any warm start. `name` is its
+// name in the part. `steps` is the longest that a sequence can be.
 absl::StatusOr<Model> BuildModel(const std::string& name, ModelDefinition definition, int64_t steps,
-                                 const TrainingSession& own, const TrainContext& context) {
+                                 const TrainingSession& own, const WarmStart& start,
+                                 const Noted& noted) {
   ABSL_RETURN_IF_ERROR(CheckBatchSize(definition, steps, LargestBatch(own.schedule)));
   definition.horizon = {own.schedule.steps_per_epoch(), own.schedule.steps()};
   std::vector<std::string> notes;
   absl::StatusOr<Model> model =
-      context.start.Build(name, std::move(definition), own.key.Fold(name + " weights"), notes);
-  for (const std::string& note : notes) context.reporter.Note(note);
+      start.Build(name, std::move(definition), own.key.Fold(name + " weights"), notes);
+  for (const std::string& note : notes) noted(note);
   return model;
 }
+
+Noted NotesTo(Reporter& reporter) { return std::bind_front(&Reporter::Note, &reporter); }
 
 // What both roles do once they know the split.
 absl::StatusOr<TrainingSession> PrepareBottom(int64_t seed, const TrainSettings& settings,
@@ -48,18 +51,8 @@ absl::StatusOr<TrainingSession> PrepareBottom(int64_t seed, const TrainSettings&
   ABSL_RETURN_IF_ERROR(
       PrepareInputs(preprocessing, block.protect, data, split, context.reporter, own));
   ReturnFreedMemory();
-  const Spec input = block.form.SpecFor(preprocessing.width());
-  ABSL_RETURN_IF_ERROR(Shareable(PlanBottom(block, settings, input).status()));
-  const ModelDefinition definition = BottomDefinition(block, settings, input);
-  ABSL_ASSIGN_OR_RETURN(Model model, Shareable(BuildModel("bottom", definition,
-                                                          own.train_input.steps(), own, context)));
-  std::optional<Model> embeddings;
-  if (const std::optional<ModelDefinition> lookup =
-          EmbeddingsDefinition(preprocessing, definition)) {
-    ABSL_ASSIGN_OR_RETURN(embeddings, Shareable(BuildModel("input", *lookup, 1, own, context)));
-  }
-  own.part.bottom = {std::move(preprocessing), std::move(embeddings), std::move(model),
-                     block.protect};
+  ABSL_RETURN_IF_ERROR(BuildBottom(block, settings, std::move(preprocessing), context.start,
+                                   NotesTo(context.reporter), own));
   return own;
 }
 
@@ -114,11 +107,11 @@ absl::StatusOr<Top> PrepareTop(std::vector<Member> members, const Job& job, cons
   std::optional<Model> interactive;
   if (plan.interactive) {
     ABSL_ASSIGN_OR_RETURN(
-        interactive,
-        BuildModel("merge", OwnMerge(job, members, plan.interactive->input()), 1, own, context));
+        interactive, BuildModel("merge", OwnMerge(job, members, plan.interactive->input()), 1, own,
+                                context.start, NotesTo(context.reporter)));
   }
-  ABSL_ASSIGN_OR_RETURN(Model model,
-                        BuildModel("top", TopDefinition(job, plan.top.input()), 1, own, context));
+  ABSL_ASSIGN_OR_RETURN(Model model, BuildModel("top", TopDefinition(job, plan.top.input()), 1, own,
+                                                context.start, NotesTo(context.reporter)));
   return Top{.task = job.task,
              .classes = labels.classes,
              .merge = job.merge,
@@ -137,13 +130,35 @@ absl::StatusOr<Top> PrepareTop(std::vector<Member> members, const Job& job, cons
 
 }  // namespace
 
+Key ModelKey(const Key& secret, int64_t seed, Level level) {
+  // A leader that could choose the seed would get a new projection of the columns with each one.
+  return level == Level::kOpen ? secret.Fold(seed) : secret.Fold("own model");
+}
+
+absl::Status BuildBottom(const PartyBlock& block, const TrainSettings& settings,
+                         Preprocessing preprocessing, const WarmStart& start, const Noted& noted,
+                         TrainingSession& own) {
+  const Spec input = block.form.SpecFor(preprocessing.width());
+  ABSL_RETURN_IF_ERROR(Shareable(PlanBottom(block, settings, input).status()));
+  const ModelDefinition definition = BottomDefinition(block, settings, input);
+  ABSL_ASSIGN_OR_RETURN(
+      Model model,
+      Shareable(BuildModel("bottom", definition, own.train_input.steps(), own, start, noted)));
+  std::optional<Model> embeddings;
+  if (const std::optional<ModelDefinition> lookup =
+          EmbeddingsDefinition(preprocessing, definition)) {
+    ABSL_ASSIGN_OR_RETURN(embeddings,
+                          Shareable(BuildModel("input", *lookup, 1, own, start, noted)));
+  }
+  own.part.bottom = {std::move(preprocessing), std::move(embeddings), std::move(model),
+                     block.protect};
+  return absl::OkStatus();
+}
+
 TrainingSession EmptySession(int64_t seed, const TrainSettings& settings, Level level,
                              const Split& split, const TrainContext& context) {
-  // A leader that could choose the seed would get a new projection of the columns with each one.
-  const Key key =
-      level == Level::kOpen ? context.secret.Fold(seed) : context.secret.Fold("own model");
   return {Schedule(seed, settings, std::ssize(split.train)),
-          key,
+          ModelKey(context.secret, seed, level),
           context.secret.Fold("noise").Fold(context.job_id).Fold(context.round),
           {.job_id = context.job_id, .level = level}};
 }

@@ -46,6 +46,17 @@ struct TrainingSession {
   StoredCuts stored;
 };
 
+// TrainingSession's `key`, at a party with that secret.
+Key ModelKey(const Key& secret, int64_t seed, Level level);
+
+using Noted = std::function<void(const std::string& note)>;
+
+// Gives the session's part its bottom model, as it is before the first step. The session needs its
+// `train_input`.
+absl::Status BuildBottom(const PartyBlock& block, const TrainSettings& settings,
+                         Preprocessing preprocessing, const WarmStart& start, const Noted& noted,
+                         TrainingSession& own);
+
 // A session that has no model yet. `level` is that of a partner's grant.
 TrainingSession EmptySession(int64_t seed, const TrainSettings& settings, Level level,
                              const Split& split, const TrainContext& context);

@@ -123,4 +123,10 @@ Json GrantJson(const Grant& grant) {
   return json;
 }
 
+Json GrantJson(const Grant& grant, const Released& released) {
+  Json json = GrantJson(grant);
+  json["released"] = {{"models", released.models}, {"people", released.people}};
+  return json;
+}
+
 }  // namespace cleave

@@ -20,5 +20,7 @@ std::string ReleasedText(const Grant& grant, const Released& released);
 std::vector<std::string> Widenings(const Grant& earlier, const Grant& now);
 
 Json GrantJson(const Grant& grant);
+// The same, with what has been counted against its limits.
+Json GrantJson(const Grant& grant, const Released& released);
 
 }  // namespace cleave

@@ -109,6 +109,7 @@ std::string JobText(const v1::Job& job) {
       absl::StrCat("Started: ", StampText(job.created())),
   };
   if (job.has_hold()) lines.insert(lines.begin() + 2, HoldText(job));
+  if (!job.purpose().empty()) lines.push_back("Purpose: " + job.purpose());
   if (job.has_checkpoints() && !job.has_ended()) {
     lines.push_back(absl::StrCat("Checkpoint: step ", WithCommas(job.checkpoints().step())));
   }
@@ -138,10 +139,7 @@ std::string JobText(const v1::Job& job) {
   if (job.align_only()) lines.emplace_back("It only aligns ids, and trains nothing.");
   if (job.deleted()) lines.emplace_back("This party's part has been deleted.");
   if (job.hold().approval() && job.role() == v1::ROLE_PARTNER) {
-    if (!job.align_only()) {
-      lines.push_back(absl::StrCat("To see what it asks for: cleave -C DIR check ", job.id(),
-                                   ", or graph ", job.id(), " -o FILE.svg"));
-    }
+    lines.push_back("To see what it asks for: cleave -C DIR review " + job.id());
     lines.push_back(absl::StrCat("To decide: cleave -C DIR approve ", job.id(), ", or reject"));
   }
   if (job.has_failure()) lines.push_back("Reason: " + job.failure().message());
@@ -155,6 +153,7 @@ Json JobJson(const v1::Job& job) {
                {"role", job.role() == v1::ROLE_LEADER ? "leader" : "partner"},
                {"state", StateName(job.state())},
                {"started", StampText(job.created())}};
+  if (!job.purpose().empty()) json["purpose"] = job.purpose();
   if (!job.from_job_id().empty()) json["from"] = job.from_job_id();
   if (job.has_ended()) json["ended"] = StampText(job.ended());
   if (job.has_failure()) json["error"] = job.failure().message();

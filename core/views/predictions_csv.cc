@@ -7,7 +7,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
-#include "core/base/text.h"
 #include "core/data/formats/csv.h"
 #include "core/views/scores.h"
 
@@ -31,8 +30,7 @@ std::string CellOf(const std::string& enum_name) {
 
 std::string PredictionsCsv(const v1::PredictResponse& predictions, PredictionsFormat format) {
   const auto text = [&](const std::string& cell) {
-    const bool formula = cell.find_first_of("=+-@\t\r") == 0 && !ParseNumber(cell);
-    return format.for_spreadsheet && formula ? "'" + cell : cell;
+    return format.for_spreadsheet ? SpreadsheetText(cell) : cell;
   };
   std::vector<std::string> cells = {"id", "status"};
   if (format.with_split) cells.emplace_back("split");

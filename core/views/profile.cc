@@ -9,7 +9,6 @@
 #include "core/data/events/timeline.h"
 
 namespace cleave {
-namespace {
 
 std::string ValuesText(const ColumnProfile& column) {
   if (column.type != ColumnType::kText) {
@@ -21,7 +20,10 @@ std::string ValuesText(const ColumnProfile& column) {
   });
 }
 
-}  // namespace
+absl::StatusOr<Dataset> ReadForProfile(const Path& file, TableOptions options) {
+  options.repeats = Repeats::kMany;
+  return Dataset::Read("", file, options);
+}
 
 TableProfile TableProfile::Of(const Dataset& dataset) {
   std::vector<std::string> notes = dataset.notes();

@@ -11,6 +11,9 @@
 
 namespace cleave {
 
+// Keeps repeated ids, whatever a job would do with them, so that the profile can show them.
+absl::StatusOr<Dataset> ReadForProfile(const Path& file, TableOptions options);
+
 struct TableProfile {
   static TableProfile Of(const Dataset& dataset);
 
@@ -19,6 +22,9 @@ struct TableProfile {
   std::vector<ColumnProfile> columns;
   std::vector<std::string> notes;
 };
+
+// A column's range, or its commonest values.
+std::string ValuesText(const ColumnProfile& column);
 
 std::string ProfileText(const Dataset& dataset, const TableProfile& profile);
 Json ProfileJson(const Dataset& dataset, const TableProfile& profile);

@@ -35,7 +35,8 @@ std::string UseText(std::string_view title, const v1::Rows& rows) {
                       CountsText({{rows.unmatched(), "unmatched"},
                                   {rows.no_label(), "without a label"},
                                   {rows.blank_id(), "with a blank id"},
-                                  {rows.repeated_id(), "with a repeated id"}}));
+                                  {rows.repeated_id(), "with a repeated id"},
+                                  {rows.forgotten(), "forgotten"}}));
 }
 
 Json PartnersJson(const google::protobuf::RepeatedPtrField<v1::Overlap>& overlaps) {
@@ -81,6 +82,7 @@ Json OverlapJson(const v1::Rows& rows) {
                {"unmatched", rows.unmatched()}, {"no_label", rows.no_label()},
                {"blank_id", rows.blank_id()},   {"repeated_id", rows.repeated_id()},
                {"reused", rows.reused()},       {"partners", PartnersJson(rows.overlaps())}};
+  if (rows.forgotten() > 0) json["forgotten"] = rows.forgotten();
   if (rows.has_validation_dataset())
     json["validation_dataset"] = OverlapJson(rows.validation_dataset());
   return json;

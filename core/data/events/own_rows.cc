@@ -21,6 +21,7 @@ absl::StatusOr<Dataset> SummariseOwnRows(const EventSummariser& events, const st
   }
   Rows candidates;
   for (int64_t row = 0; row < table.rows(); ++row) {
+    if (dataset.forgotten_rows() > 0 && dataset.RowsOf(dataset.Key(row)).empty()) continue;
     if (dataset.timeline()->PersonOf(row) >= 0 && !(dated && (*dated)[row].is_gap()))
       candidates.push_back(row);
   }

@@ -139,6 +139,10 @@ absl::Status ReadSheetCsv(const Path& file, TableBuilder& builder) {
   return ReadDelimited(stream, text, more, true, builder);
 }
 
+std::string SpreadsheetText(const std::string& cell) {
+  return cell.find_first_of("=+-@\t\r") == 0 && !ParseNumber(cell) ? "'" + cell : cell;
+}
+
 std::string CsvCells(std::span<const std::string> cells) {
   std::string line;
   for (const std::string& cell : cells) {

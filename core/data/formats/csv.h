@@ -23,6 +23,9 @@ absl::Status ReadSheetCsv(const Path& file, TableBuilder& builder);
 // Joins cells with commas, quoting them where necessary.
 std::string CsvCells(std::span<const std::string> cells);
 
+// `cell`, after an apostrophe if a spreadsheet would run it as a formula.
+std::string SpreadsheetText(const std::string& cell);
+
 inline void AppendCsvLine(std::span<const std::string> cells, std::string& out) {
   out += CsvCells(cells) + '\n';
 }

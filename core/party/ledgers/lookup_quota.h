@@ -8,8 +8,16 @@
 
 #include "core/party/database.h"
 #include "core/party/grant.h"
+#include "core/party/ledgers/allowances.h"
 
 namespace cleave {
+
+// Since 1970, in UTC.
+int64_t DayOf(absl::Time time);
+
+// What this party's ledger has against a day's quota, and a way to add to that.
+absl::StatusOr<int64_t> LookupsCounted(Database& database, const Quota& quota);
+absl::Status CountLookups(Database& database, const Quota& quota, int64_t lookups);
 
 class LookupQuota {
  public:
@@ -26,9 +34,9 @@ class LookupQuota {
   void GiveBack();
 
   Database& database_;
-  // The grant and the day, since 1970, that `reserved_` is for.
-  Grant grant_;
-  int64_t day_ = 0;
+  // The quota that `reserved_` is of, and its size.
+  Quota quota_;
+  int64_t limit_ = 0;
   int64_t reserved_ = 0;
 };
 

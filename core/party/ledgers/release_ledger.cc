@@ -4,27 +4,25 @@
 #include <cstring>
 #include <set>
 
+#include "absl/time/clock.h"
+
 #include "core/base/status.h"
+#include "core/base/stopwatch.h"
 #include "core/base/text.h"
+#include "core/party/ledgers/counted_people.h"
+#include "core/party/replica/outbox.h"
 
 namespace cleave {
 namespace {
 
-absl::StatusOr<int64_t> CountFrom(const absl::StatusOr<std::vector<Database::Row>>& rows) {
-  ABSL_RETURN_IF_ERROR(rows.status());
-  return rows->empty() ? 0 : std::stoll(rows->front()[0]);
-}
+// How long replicas get to hand back the part of a quota that a job needs.
+constexpr double kRecallSeconds = 3;
 
 absl::StatusOr<int64_t> ModelsOf(Database& database, const Grant& grant,
                                  std::string_view except_job = "") {
-  return CountFrom(database.Run(
+  return database.Number(
       "SELECT COUNT(*) FROM released_models WHERE peer = ? AND dataset = ? AND job != ?",
-      {grant.peer, grant.dataset, except_job}));
-}
-
-absl::StatusOr<int64_t> PeopleOf(Database& database, const Grant& grant) {
-  return CountFrom(database.Run("SELECT people FROM released_totals WHERE peer = ? AND dataset = ?",
-                                {grant.peer, grant.dataset}));
+      {grant.peer, grant.dataset, except_job});
 }
 
 absl::Status AdmitModels(const Grant& grant, int64_t used, int64_t wanted) {
@@ -35,33 +33,28 @@ absl::Status AdmitModels(const Grant& grant, int64_t used, int64_t wanted) {
                       grant, absl::StrCat(" --max-models=", used + wanted, " --amend"));
 }
 
-// Those of `people` that the ledger lacks, without repeats.
-absl::StatusOr<std::vector<int64_t>> Uncounted(Database& database, const Grant& grant,
-                                               const std::vector<int64_t>& people) {
-  const std::string list = Json(people).dump();
-  ABSL_ASSIGN_OR_RETURN(
-      const auto rows,
-      database.Run("SELECT DISTINCT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM "
-                   "released_people WHERE peer = ? AND dataset = ? AND person = value)",
-                   {list, grant.peer, grant.dataset}));
-  std::vector<int64_t> fresh(rows.size());
-  std::ranges::transform(rows, fresh.begin(), [](const auto& row) { return std::stoll(row[0]); });
-  return fresh;
-}
-
-absl::Status Insert(Database& database, const Grant& grant, std::vector<int64_t> people,
-                    int64_t total) {
-  // In order, they fill the table's pages one after another.
-  std::ranges::sort(people);
-  const std::string list = Json(people).dump();
-  ABSL_RETURN_IF_ERROR(database
-                           .Run("INSERT INTO released_people SELECT ?, ?, value FROM json_each(?)",
-                                {grant.peer, grant.dataset, list})
-                           .status());
-  return database
-      .Run("INSERT OR REPLACE INTO released_totals VALUES (?, ?, ?)",
-           {grant.peer, grant.dataset, total})
-      .status();
+// Counts all of `people` or none. Returns false if there is room only in replicas' allowances.
+absl::StatusOr<bool> CountAll(Database& transaction, const Grant& grant,
+                              std::span<const int64_t> people) {
+  const CountedPeople counted(transaction, grant.peer, grant.dataset);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<int64_t> fresh, counted.Uncounted(people));
+  if (fresh.empty()) return true;
+  ABSL_ASSIGN_OR_RETURN(const int64_t before, counted.Total());
+  if (const int64_t total = before + std::ssize(fresh); total > grant.max_people) {
+    return GrantRefusal(absl::StrCat("its grant allows ", WithCommas(grant.max_people),
+                                     " people, but this would make ", WithCommas(total), ".",
+                                     " With events, a person counts once for each date."),
+                        grant, absl::StrCat(" --max-people=", total, " --amend"));
+  }
+  const Allowances allowances(transaction);
+  ABSL_ASSIGN_OR_RETURN(const int64_t held, allowances.Held(counted.quota()));
+  if (before + held + std::ssize(fresh) > grant.max_people) {
+    ABSL_RETURN_IF_ERROR(allowances.Demand(counted.quota(), std::ssize(fresh)));
+    return false;
+  }
+  ABSL_RETURN_IF_ERROR(counted.Add(fresh));
+  ABSL_RETURN_IF_ERROR(counted.Share(fresh));
+  return true;
 }
 
 }  // namespace
@@ -69,7 +62,8 @@ absl::Status Insert(Database& database, const Grant& grant, std::vector<int64_t>
 absl::StatusOr<Released> ReleaseLedger::Of(const Grant& grant) const {
   Released released;
   ABSL_ASSIGN_OR_RETURN(released.models, ModelsOf(database_, grant));
-  ABSL_ASSIGN_OR_RETURN(released.people, PeopleOf(database_, grant));
+  ABSL_ASSIGN_OR_RETURN(released.people,
+                        CountedPeople(database_, grant.peer, grant.dataset).Total());
   return released;
 }
 
@@ -82,6 +76,14 @@ absl::Status ReleaseLedger::CheckModels(const Grant& grant, std::string_view job
 absl::Status ReleaseLedger::CountModel(const Grant& grant, std::string_view job_id,
                                        int64_t fit) const {
   if (!grant.is_protected() && grant.max_models == 0) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(
+      const int64_t counted,
+      database_.Number("SELECT 1 FROM released_models WHERE peer = ? AND dataset = ? AND job = ? "
+                       "AND fit = ?",
+                       {grant.peer, grant.dataset, job_id, fit}));
+  if (counted > 0) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const bool replica, IsReplica(database_));
+  if (replica) return FirstUseAtReplica();
   return database_.Transact([&](Database& transaction) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const int64_t used, ModelsOf(transaction, grant));
     ABSL_ASSIGN_OR_RETURN(
@@ -96,9 +98,9 @@ absl::Status ReleaseLedger::RecordCount(const Grant& grant, int64_t ids, absl::T
   return database_.Transact([&](Database& transaction) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(
         const int64_t counts,
-        CountFrom(transaction.Run(
+        transaction.Number(
             "SELECT COUNT(*) FROM released_counts WHERE peer = ? AND dataset = ? AND time > ?",
-            {grant.peer, grant.dataset, absl::ToUnixSeconds(now - absl::Hours(24))})));
+            {grant.peer, grant.dataset, absl::ToUnixSeconds(now - absl::Hours(24))}));
     ABSL_RETURN_IF_ERROR(AdmitCount(grant, ids, counts));
     return transaction
         .Run("INSERT INTO released_counts VALUES (?, ?, ?)",
@@ -119,17 +121,19 @@ absl::Status ReleaseLedger::CountPeople(const Grant& grant,
                                         std::span<const std::string_view> ids) const {
   if (grant.max_people == 0) return absl::OkStatus();
   const std::vector<int64_t> people = Hashed(ids);
-  return database_.Transact([&](Database& transaction) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(const std::vector<int64_t> fresh, Uncounted(transaction, grant, people));
-    if (fresh.empty()) return absl::OkStatus();
-    ABSL_ASSIGN_OR_RETURN(const int64_t before, PeopleOf(transaction, grant));
-    const int64_t total = before + std::ssize(fresh);
-    if (total <= grant.max_people) return Insert(transaction, grant, fresh, total);
-    return GrantRefusal(absl::StrCat("its grant allows ", WithCommas(grant.max_people),
-                                     " people, but this would make ", WithCommas(total), ".",
-                                     " With events, a person counts once for each date."),
-                        grant, absl::StrCat(" --max-people=", total, " --amend"));
-  });
+  for (std::optional<Stopwatch> waited; !waited || waited->seconds() < kRecallSeconds;) {
+    absl::StatusOr<bool> counted;
+    ABSL_RETURN_IF_ERROR(database_.Transact([&](Database& transaction) {
+      counted = CountAll(transaction, grant, people);
+      return counted.status();
+    }));
+    if (*counted) return absl::OkStatus();
+    if (!waited) waited.emplace();
+    absl::SleepFor(absl::Milliseconds(300));
+  }
+  return Shareable(Error(Cause::kInterrupted,
+                         "a replica that is away holds part of the grant's --max-people. Its owner "
+                         "can start it, or see: cleave -C DIR replicas"));
 }
 
 absl::StatusOr<std::vector<size_t>> ReleaseLedger::CountPeopleWithinLimit(
@@ -138,16 +142,21 @@ absl::StatusOr<std::vector<size_t>> ReleaseLedger::CountPeopleWithinLimit(
   if (grant.max_people == 0) return refused;
   const std::vector<int64_t> people = Hashed(ids);
   // Most lookups are of known people, and need not wait for the disk.
-  ABSL_ASSIGN_OR_RETURN(std::vector<int64_t> fresh, Uncounted(database_, grant, people));
+  ABSL_ASSIGN_OR_RETURN(std::vector<int64_t> fresh,
+                        CountedPeople(database_, grant.peer, grant.dataset).Uncounted(people));
   if (fresh.empty()) return refused;
   std::set<int64_t> beyond;
   ABSL_RETURN_IF_ERROR(database_.Transact([&](Database& transaction) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(fresh, Uncounted(transaction, grant, people));
-    ABSL_ASSIGN_OR_RETURN(const int64_t before, PeopleOf(transaction, grant));
-    const int64_t taken = std::clamp<int64_t>(grant.max_people - before, 0, std::ssize(fresh));
+    const CountedPeople counted(transaction, grant.peer, grant.dataset);
+    ABSL_ASSIGN_OR_RETURN(fresh, counted.Uncounted(people));
+    ABSL_ASSIGN_OR_RETURN(const int64_t before, counted.Total());
+    ABSL_ASSIGN_OR_RETURN(const int64_t taken,
+                          Allowances(transaction)
+                              .Take(counted.quota(), grant.max_people - before, std::ssize(fresh)));
     beyond.insert(fresh.begin() + taken, fresh.end());
     fresh.resize(taken);
-    return fresh.empty() ? absl::OkStatus() : Insert(transaction, grant, fresh, before + taken);
+    ABSL_RETURN_IF_ERROR(counted.Add(fresh));
+    return counted.Share(fresh);
   }));
   for (size_t i = 0; i < people.size(); ++i) {
     if (beyond.contains(people[i])) refused.push_back(i);

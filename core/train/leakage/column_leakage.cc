@@ -56,6 +56,26 @@ std::map<std::string, double> RebuiltColumns(const at::Tensor& seen,
   return found;
 }
 
+v1::Leakage ColumnFindings(const std::string& party, const std::map<std::string, double>& rebuilt) {
+  v1::Leakage leakage;
+  for (const auto& [column, r2] : rebuilt) {
+    v1::ColumnLeak& leak = *leakage.add_columns();
+    leak.set_party(party);
+    leak.set_column(column);
+    leak.set_r2(r2);
+  }
+  std::stable_sort(leakage.mutable_columns()->pointer_begin(),
+                   leakage.mutable_columns()->pointer_end(),
+                   [](const auto* a, const auto* b) { return a->r2() > b->r2(); });
+  return leakage;
+}
+
+Rows EvenSample(const Rows& rows, int64_t most) {
+  Rows some(std::min(std::ssize(rows), most));
+  for (size_t i = 0; i < some.size(); ++i) some[i] = rows[i * rows.size() / some.size()];
+  return some;
+}
+
 void ColumnLeakageTest::Sent(const at::Tensor& positions, const at::Tensor& cut) {
   const Stopwatch watch;
   const at::Tensor plain = Plain(cut);
@@ -88,9 +108,7 @@ absl::Status ColumnLeakageTest::AttackScoring(const PartyData& data) {
   const Bottom& bottom = own_.part.bottom.value();
   const int64_t most =
       std::clamp<int64_t>(kMostTestedCells / std::ssize(data.features), 2500, kMostTestedRows);
-  Rows rows(std::min(std::ssize(data.usable()), most));
-  for (size_t i = 0; i < rows.size(); ++i)
-    rows[i] = data.usable()[i * data.usable().size() / rows.size()];
+  const Rows rows = EvenSample(data.usable(), most);
   const BadRow ignore = [](int64_t, const absl::Status&) { return absl::OkStatus(); };
   ABSL_ASSIGN_OR_RETURN(Value x, bottom.preprocessing.Apply(data.dataset, rows, ignore));
   const at::Tensor all = at::arange(std::ssize(rows), at::kLong);
@@ -119,16 +137,7 @@ void ColumnLeakageTest::Keep(const std::map<std::string, double>& found) {
 }
 
 v1::Leakage ColumnLeakageTest::Findings() const {
-  v1::Leakage leakage;
-  for (const auto& [column, r2] : worst_) {
-    v1::ColumnLeak& leak = *leakage.add_columns();
-    leak.set_party(self_);
-    leak.set_column(column);
-    leak.set_r2(r2);
-  }
-  std::stable_sort(leakage.mutable_columns()->pointer_begin(),
-                   leakage.mutable_columns()->pointer_end(),
-                   [](const auto* a, const auto* b) { return a->r2() > b->r2(); });
+  v1::Leakage leakage = ColumnFindings(self_, worst_);
   leakage.set_seconds(seconds_);
   return leakage;
 }

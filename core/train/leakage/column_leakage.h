@@ -19,6 +19,12 @@ inline constexpr int64_t kMostTestedRows = 6250;
 std::map<std::string, double> RebuiltColumns(const at::Tensor& seen,
                                              const Preprocessing& preprocessing, const Value& x);
 
+// Those figures for a party, worst first.
+v1::Leakage ColumnFindings(const std::string& party, const std::map<std::string, double>& rebuilt);
+
+// At most `most` of `rows`, evenly spread.
+Rows EvenSample(const Rows& rows, int64_t most);
+
 class ColumnLeakageTest {
  public:
   // `own` must outlive this. `rows` counts the training rows.
