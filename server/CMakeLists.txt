@@ -11,28 +11,34 @@ set(partner partner/call_audit.cc partner/leader_dialler.cc partner/model_use.cc
             partner/partner_job_runner.cc partner/peer_call.cc
             partner/peer_call_handler.cc partner/peer_service.cc partner/proposal.cc
             partner/requests.cc partner/safeguards.cc)
-set(scoring scoring/application_scorer.cc
-            scoring/batch_scheduler.cc scoring/drift_monitor.cc scoring/lookup_service.cc
-            scoring/model_server.cc scoring/partner_connection.cc scoring/rate_limiter.cc
-            scoring/private_lookup_service.cc scoring/private_table_fetcher.cc
-            scoring/served_part.cc scoring/stale_tables.cc)
-set(http http/http_server.cc)
-set(admin admin/admin_service.cc admin/doctor.cc admin/drift_check.cc)
+set(scoring application_scorer batch_scheduler drift_monitor lookup_service model_preloader
+            model_server partner_connection partner_pool private_lookup_service
+            private_table_fetcher rate_limiter served_part stale_tables tally traffic_meter)
+list(TRANSFORM scoring REPLACE "(.+)" "scoring/\\1.cc")
+set(replication replication/follower.cc replication/primary_client.cc
+                replication/replication_key.cc replication/replication_service.cc)
+set(admin admin/admin_service.cc admin/doctor.cc admin/drift_check.cc admin/job_listing.cc
+          admin/job_review.cc)
 set(plumbing ${runtime} ${transport})
 set(training ${jobs} ${leader} ${partner})
-set(serving ${scoring} http/scoring_api.cc ${admin} daemon.cc listeners.cc program.cc)
+set(daemon http/scoring_api.cc ${replication} ${admin} daemon.cc listeners.cc program.cc)
 
 cleave_library(server
-  SOURCES ${plumbing} ${training} ${serving} ${http}
-  PUBLIC cleave_owner cleave_services cleave_serving
+  SOURCES ${plumbing} ${training} ${scoring} ${daemon}
+  PUBLIC cleave_http cleave_owner cleave_replication cleave_services cleave_serving
   PRIVATE CLI11::CLI11 OpenSSL::SSL absl::log_globals absl::log_initialize
           gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog)
 target_compile_definitions(cleave_server PRIVATE CLEAVE_VERSION="${PROJECT_VERSION}")
-cleave_unity_groups(cleave_server plumbing training serving http)
+cleave_unity_groups(cleave_server plumbing training scoring daemon)
 
+# The console serves its pages with this too, so it needs no LibTorch.
+cleave_library(http
+  SOURCES http/http_server.cc
+  PUBLIC cleave_party_folder
+  PRIVATE OpenSSL::SSL spdlog::spdlog)
 # Boost.Beast is only headers, and conda-forge's package of them has no CMake files.
 find_path(boost_headers boost/beast.hpp REQUIRED)
-target_include_directories(cleave_server SYSTEM PRIVATE ${boost_headers})
+target_include_directories(cleave_http SYSTEM PRIVATE ${boost_headers})
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS http/openapi.json)
 file(READ http/openapi.json openapi)

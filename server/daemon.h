@@ -12,9 +12,16 @@ namespace cleave {
 
 enum class DaemonRequest : uint8_t { kReload, kStop };
 
-// Serves peers and the owner until `next_request`, which blocks, gives kStop. It then stops every
-// job and returns. Those jobs resume when it is run again.
-// UNAVAILABLE: another daemon has the folder or the port.
-absl::Status RunDaemon(const Path& folder, const std::function<DaemonRequest()>& next_request);
+// What the process is told from outside.
+struct DaemonRequests {
+  // Waits for one.
+  std::function<DaemonRequest()> next;
+  // Whether a kStop is waiting to be taken.
+  std::function<bool()> stopping;
+};
+
+// Serves peers and the owner until it is told to stop. It then stops every job and returns. Those
+// jobs resume when it is run again. UNAVAILABLE: another daemon has the folder or the port.
+absl::Status RunDaemon(const Path& folder, const DaemonRequests& requests);
 
 }  // namespace cleave

@@ -6,6 +6,7 @@
 #include "spdlog/spdlog.h"
 
 #include "core/base/status.h"
+#include "server/replication/replication_key.h"
 
 namespace cleave {
 namespace {
@@ -86,6 +87,28 @@ absl::StatusOr<std::unique_ptr<HttpServer>> ListenForHttp(const PartyFolder& par
   if (server.ok()) return server;
   spdlog::warn("http: {}", server.status().message());
   return CannotListen(party, config.http, "http");
+}
+
+absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForReplicas(const PartyFolder& party,
+                                                                ReplicationService& service) {
+  const ReplicationConfig& config = party.config().replication;
+  if (config.listen.empty()) return nullptr;
+  ABSL_ASSIGN_OR_RETURN(const Identity shared, ReplicationIdentity(party.folder(), config));
+  TlsIdentity identity;
+  ABSL_RETURN_IF_ERROR(identity.Set(shared));
+  ABSL_ASSIGN_OR_RETURN(const auto credentials,
+                        PinnedServerCredentials(identity, [shared](std::string_view certificate) {
+                          return Logged(CheckSameCertificate(shared, certificate));
+                        }));
+  ABSL_RETURN_IF_ERROR(service.Prepare());
+  std::unique_ptr<grpc::Server> server = grpc::ServerBuilder()
+                                             .AddListeningPort(config.listen, credentials)
+                                             .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
+                                             .SetMaxReceiveMessageSize(-1)
+                                             .RegisterService(&service)
+                                             .BuildAndStart();
+  if (server) return server;
+  return CannotListen(party, config.listen, "replication.listen");
 }
 
 absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForOwner(const PartyFolder& party,

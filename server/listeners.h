@@ -9,6 +9,7 @@
 #include "server/admin/admin_service.h"
 #include "server/http/http_server.h"
 #include "server/partner/peer_service.h"
+#include "server/replication/replication_service.h"
 #include "server/transport/tls.h"
 
 namespace cleave {
@@ -24,6 +25,10 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForApplications(const PartyF
 // Null if the party has no such port.
 absl::StatusOr<std::unique_ptr<HttpServer>> ListenForHttp(const PartyFolder& party,
                                                           HttpRouter router);
+
+// Null if the party has no such port.
+absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForReplicas(const PartyFolder& party,
+                                                                ReplicationService& service);
 
 absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForOwner(const PartyFolder& party,
                                                              const AdminSocket& socket,

@@ -48,7 +48,7 @@ absl::Status Serve(const std::string& folder) {
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return RunDaemon(folder, [&] {
+  const auto next = [&] {
     int received = 0;
     sigwait(&signals, &received);
     if (received == SIGHUP) return DaemonRequest::kReload;
@@ -58,7 +58,13 @@ absl::Status Serve(const std::string& folder) {
       _exit(0);
     }).detach();
     return DaemonRequest::kStop;
-  });
+  };
+  const auto stopping = [] {
+    sigset_t pending;
+    sigpending(&pending);
+    return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
+  };
+  return RunDaemon(folder, {next, stopping});
 }
 
 absl::StatusOr<int> ParseAndRun(int argc, char** argv) {

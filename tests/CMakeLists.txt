@@ -83,6 +83,7 @@ cleave_test_program(paillier_runner SOURCES oracle/paillier_runner.cc LIBRARIES 
 cleave_test(server_test 1
   SOURCES compat/released_names_test.cc server/jobs/job_manager_test.cc
           server/runtime/job_slots_test.cc server/runtime/retry_backoff_test.cc
-          server/scoring/rate_limiter_test.cc server/transport/grpc_link_test.cc
+          server/scoring/rate_limiter_test.cc server/scoring/traffic_meter_test.cc
+          server/transport/grpc_link_test.cc
   LIBRARIES cleave_server)
 target_include_directories(server_test PRIVATE ${PROJECT_BINARY_DIR}/compat/forwarding)

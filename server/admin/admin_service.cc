@@ -4,14 +4,18 @@
 #include <thread>
 #include <utility>
 
+#include "absl/time/clock.h"
 #include "spdlog/spdlog.h"
 
 #include "core/base/status.h"
 #include "core/base/stopwatch.h"
 #include "core/base/unicode.h"
+#include "core/party/replica/outbox.h"
 #include "core/views/model_warnings.h"
 #include "server/admin/doctor.h"
 #include "server/admin/drift_check.h"
+#include "server/admin/job_listing.h"
+#include "server/admin/job_review.h"
 #include "server/leader/job_control.h"
 #include "server/leader/overlap_count.h"
 #include "server/leader/partner_calls.h"
@@ -49,9 +53,14 @@ absl::Status WhileWanted(const grpc::ServerContext& context, const JobManager& j
 
 }  // namespace
 
+grpc::Status AdminService::HandleAtPrimary(std::string_view call,
+                                           const std::function<absl::Status()>& body) const {
+  return Handle(call, party_.replication().replica() ? OnlyAtPrimary : body);
+}
+
 grpc::Status AdminService::Train(grpc::ServerContext* /*context*/, const v1::TrainRequest* request,
                                  v1::TrainResponse* response) {
-  return Handle("train", [&]() -> absl::Status {
+  return HandleAtPrimary("train", [&]() -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(*response->mutable_job_id(), StartTraining(party_, jobs_, *request));
     return absl::OkStatus();
   });
@@ -60,7 +69,7 @@ grpc::Status AdminService::Train(grpc::ServerContext* /*context*/, const v1::Tra
 grpc::Status AdminService::CheckJob(grpc::ServerContext* context,
                                     const v1::CheckJobRequest* request,
                                     v1::CheckJobResponse* response) {
-  return Handle("check", [&] {
+  return HandleAtPrimary("check", [&] {
     return WhileWanted(*context, jobs_, [&](const std::stop_token& stop) -> absl::Status {
       ABSL_ASSIGN_OR_RETURN(*response, RunCheck(party_, jobs_, *request, stop));
       return absl::OkStatus();
@@ -79,7 +88,7 @@ grpc::Status AdminService::CountOverlap(grpc::ServerContext* context,
     progress.set_seconds(watch.seconds());
     writer->Write(response);
   };
-  return Handle("count", [&] {
+  return HandleAtPrimary("count", [&] {
     return WhileWanted(*context, jobs_, [&](const std::stop_token& stop) -> absl::Status {
       ABSL_ASSIGN_OR_RETURN(const v1::CountOverlapResponse counts,
                             cleave::CountOverlap(party_, jobs_, *request, report, stop));
@@ -121,16 +130,7 @@ grpc::Status AdminService::ListJobs(grpc::ServerContext* /*context*/,
                                     const v1::ListJobsRequest* request,
                                     v1::ListJobsResponse* response) {
   return Handle("jobs", [&]() -> absl::Status {
-    const int64_t size = request->page_size();
-    if (size < 0) return Invalid("page_size: expected 0 or more, but found ", size, ".");
-    // One more than a page shows whether there is a next one.
-    ABSL_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs,
-                          jobs_.List(request->page_token(), size == 0 ? -1 : size + 1));
-    if (size > 0 && std::ssize(jobs) > size) {
-      jobs.pop_back();
-      response->set_next_page_token(jobs.back().id());
-    }
-    response->mutable_jobs()->Assign(jobs.begin(), jobs.end());
+    ABSL_ASSIGN_OR_RETURN(*response, PageOfJobs(jobs_, *request));
     return absl::OkStatus();
   });
 }
@@ -138,7 +138,7 @@ grpc::Status AdminService::ListJobs(grpc::ServerContext* /*context*/,
 grpc::Status AdminService::CancelJob(grpc::ServerContext* /*context*/,
                                      const v1::CancelJobRequest* request,
                                      v1::CancelJobResponse* response) {
-  return Handle("cancel", [&]() -> absl::Status {
+  return HandleAtPrimary("cancel", [&]() -> absl::Status {
     ABSL_RETURN_IF_ERROR(cleave::CancelJob(party_, jobs_, request->job_id()));
     ABSL_ASSIGN_OR_RETURN(*response->mutable_job(), jobs_.Get(request->job_id()));
     return absl::OkStatus();
@@ -148,13 +148,14 @@ grpc::Status AdminService::CancelJob(grpc::ServerContext* /*context*/,
 grpc::Status AdminService::ResumeJob(grpc::ServerContext* /*context*/,
                                      const v1::ResumeJobRequest* request,
                                      v1::ResumeJobResponse* /*response*/) {
-  return Handle("resume", [&] { return cleave::ResumeJob(party_, jobs_, request->job_id()); });
+  return HandleAtPrimary("resume",
+                         [&] { return cleave::ResumeJob(party_, jobs_, request->job_id()); });
 }
 
 grpc::Status AdminService::DecideJob(grpc::ServerContext* /*context*/,
                                      const v1::DecideJobRequest* request,
                                      v1::DecideJobResponse* /*response*/) {
-  return Handle("decide", [&] {
+  return HandleAtPrimary("decide", [&] {
     const std::string& reason = request->reason();
     const absl::Status rejection = Shareable(
         Error(Cause::kDenied, "the owner rejected this job", reason.empty() ? "." : ": ", reason));
@@ -165,7 +166,7 @@ grpc::Status AdminService::DecideJob(grpc::ServerContext* /*context*/,
 grpc::Status AdminService::DeleteJob(grpc::ServerContext* /*context*/,
                                      const v1::DeleteJobRequest* request,
                                      v1::DeleteJobResponse* /*response*/) {
-  return Handle("delete", [&] {
+  return HandleAtPrimary("delete", [&] {
     return models_.Retire(request->job_id(),
                           [&] { return DeleteJobsPart(party_, jobs_, request->job_id()); });
   });
@@ -188,7 +189,7 @@ grpc::Status AdminService::DiagnosePeer(grpc::ServerContext* context,
   return Handle("doctor", [&] {
     return WhileWanted(*context, jobs_, [&](const std::stop_token& stop) -> absl::Status {
       ABSL_ASSIGN_OR_RETURN(const Card peer, party_.peers().Get(request->peer()));
-      *response->mutable_diagnosis() = Diagnose(party_, peer, stop);
+      *response->mutable_diagnosis() = Diagnose(party_, peer, request->quick(), stop);
       return absl::OkStatus();
     });
   });
@@ -196,7 +197,7 @@ grpc::Status AdminService::DiagnosePeer(grpc::ServerContext* context,
 
 grpc::Status AdminService::Predict(grpc::ServerContext* context, const v1::PredictRequest* request,
                                    grpc::ServerWriter<v1::PredictResponse>* writer) {
-  return Handle("predict", [&] {
+  return HandleAtPrimary("predict", [&] {
     return WhileWanted(*context, jobs_, [&](const std::stop_token& stop) -> absl::Status {
       ABSL_ASSIGN_OR_RETURN(PredictionRows rows, RunPrediction(party_, jobs_, *request, stop));
       while (!rows.done()) {
@@ -210,7 +211,7 @@ grpc::Status AdminService::Predict(grpc::ServerContext* context, const v1::Predi
 grpc::Status AdminService::Evaluate(grpc::ServerContext* context,
                                     const v1::EvaluateRequest* request,
                                     v1::EvaluateResponse* response) {
-  return Handle("evaluate", [&] {
+  return HandleAtPrimary("evaluate", [&] {
     return WhileWanted(*context, jobs_, [&](const std::stop_token& stop) -> absl::Status {
       ABSL_ASSIGN_OR_RETURN(*response, RunEvaluation(party_, jobs_, *request, stop));
       return absl::OkStatus();
@@ -255,7 +256,7 @@ grpc::Status AdminService::Score(grpc::ServerContext* context, const v1::ScoreRe
 
 grpc::Status AdminService::Deploy(grpc::ServerContext* /*context*/,
                                   const v1::DeployRequest* request, v1::DeployResponse* response) {
-  return Handle("deploy", [&]() -> absl::Status {
+  return HandleAtPrimary("deploy", [&]() -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(*response, models_.Deploy(*request));
     return absl::OkStatus();
   });
@@ -271,11 +272,42 @@ grpc::Status AdminService::ListDeployments(grpc::ServerContext* /*context*/,
   });
 }
 
+grpc::Status AdminService::ListTraffic(grpc::ServerContext* /*context*/,
+                                       const v1::ListTrafficRequest* /*request*/,
+                                       v1::ListTrafficResponse* response) {
+  return Handle("traffic", [&] {
+    *response = models_.traffic().LastHour(absl::Now());
+    return absl::OkStatus();
+  });
+}
+
 grpc::Status AdminService::ListStaleTables(grpc::ServerContext* /*context*/,
                                            const v1::ListStaleTablesRequest* /*request*/,
                                            v1::ListStaleTablesResponse* response) {
   return Handle("health", [&] {
     for (v1::StaleTable& table : StaleTables()) *response->add_tables() = std::move(table);
+    return absl::OkStatus();
+  });
+}
+
+grpc::Status AdminService::GetReplicaLag(grpc::ServerContext* /*context*/,
+                                         const v1::GetReplicaLagRequest* /*request*/,
+                                         v1::GetReplicaLagResponse* response) {
+  if (!party_.replication().replica()) return grpc::Status::OK;
+  const ReplicationStatus::Lag lag = party_.replication().lag();
+  v1::ReplicaLag& shown = *response->mutable_lag();
+  shown.set_primary(party_.config().replication.primary);
+  shown.set_seconds(absl::ToDoubleSeconds(absl::AbsDuration(absl::Now() - lag.synced)));
+  shown.set_max_seconds(absl::ToDoubleSeconds(lag.most));
+  shown.set_failure(Printable(lag.failure.message()));
+  return grpc::Status::OK;
+}
+
+grpc::Status AdminService::ReviewJob(grpc::ServerContext* /*context*/,
+                                     const v1::ReviewJobRequest* request,
+                                     v1::ReviewJobResponse* response) {
+  return HandleAtPrimary("review", [&]() -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(*response, ReviewOf(party_, jobs_, request->job_id()));
     return absl::OkStatus();
   });
 }

@@ -51,11 +51,21 @@ class AdminService final : public v1::AdminService::Service {
   grpc::Status ListDeployments(grpc::ServerContext* context,
                                const v1::ListDeploymentsRequest* request,
                                v1::ListDeploymentsResponse* response) override;
+  grpc::Status ListTraffic(grpc::ServerContext* context, const v1::ListTrafficRequest* request,
+                           v1::ListTrafficResponse* response) override;
   grpc::Status ListStaleTables(grpc::ServerContext* context,
                                const v1::ListStaleTablesRequest* request,
                                v1::ListStaleTablesResponse* response) override;
+  grpc::Status GetReplicaLag(grpc::ServerContext* context, const v1::GetReplicaLagRequest* request,
+                             v1::GetReplicaLagResponse* response) override;
+  grpc::Status ReviewJob(grpc::ServerContext* context, const v1::ReviewJobRequest* request,
+                         v1::ReviewJobResponse* response) override;
 
  private:
+  // For a call that a replica refuses.
+  grpc::Status HandleAtPrimary(std::string_view call,
+                               const std::function<absl::Status()>& body) const;
+
   const PartyFolder& party_;
   JobManager& jobs_;
   ModelServer& models_;

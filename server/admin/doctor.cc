@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <future>
 #include <memory>
 #include <system_error>
 #include <vector>
@@ -57,17 +58,19 @@ absl::StatusOr<double> SecondsToEcho(Link& link, size_t bytes) {
 
 class Examination {
  public:
-  Examination(const PartyFolder& party, const Card& peer) : party_(party), peer_(peer) {}
+  Examination(const PartyFolder& party, const Card& peer, bool quick)
+      : party_(party), peer_(peer), quick_(quick) {}
 
   v1::Diagnosis Run(const std::stop_token& stop) {
     diagnosis_.set_peer(peer_.name);
-    if (peer_.address.empty() && !HasStoodBy(peer_.name)) {
+    if (peer_.address.empty() && !HasStoodBy({peer_.name})) {
       Add("name", v1::FINDING_WARNING,
           "its card has no address, and it has not connected to this party, so it can only lead. "
           "Have it run doctor.");
     } else if ((peer_.address.empty() || Reach()) && CheckKeys()) {
       Converse(stop);
     }
+    CheckReplicas(stop);
     CheckExpiry(peer_.name, peer_.certificate);
     CheckExpiry(party_.name(), party_.identity().certificate);
     return diagnosis_;
@@ -205,6 +208,7 @@ class Examination {
     Add("version", v1::FINDING_OK, absl::StrCat("protocol ", kProtocolVersion));
     CheckFeatures(link);
     CheckGrants(*offer);
+    if (quick_) return EndEchoes(link);
     const absl::StatusOr<double> large = SecondsToEcho(link, kLargestEcho);
     if (!large.ok()) return Failed("large message", large.status());
     Add("large message", v1::FINDING_OK, absl::StrCat(kLargestEcho >> 20, " MiB there and back"));
@@ -223,6 +227,28 @@ class Examination {
     return EndEchoes(link);
   }
 
+  absl::Status AskReplica(size_t daemon, const std::stop_token& stop) const {
+    const Card replica = peer_.OfDaemon(daemon);
+    return WithPartners(party_, {&replica, 1}, stop, [&](Links links) {
+      const absl::Status asked = AskOffer(party_.name(), *links[0]).status();
+      return asked.ok() ? EndEchoes(*links[0]) : asked;
+    });
+  }
+
+  void CheckReplicas(const std::stop_token& stop) {
+    std::vector<std::future<absl::Status>> answers(DaemonsOf(peer_) - 1);
+    for (size_t i = 0; i < answers.size(); ++i)
+      answers[i] = std::async(std::launch::async, &Examination::AskReplica, this, i + 1, stop);
+    for (size_t i = 0; i < answers.size(); ++i) {
+      const std::string who = peer_.address.empty() ? "one that has connected" : peer_.replicas[i];
+      if (const absl::Status answer = answers[i].get(); answer.ok()) {
+        Add("replica", v1::FINDING_OK, who + " answers");
+      } else {
+        Add("replica", v1::FINDING_FAILED, absl::StrCat(who, ": ", answer.message()), peer_.name);
+      }
+    }
+  }
+
   void CheckExpiry(const std::string& owner, const std::string& certificate) {
     const absl::Time end = Expiry(certificate).value_or(absl::InfinitePast());
     const absl::Duration left = end - absl::Now();
@@ -237,13 +263,15 @@ class Examination {
 
   const PartyFolder& party_;
   const Card& peer_;
+  const bool quick_;
   v1::Diagnosis diagnosis_;
 };
 
 }  // namespace
 
-v1::Diagnosis Diagnose(const PartyFolder& party, const Card& peer, const std::stop_token& stop) {
-  return Examination(party, peer).Run(stop);
+v1::Diagnosis Diagnose(const PartyFolder& party, const Card& peer, bool quick,
+                       const std::stop_token& stop) {
+  return Examination(party, peer, quick).Run(stop);
 }
 
 }  // namespace cleave

@@ -9,6 +9,8 @@
 namespace cleave {
 
 // Stops at the first failure that later steps depend on. Certificates' dates are always checked.
-v1::Diagnosis Diagnose(const PartyFolder& party, const Card& peer, const std::stop_token& stop);
+// A `quick` one sends no filler, and so measures nothing.
+v1::Diagnosis Diagnose(const PartyFolder& party, const Card& peer, bool quick,
+                       const std::stop_token& stop);
 
 }  // namespace cleave

@@ -58,9 +58,15 @@ std::string ClientCertificate(SSL* session) {
 HttpHead HeadOf(const Parser& parser, const std::string& certificate) {
   const std::string_view target = parser.get().target();
   const size_t mark = std::min(target.find('?'), target.size());
-  return {parser.get().method_string(), std::string(target.substr(0, mark)),
-          std::string(target.substr(std::min(mark + 1, target.size()))),
-          parser.get()[http::field::authorization], certificate};
+  return {.method = parser.get().method_string(),
+          .path = std::string(target.substr(0, mark)),
+          .query = std::string(target.substr(std::min(mark + 1, target.size()))),
+          .authorization = parser.get()[http::field::authorization],
+          .certificate = certificate,
+          .host = parser.get()[http::field::host],
+          .origin = parser.get()[http::field::origin],
+          .fetch_site = parser.get()["Sec-Fetch-Site"],
+          .cookie = parser.get()[http::field::cookie]};
 }
 
 // Nothing if the client is gone, or was too slow.
@@ -112,6 +118,8 @@ class BeastServer final : public HttpServer {
     return absl::OkStatus();
   }
 
+  uint16_t port() const override { return port_; }
+
   void Listen(std::string_view address) {
     const size_t colon = address.rfind(':');
     const size_t bracket = address.starts_with('[') ? 1 : 0;
@@ -119,6 +127,7 @@ class BeastServer final : public HttpServer {
         tcp::resolver(io_).resolve(address.substr(bracket, colon - 2 * bracket),
                                    address.substr(colon + 1), tcp::resolver::passive);
     acceptor_ = tcp::acceptor(io_, found.begin()->endpoint());
+    port_ = acceptor_.local_endpoint().port();
     co_spawn(io_, Accept(), asio::detached);
     thread_ = std::thread([this] { io_.run(); });
   }
@@ -147,6 +156,7 @@ class BeastServer final : public HttpServer {
     stream.expires_after(kHttpHeadTime);
     if (co_await beast::async_detect_ssl(stream, buffer, asio::use_awaitable)) {
       const std::shared_ptr<asio::ssl::context> context = tls_.Copy();
+      if (!context) co_return;
       asio::ssl::stream<beast::tcp_stream&> secure(stream, *context);
       buffer.consume(co_await secure.async_handshake(asio::ssl::stream_base::server, buffer.data(),
                                                      asio::use_awaitable));
@@ -244,7 +254,9 @@ class BeastServer final : public HttpServer {
 
   const bool behind_proxy_;
   const HttpRouter router_;
+  // Null without an identity.
   Guarded<std::shared_ptr<asio::ssl::context>> tls_;
+  uint16_t port_ = 0;
   std::atomic<bool> stopping_ = false;
   std::atomic<size_t> connections_ = 0;
   // Those that have begun to arrive, and have not been answered.
@@ -273,6 +285,15 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const std::string&
     return absl::OkStatus();
   }));
   return server;
+}
+
+absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::StartOnLoopback(uint16_t port,
+                                                                        HttpRouter router) {
+  return Guard([&]() -> absl::StatusOr<std::unique_ptr<HttpServer>> {
+    auto server = std::make_unique<BeastServer>(/*behind_proxy=*/false, std::move(router));
+    server->Listen(absl::StrCat("127.0.0.1:", port));
+    return server;
+  });
 }
 
 }  // namespace cleave

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -39,6 +40,11 @@ struct HttpHead {
   std::string authorization;
   // The client's, in PEM. Empty if it showed none.
   std::string certificate;
+  // What a browser says of where a request comes from: Host, Origin, Sec-Fetch-Site and Cookie.
+  std::string host;
+  std::string origin;
+  std::string fetch_site;
+  std::string cookie;
 };
 
 struct HttpResponse {
@@ -46,7 +52,7 @@ struct HttpResponse {
   static HttpResponse Failure(unsigned status, std::string_view message);
 
   unsigned status;
-  // JSON.
+  // JSON, unless `headers` have another Content-Type.
   std::string body;
   std::vector<std::pair<std::string, std::string>> headers;
 };
@@ -64,11 +70,17 @@ class HttpServer {
                                                            const Identity& identity,
                                                            bool behind_proxy, HttpRouter router);
 
+  // Takes only plain HTTP, on 127.0.0.1. With a `port` of 0, it picks a free one.
+  static absl::StatusOr<std::unique_ptr<HttpServer>> StartOnLoopback(uint16_t port,
+                                                                     HttpRouter router);
+
   // Gives the requests that are under way a moment to finish.
   virtual ~HttpServer() = default;
 
   // For the connections that are made from now on.
   virtual absl::Status SetIdentity(const Identity& identity) = 0;
+
+  virtual uint16_t port() const = 0;
 };
 
 }  // namespace cleave

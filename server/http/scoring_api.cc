@@ -35,6 +35,8 @@ HttpResponse FailureFor(const absl::Status& status) {
       return HttpResponse::Failure(409, status.message());
     case absl::StatusCode::kResourceExhausted:
       return {429, HttpResponse::Failure(429, status.message()).body, {{"Retry-After", "1"}}};
+    case absl::StatusCode::kUnavailable:
+      return HttpResponse::Failure(503, status.message());
     default:
       return HttpResponse::Failure(500, status.message());
   }
@@ -88,8 +90,12 @@ absl::StatusOr<HttpBodyHandler> ScoreHandler(const PartyFolder& party, Applicati
   };
 }
 
-HttpResponse Readiness(const JobManager& jobs) {
+HttpResponse Readiness(const PartyFolder& party, const JobManager& jobs,
+                       const ModelPreloader& preloader) {
   if (jobs.shutdown_token().stop_requested()) return HttpResponse::Failure(503, "it is stopping.");
+  if (const absl::Status fresh = party.replication().CheckFresh(); !fresh.ok())
+    return FailureFor(fresh);
+  if (!preloader.done()) return HttpResponse::Failure(503, "it is loading its models.");
   if (std::ranges::any_of(StaleTables(), &v1::StaleTable::expired))
     return HttpResponse::Failure(503, "a table is too stale to score from.");
   return {200, R"({"status":"ready"})"};
@@ -103,8 +109,9 @@ HttpResponse WrongMethod(const char* allowed) {
 
 }  // namespace
 
-HttpRouter ScoringApi(const PartyFolder& party, const JobManager& jobs, ApplicationScorer& scorer) {
-  return [&party, &jobs,
+HttpRouter ScoringApi(const PartyFolder& party, const JobManager& jobs, ApplicationScorer& scorer,
+                      const ModelPreloader& preloader) {
+  return [&party, &jobs, &preloader,
           &scorer](const HttpHead& head) -> std::variant<HttpResponse, HttpBodyHandler> {
     if (head.path == "/v1/score") {
       if (head.method != "POST") return WrongMethod("POST");
@@ -117,7 +124,7 @@ HttpRouter ScoringApi(const PartyFolder& party, const JobManager& jobs, Applicat
       return gets ? std::move(response) : WrongMethod("GET");
     };
     if (head.path == "/healthz") return page({200, R"({"status":"ok"})"});
-    if (head.path == "/readyz") return page(Readiness(jobs));
+    if (head.path == "/readyz") return page(Readiness(party, jobs, preloader));
     if (head.path == "/openapi.json") return page({200, std::string(kOpenApi)});
     return HttpResponse::Failure(404, "there is no such path. /openapi.json lists them.");
   };

@@ -3,10 +3,12 @@
 
 #include "server/http/http_server.h"
 #include "server/scoring/application_scorer.h"
+#include "server/scoring/model_preloader.h"
 
 namespace cleave {
 
-// All three must outlive the result.
-HttpRouter ScoringApi(const PartyFolder& party, const JobManager& jobs, ApplicationScorer& scorer);
+// All four must outlive the result.
+HttpRouter ScoringApi(const PartyFolder& party, const JobManager& jobs, ApplicationScorer& scorer,
+                      const ModelPreloader& preloader);
 
 }  // namespace cleave

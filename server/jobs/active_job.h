@@ -49,6 +49,9 @@ class ActiveJob {
   bool TakeVerdict(const absl::Status& verdict);
   // Nothing if none has come within `time`.
   std::optional<absl::Status> AwaitVerdict(absl::Duration time);
+  // A hash of what the leader has asked for, while the owner has yet to decide on it. Only for the
+  // holder of the lease.
+  std::optional<Digest>& undecided_request() { return undecided_request_; }
 
   // Stores how the job ended, and removes its checkpoints. If that fails, Snapshot is the only true
   // record.
@@ -64,6 +67,7 @@ class ActiveJob {
   const std::string id_;
   const CheckpointFiles files_;
   JobLease lease_;
+  std::optional<Digest> undecided_request_;
 
   // Held while storing, so that an older record never replaces a newer.
   mutable absl::Mutex storing_ ABSL_ACQUIRED_BEFORE(mutex_);

@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/base/unicode.h"
 #include "core/crypto/processor.h"
+#include "core/views/job_states.h"
 #include "server/runtime/metrics.h"
 
 namespace cleave {
@@ -128,12 +129,35 @@ absl::StatusOr<v1::Job> JobManager::Get(const std::string& id, int64_t after) co
   return job;
 }
 
-absl::StatusOr<std::vector<v1::Job>> JobManager::List(std::string_view after, int64_t limit) const {
-  ABSL_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, party_.jobs().List(after, limit));
+absl::StatusOr<std::vector<v1::Job>> JobManager::List(std::string_view after, int64_t limit,
+                                                      bool newest_first) const {
+  ABSL_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, newest_first
+                                                       ? party_.jobs().ListNewestFirst(after, limit)
+                                                       : party_.jobs().List(after, limit));
   for (v1::Job& job : jobs) {
     if (const std::shared_ptr<ActiveJob> active = Find(job.id())) job = active->Snapshot();
   }
   return jobs;
+}
+
+absl::StatusOr<std::vector<v1::Job>> JobManager::ListNeedingAttention() const {
+  absl::ReleasableMutexLock lock(mutex_);
+  std::set<std::string> ids = noted_;
+  for (const auto& [id, job] : active_) ids.insert(id);
+  lock.Release();
+  std::vector<v1::Job> jobs;
+  for (const std::string& id : ids) {
+    const std::shared_ptr<ActiveJob> active = Find(id);
+    ABSL_ASSIGN_OR_RETURN(v1::Job job, active ? active->Snapshot() : party_.jobs().Get(id));
+    if (NeedsAttention(job)) jobs.push_back(std::move(job));
+  }
+  return jobs;
+}
+
+void JobManager::NoteAttention(const v1::Job& record) {
+  if (!NeedsAttention(record)) return;
+  const absl::MutexLock lock(mutex_);
+  noted_.insert(record.id());
 }
 
 void JobManager::AwaitEnd(const std::string& id, absl::Duration time) const {
@@ -195,10 +219,12 @@ absl::Status JobManager::Amend(const std::string& id, const std::function<void(v
   const absl::MutexLock changing(changing_);
   if (const std::shared_ptr<ActiveJob> active = Find(id)) {
     active->Edit(edit);
+    NoteAttention(active->Snapshot());
     return active->Store();
   }
   ABSL_ASSIGN_OR_RETURN(v1::Job record, party_.jobs().Get(id));
   edit(record);
+  NoteAttention(record);
   return party_.jobs().Update(record);
 }
 

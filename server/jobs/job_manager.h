@@ -7,6 +7,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -67,7 +68,12 @@ class JobManager {
   // The job as it is now, with its epochs after number `after`.
   absl::StatusOr<v1::Job> Get(const std::string& id, int64_t after = 0) const;
   // A page, as JobRecords::List gives it, but with running jobs as they are now.
-  absl::StatusOr<std::vector<v1::Job>> List(std::string_view after, int64_t limit) const;
+  absl::StatusOr<std::vector<v1::Job>> List(std::string_view after, int64_t limit,
+                                            bool newest_first = false) const;
+  // The jobs for which NeedsAttention holds, in no order. It reads no record of any other job that
+  // has ended, so tell it of each stored one at the start. Amend does that itself.
+  absl::StatusOr<std::vector<v1::Job>> ListNeedingAttention() const;
+  void NoteAttention(const v1::Job& record);
   // Returns once the job has ended, or after `time`.
   void AwaitEnd(const std::string& id, absl::Duration time) const;
 
@@ -102,6 +108,8 @@ class JobManager {
   mutable absl::Mutex mutex_;
   // Also those whose end could not be stored.
   std::map<std::string, std::shared_ptr<ActiveJob>> active_ ABSL_GUARDED_BY(mutex_);
+  // The jobs that have needed attention after their end.
+  std::set<std::string> noted_ ABSL_GUARDED_BY(mutex_);
   std::list<std::future<void>> threads_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -5,6 +5,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/escaping.h"
+#include "spdlog/spdlog.h"
 
 #include "core/base/status.h"
 #include "core/base/text.h"
@@ -53,6 +54,13 @@ void LeadInBackground(const PartyFolder& party, JobManager& jobs,
 
 void TellInBackground(const PartyFolder& party, JobManager& jobs, const std::string& id) {
   jobs.Spawn([&party, &jobs, id] { TellPartners(party, jobs, id); });
+}
+
+// A full disk must not keep an owner from stopping or resuming a job.
+void AuditJobControl(const PartyFolder& party, const char* action, const std::string& id) {
+  const absl::Status stored = party.audit().RecordOwner(action, "", id, "");
+  if (!stored.ok())
+    spdlog::error("{}: its {} could not be audited: {}", id, action, stored.message());
 }
 
 // Earlier releases recorded a full disk as a failure that could be resumed, with this code.
@@ -111,6 +119,7 @@ absl::StatusOr<std::string> StartTraining(const PartyFolder& party, JobManager& 
   record.set_id(id);
   record.set_as_of(submission.job.now);
   record.set_name(submission.job.name);
+  record.set_purpose(submission.job.purpose);
   record.set_leader(party.name());
   record.set_role(v1::ROLE_LEADER);
   record.set_rules(kCurrentRules);
@@ -143,6 +152,7 @@ absl::Status RecoverJobs(const PartyFolder& party, JobManager& jobs) {
   return party.jobs().ForEach([&](const v1::Job& record) -> absl::Status {
     if (!record.has_ended()) return RecoverJob(party, jobs, record);
     if (FailedOnFullDisk(record)) return PauseForFullDisk(jobs, record);
+    jobs.NoteAttention(record);
     // A crash may have come between its end and its tidying up.
     ABSL_ASSIGN_OR_RETURN(const CheckpointFiles files, party.jobs().CheckpointsOf(record.id()));
     files.DropAll();
@@ -161,6 +171,7 @@ absl::Status ResumeJob(const PartyFolder& party, JobManager& jobs, const std::st
   ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<ActiveJob> job, jobs.Reopen(id));
   if (!job) return Refused(id, " has ended, as ", StateName(record.state()), ".");
   if (job->Snapshot().state() != v1::JOB_STATE_PAUSED) return absl::OkStatus();
+  AuditJobControl(party, "resume", id);
   LeadInBackground(party, jobs, job);
   return job->Store();
 }
@@ -168,6 +179,7 @@ absl::Status ResumeJob(const PartyFolder& party, JobManager& jobs, const std::st
 absl::Status CancelJob(const PartyFolder& party, JobManager& jobs, const std::string& id) {
   ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<ActiveJob> job, jobs.Reopen(id));
   if (!job) return absl::OkStatus();
+  AuditJobControl(party, "cancel", id);
   const JobLease::Holder lease = job->lease().TakeOver(Stopped());
   if (job->Snapshot().has_ended()) return absl::OkStatus();
   absl::Status stored = jobs.End(*job, Stopped());

@@ -22,12 +22,15 @@ class CallAudit {
   absl::Status Record() { return log_.Record(entry_); }
   // Records one of the decisions that AuditEntry lists.
   absl::Status Decide(const char* decision);
+  // For bytes that only echoed what the peer sent. They do not count as sent.
+  void SetEchoed(int64_t bytes) { echoed_ = bytes; }
   // Records how the call ended, and the `bytes` that it sent. A failure to do so is logged.
   void Finish(const absl::Status& outcome, int64_t bytes);
 
  private:
   AuditLog log_;
   AuditEntry entry_;
+  int64_t echoed_ = 0;
 };
 
 }  // namespace cleave

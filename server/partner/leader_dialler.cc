@@ -15,10 +15,12 @@ namespace cleave {
 namespace {
 
 // An expired grant counts, so that the leader can be told why it is refused.
-absl::StatusOr<Card> CardToDial(const PartyFolder& party, const std::string& leader) {
+absl::StatusOr<Card> CardToDial(const PartyFolder& party, const std::string& leader,
+                                size_t daemon) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<Grant> grants, party.grants().List());
   ABSL_ASSIGN_OR_RETURN(Card card, party.peers().Get(leader));
-  if (!card.address.empty() && std::ranges::count(grants, leader, &Grant::peer) > 0) return card;
+  card.daemon = daemon;
+  if (!card.Dialled().empty() && std::ranges::count(grants, leader, &Grant::peer) > 0) return card;
   return absl::NotFoundError("");
 }
 
@@ -34,29 +36,31 @@ LeaderDialler::LeaderDialler(const PartyFolder& party, const PeerCallHandler& ha
 
 void LeaderDialler::FollowGrants() {
   for (const Grant& grant : party_.grants().List().value_or(std::vector<Grant>())) {
-    leaders_.try_emplace(grant.peer, [this, leader = grant.peer](const std::stop_token& stop) {
-      StandBy(leader, stop);
-    });
+    const Card card = party_.peers().Get(grant.peer).value_or(Card());
+    for (Daemon leader = {grant.peer, 0}; leader.second <= card.replicas.size(); ++leader.second) {
+      leaders_.try_emplace(leader,
+                           [this, leader](const std::stop_token& stop) { StandBy(leader, stop); });
+    }
   }
 }
 
-absl::StatusOr<PinnedLink> LeaderDialler::AwaitCall(const std::string& leader,
+absl::StatusOr<PinnedLink> LeaderDialler::AwaitCall(const Daemon& leader,
                                                     const std::stop_token& stop,
                                                     bool& connected) const {
-  ABSL_ASSIGN_OR_RETURN(const Card card, CardToDial(party_, leader));
+  ABSL_ASSIGN_OR_RETURN(const Card card, CardToDial(party_, leader.first, leader.second));
   ABSL_ASSIGN_OR_RETURN(PinnedLink standby, DialLeader(party_, card, stop));
-  if (!std::exchange(connected, true)) spdlog::info("connected to {}, and standing by", leader);
+  if (!std::exchange(connected, true)) spdlog::info("connected to {}, and standing by", card.name);
   const TrustCheck trusted = DialledPeerCheck(party_, card, standby.certificate);
   while (!standby.link->Ready(std::chrono::milliseconds(200))) {
     if (stop.stop_requested()) return Stopped();
-    ABSL_RETURN_IF_ERROR(CardToDial(party_, leader).status());
+    ABSL_RETURN_IF_ERROR(CardToDial(party_, leader.first, leader.second).status());
     ABSL_RETURN_IF_ERROR(trusted());
   }
   if (!standby.link->HasFrame()) return standby.link->Receive().status();
   return standby;
 }
 
-void LeaderDialler::StandBy(const std::string& leader, const std::stop_token& stop) const {
+void LeaderDialler::StandBy(const Daemon& leader, const std::stop_token& stop) const {
   std::list<std::future<absl::Status>> calls;
   bool connected = false;
   absl::Status logged;
@@ -81,7 +85,7 @@ void LeaderDialler::StandBy(const std::string& leader, const std::stop_token& st
     if (!status.ok()) connected = false;
     if (std::exchange(logged, status) != status && !status.ok() && !absl::IsNotFound(status) &&
         !stop.stop_requested()) {
-      spdlog::warn("cannot stand by for {}: {}", leader, status.message());
+      spdlog::warn("cannot stand by for {}: {}", leader.first, status.message());
     }
   }
 }

@@ -1,10 +1,11 @@
-// For a partner that opens no port: keeps a link on standby at each leader that it has granted
-// something and whose card has an address, and serves each link that the leader takes.
+// For a partner that opens no port: keeps a link on standby at each daemon of each leader that it
+// has granted something and whose card has an address, and serves each link that the leader takes.
 #pragma once
 
 #include <map>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include "server/partner/peer_call_handler.h"
 
@@ -16,17 +17,20 @@ class LeaderDialler {
   LeaderDialler(const PartyFolder& party, const PeerCallHandler& handler);
 
  private:
-  // Starts a thread for each leader that is newly granted something.
+  // A leader's name, and the number of one of its daemons, as in Card.
+  using Daemon = std::pair<std::string, size_t>;
+
+  // Starts a thread for each that is new.
   void FollowGrants();
-  void StandBy(const std::string& leader, const std::stop_token& stop) const;
+  void StandBy(const Daemon& leader, const std::stop_token& stop) const;
   // Returns once the leader has begun a conversation on the link. NOT_FOUND: it is not to be
   // dialled.
-  absl::StatusOr<PinnedLink> AwaitCall(const std::string& leader, const std::stop_token& stop,
+  absl::StatusOr<PinnedLink> AwaitCall(const Daemon& leader, const std::stop_token& stop,
                                        bool& connected) const;
 
   const PartyFolder& party_;
   const PeerCallHandler& handler_;
-  std::map<std::string, std::jthread> leaders_;
+  std::map<Daemon, std::jthread> leaders_;
   std::jthread following_;
 };
 

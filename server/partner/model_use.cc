@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/time/clock.h"
+
 #include "core/base/status.h"
+#include "core/party/replica/outbox.h"
 #include "server/partner/proposal.h"
 #include "server/partner/safeguards.h"
 #include "server/runtime/log.h"
@@ -13,14 +16,21 @@ namespace {
 
 absl::Status CheckApproved(PeerCall& call, const Grant& grant, const std::string& job_id) {
   std::optional<bool> approved;
-  ABSL_RETURN_IF_ERROR(call.jobs.Amend(job_id, [&](v1::Job& record) {
+  const auto look_up = [&](v1::Job& record) {
     const auto use = std::ranges::find(record.uses(), grant.dataset, &v1::ModelUse::dataset);
     if (use == record.uses().end()) {
       record.add_uses()->set_dataset(grant.dataset);
     } else if (use->has_approved()) {
       approved = use->approved();
     }
-  }));
+  };
+  if (call.party.replication().replica()) {
+    ABSL_ASSIGN_OR_RETURN(v1::Job copy, call.jobs.Get(job_id));
+    look_up(copy);
+    if (!approved) return FirstUseAtReplica();
+  } else {
+    ABSL_RETURN_IF_ERROR(call.jobs.Amend(job_id, look_up));
+  }
   if (approved == true) return absl::OkStatus();
   if (approved) {
     return Shareable(
@@ -67,6 +77,18 @@ absl::Status CountPeople(const PartyFolder& party, const Grant& grant, const Dat
     people[i] = PersonAt(grant, dataset.Key(rows[i]), times, i);
   return party.releases().CountPeople(grant,
                                       std::vector<std::string_view>(people.begin(), people.end()));
+}
+
+UsageKey UsageToday(const Grant& grant, const std::string& job_id, std::string_view use) {
+  return {DayText(absl::Now()), grant.peer, grant.dataset, job_id, std::string(use)};
+}
+
+People PeopleOf(const PartyFolder& party, const Grant& grant, const Dataset& dataset,
+                const Rows& rows) {
+  const PersonHasher hash = PersonHasher::OfKeys(party.secret(), grant.dataset);
+  People people(rows.size());
+  std::ranges::transform(rows, people.begin(), [&](int64_t row) { return hash(dataset.Key(row)); });
+  return Distinct(std::move(people));
 }
 
 void ReportDrift(PeerCall& call, const std::string& job_id, v1::PartyDrift drift) {

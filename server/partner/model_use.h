@@ -29,6 +29,11 @@ std::string PersonAt(const Grant& grant, std::string_view key, std::span<const i
 absl::Status CountPeople(const PartyFolder& party, const Grant& grant, const Dataset& dataset,
                          const Rows& rows, std::span<const int64_t> times);
 
+// These two are for the UsageLedger.
+UsageKey UsageToday(const Grant& grant, const std::string& job_id, std::string_view use);
+People PeopleOf(const PartyFolder& party, const Grant& grant, const Dataset& dataset,
+                const Rows& rows);
+
 // Tells the owner, in the log and the job's status, which columns of a table have drifted.
 void ReportDrift(PeerCall& call, const std::string& job_id, v1::PartyDrift drift);
 

@@ -20,10 +20,14 @@ namespace {
 
 class PartnerJobRunner {
  public:
-  // `from` is the id of the job to warm-start from, or empty.
   PartnerJobRunner(PeerCall& call, ActiveJob& job, JobAttempt& attempt, const Proposal& proposal,
-                   const std::string& from)
-      : call_(call), job_(job), attempt_(attempt), proposal_(proposal), from_(from) {}
+                   const v1::TrainInvitation& invitation)
+      : call_(call),
+        job_(job),
+        attempt_(attempt),
+        proposal_(proposal),
+        from_(invitation.from_job_id()),
+        request_(Hash({invitation.assignment(), from_, invitation.purpose()})) {}
 
   absl::Status Run() {
     job_.Release();
@@ -33,23 +37,38 @@ class PartnerJobRunner {
     });
     call_.WatchAccess(proposal_.requests, proposal_.assignment.encryption);
 
+    // A leader must not swap the job while its owner reads the review.
+    if (job_.undecided_request().value_or(request_) != request_) {
+      return Shareable(
+          Error(Cause::kDenied, "the job changed while it waited for approval. Submit a new one."));
+    }
     const std::string assignment = EncodeAssignment(proposal_.assignment);
-    // An approval is of one assignment.
+    // An approval is of one assignment, purpose and warm start.
     job_.Edit([&](v1::Job& record) {
-      if (record.assignment() != assignment) record.set_approved(false);
+      if (record.assignment() != assignment || record.purpose() != proposal_.purpose ||
+          record.from_job_id() != from_) {
+        record.set_approved(false);
+      }
+      record.set_from_job_id(from_);
+      record.set_purpose(proposal_.purpose);
       record.set_assignment(assignment);
       if (!proposal_.assignment.align_only)
         DescribeProtections({&proposal_.assignment.block, 1}, proposal_.assignment.encryption,
                             record);
     });
+    ABSL_ASSIGN_OR_RETURN(const int64_t erasures, call_.party.erasures().Version());
     std::optional<Examined> read;
     if (std::ranges::any_of(proposal_.grants, &Grant::approval) && !job_.Snapshot().approved()) {
+      job_.undecided_request() = request_;
       ABSL_ASSIGN_OR_RETURN(read, ReadInputs());
       ABSL_RETURN_IF_ERROR(AwaitOwner());
+      job_.undecided_request().reset();
     }
     ABSL_RETURN_IF_ERROR(SendAdmission(call_.leader, proposal_.Admission(call_.leader)));
     ABSL_RETURN_IF_ERROR(GiveSlot(call_.leader, [&] { return TakeSlot(); }));
     job_.Release();
+    // Somebody may have been forgotten while the job waited.
+    if (call_.party.erasures().Version().value_or(-1) != erasures) read.reset();
     ABSL_ASSIGN_OR_RETURN(const Examined examined, read ? *std::move(read) : ReadInputs());
     Digest inputs = Hash({AsChars(examined.start.Fingerprint(examined.data)), assignment, from_});
     // Another rounding would give other summaries.
@@ -74,7 +93,8 @@ class PartnerJobRunner {
   // Also shows the owner what the job asks for.
   absl::StatusOr<Examined> ReadInputs() {
     ABSL_RETURN_IF_ERROR(attempt_.BeginWork());
-    absl::StatusOr<Examined> examined = Examine(call_, proposal_, job_.id(), from_);
+    absl::StatusOr<Examined> examined =
+        Examine(call_.party, proposal_, job_.id(), from_, call_.audit.entry());
     if (!examined.ok()) return attempt_.UnreadableInputs(examined.status());
     DescribeInputs(examined->data, job_);
     job_.Edit([&](v1::Job& record) { record.set_input_width(examined->width); });
@@ -124,17 +144,26 @@ class PartnerJobRunner {
   }
 
   absl::Status Spend(const PartyData& data, int64_t round, const Split& split) {
+    const PartyFolder& party = call_.party;
     const std::vector<Rows> rows = RowsByGrant(split);
+    const auto table = [&](size_t i) -> const Dataset& {
+      return (i == 0 ? data : data.held_out()).source();
+    };
     for (size_t i = 0; i < rows.size(); ++i) {
       const Grant& grant = proposal_.grants[i];
       const auto times =
           std::span(split.times).subspan(i == 0 || !data.events ? 0 : rows[0].size());
-      ABSL_RETURN_IF_ERROR(CountPeople(call_.party, grant,
-                                       (i == 0 ? data : data.held_out()).source(), rows[i],
-                                       data.events ? times : times.first(0)));
-      ABSL_RETURN_IF_ERROR(call_.party.releases().CountModel(grant, job_.id(), round));
+      ABSL_RETURN_IF_ERROR(
+          CountPeople(party, grant, table(i), rows[i], data.events ? times : times.first(0)));
+      ABSL_RETURN_IF_ERROR(party.releases().CountModel(grant, job_.id(), round));
     }
-    return SpendBudget(call_.party, proposal_.assignment, round, split, pools_rows_, job_);
+    ABSL_RETURN_IF_ERROR(SpendBudget(party, proposal_.assignment, round, split, pools_rows_, job_));
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const Grant& grant = proposal_.grants[i];
+      ABSL_RETURN_IF_ERROR(party.usage().AddFit(UsageToday(grant, job_.id(), kUseTrain), round,
+                                                PeopleOf(party, grant, table(i), rows[i])));
+    }
+    return absl::OkStatus();
   }
 
   // A row counts once, however often the leader lists it.
@@ -161,7 +190,9 @@ class PartnerJobRunner {
   JobAttempt& attempt_;
   bool pools_rows_ = false;
   const Proposal& proposal_;
+  // The id of the job to warm-start from, or empty.
   const std::string& from_;
+  const Digest request_;
   std::optional<JobSlots::Ticket> slot_;
 };
 
@@ -226,9 +257,8 @@ absl::Status ServeTraining(PeerCall& call, const v1::TrainInvitation& invitation
   const AttemptOutcome outcome = call.jobs.Work(job, [&] {
     JobAttempt attempt(call.party, job);
     const absl::Status status = Guard([&] {
-      return proposal.ok()
-                 ? PartnerJobRunner(call, job, attempt, *proposal, invitation.from_job_id()).Run()
-                 : proposal.status();
+      return proposal.ok() ? PartnerJobRunner(call, job, attempt, *proposal, invitation).Run()
+                           : proposal.status();
     });
     return attempt.Conclude(call.jobs.Explain(job.lease().Explain(status)), {});
   });

@@ -21,6 +21,18 @@ absl::StatusOr<v1::Invitation> ReceiveInvitation(PeerCall& call) {
                   Decide(CauseOf(invitation.status()), {.resumed = true, .has_checkpoints = true}));
 }
 
+// Its refusals are not audited, as a leader keeps trying. They cost a job no checkpoint.
+absl::Status AdmitAtReplica(const ReplicationStatus& status, const v1::Invitation& invitation) {
+  if (!status.replica() || invitation.has_score() || invitation.has_private_table() ||
+      invitation.has_describe()) {
+    return status.CheckFresh();
+  }
+  return ForPeers(
+      Shareable(Refused("this is a replica, which only scores. The first address in its ",
+                        "party's card has to be the primary's.")),
+      Disposition::kPause);
+}
+
 }  // namespace
 
 void PeerCallHandler::Serve(PinnedLink leader) const {
@@ -49,6 +61,7 @@ void PeerCallHandler::Handle(PeerCall& call) const {
 
 absl::Status PeerCallHandler::Dispatch(PeerCall& call) const {
   ABSL_ASSIGN_OR_RETURN(const v1::Invitation invitation, ReceiveInvitation(call));
+  ABSL_RETURN_IF_ERROR(AdmitAtReplica(call.party.replication(), invitation));
   // It shows and sends nothing, so it is not audited.
   if (invitation.has_end()) return ServeEndNotice(call, invitation.job_id(), invitation.end());
   AuditEntry& entry = call.audit.entry();

@@ -43,7 +43,12 @@ class PeerService::Call final
   }
 
   std::string Certificate() const { return CallerCertificate(context); }
-  bool AsksToStandBy() const { return context.client_metadata().contains(kStandbyHeader); }
+  // The value of kStandbyHeader, if the call has it.
+  std::optional<std::string> Standby() const {
+    const auto header = context.client_metadata().find(kStandbyHeader);
+    if (header == context.client_metadata().end()) return std::nullopt;
+    return std::string(header->second.begin(), header->second.end());
+  }
 
   // Returns `why`.
   absl::Status Refuse(const absl::Status& why) {
@@ -129,11 +134,11 @@ absl::Status PeerService::Exchange(std::unique_ptr<Call> call) {
     call->SayFarewell(busy);
     return call->Refuse(busy);
   }
-  const bool standby = call->AsksToStandBy();
+  const std::optional<std::string> standby = call->Standby();
   // The link ends the call, by cancelling it once both sides have said farewell.
   PinnedLink link = {std::make_unique<GrpcLink>(*peer, std::move(call)), certificate};
   if (standby) {
-    AddStandbyLink(std::move(link));
+    AddStandbyLink(std::move(link), *standby == kStandbyReplica);
   } else {
     handler_.Serve(std::move(link));
   }

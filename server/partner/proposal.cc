@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_replace.h"
+
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/job/owned_model.h"
@@ -47,7 +49,36 @@ absl::StatusOr<WarmStart> PartnerStart(const PartyFolder& party, const Proposal&
   return start;
 }
 
+std::vector<std::string> DatasetsOf(const PartyBlock& block) {
+  std::vector<std::string> datasets = {block.dataset};
+  if (block.validation_dataset.value_or(block.dataset) != block.dataset)
+    datasets.push_back(block.validation_dataset.value());
+  return datasets;
+}
+
+// Finds the grants, and what they and the table settle about events.
+absl::Status FindGrants(const PartyFolder& party, const std::string& leader, Proposal& proposal) {
+  PartyBlock& block = proposal.assignment.block;
+  for (const std::string& dataset : DatasetsOf(block)) {
+    proposal.requests.push_back({leader, dataset, kUseTrain, block.columns,
+                                 dataset == block.dataset ? block.weights : std::nullopt});
+    ABSL_ASSIGN_OR_RETURN(proposal.grants.emplace_back(),
+                          party.grants().Allow(proposal.requests.back()));
+  }
+  ABSL_ASSIGN_OR_RETURN(const DatasetSource source, party.datasets().Source(block.dataset));
+  block.events = !source.options.events.empty();
+  block.rounding = std::ranges::max(proposal.grants, {}, &Grant::rounding).rounding();
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+std::vector<std::string> ColumnsRead(const PartyData& data) {
+  if (!data.events) return data.FeatureNames();
+  std::vector<std::string> names;
+  for (auto& [name, type] : ColumnsOf(data.events->features())) names.push_back(std::move(name));
+  return names;
+}
 
 absl::Status AdmitTo(std::span<const Grant> grants, const Bottom& bottom) {
   return AdmitNetwork(grants, bottom.model.network(), bottom.preprocessing);
@@ -88,24 +119,13 @@ absl::StatusOr<Proposal> ReceiveProposal(PeerCall& call, const v1::TrainInvitati
   ABSL_ASSIGN_OR_RETURN(proposal.assignment, Shareable(DecodeAssignment(invitation.assignment())));
   if (proposal.assignment.align_only) call.audit.entry().action = "align";
   PartyBlock& block = proposal.assignment.block;
-  std::vector<std::string> datasets = {block.dataset};
-  if (block.validation_dataset.value_or(block.dataset) != block.dataset) {
-    datasets.push_back(block.validation_dataset.value());
-  }
-  call.audit.entry().dataset = Listed(datasets);
-  for (const std::string& dataset : datasets) {
-    proposal.requests.push_back({call.leader.peer(), dataset, kUseTrain, block.columns,
-                                 dataset == block.dataset ? block.weights : std::nullopt});
-    ABSL_ASSIGN_OR_RETURN(proposal.grants.emplace_back(),
-                          call.party.grants().Allow(proposal.requests.back()));
-  }
+  call.audit.entry().dataset = Listed(DatasetsOf(block));
+  ABSL_ASSIGN_OR_RETURN(proposal.purpose, Shareable(ParsePurpose(invitation.purpose())));
+  ABSL_RETURN_IF_ERROR(FindGrants(call.party, call.leader.peer(), proposal));
   ABSL_RETURN_IF_ERROR(AdmitProtections(call.party, proposal.assignment));
   const Grant& grant = proposal.grant();
   // Whatever level the leader wrote is not its to choose.
   block.level = std::ranges::max(proposal.grants, {}, &Grant::level).level;
-  ABSL_ASSIGN_OR_RETURN(const DatasetSource source, call.party.datasets().Source(block.dataset));
-  block.events = !source.options.events.empty();
-  block.rounding = std::ranges::max(proposal.grants, {}, &Grant::rounding).rounding();
   if (block.events)
     ABSL_RETURN_IF_ERROR(CheckKnows(call.leader, kEvents, "its dataset is a table of events"));
   if (block.level != Level::kOpen && !proposal.assignment.align_only) {
@@ -115,7 +135,7 @@ absl::StatusOr<Proposal> ReceiveProposal(PeerCall& call, const v1::TrainInvitati
   } else if (!grant.bottom.is_null()) {
     block.bottom = grant.bottom;
   }
-  for (size_t i = 0; i < datasets.size() && !proposal.assignment.align_only; ++i) {
+  for (size_t i = 0; i < proposal.grants.size() && !proposal.assignment.align_only; ++i) {
     proposal.requests[i].level = block.level;
     ABSL_RETURN_IF_ERROR(call.party.releases().CheckModels(
         proposal.grants[i], call.audit.entry().job, 1 + proposal.assignment.trials));
@@ -127,9 +147,21 @@ absl::StatusOr<Proposal> ReceiveProposal(PeerCall& call, const v1::TrainInvitati
   return proposal;
 }
 
-absl::StatusOr<Examined> Examine(PeerCall& call, const Proposal& proposal,
-                                 const std::string& job_id, const std::string& from) {
-  const PartyFolder& party = call.party;
+absl::StatusOr<Proposal> StoredProposal(const PartyFolder& party, const v1::Job& record) {
+  Proposal proposal = {.purpose = record.purpose()};
+  ABSL_ASSIGN_OR_RETURN(proposal.assignment, DecodeAssignment(record.assignment()));
+  ABSL_RETURN_IF_ERROR(FindGrants(party, record.leader(), proposal));
+  PartyBlock& block = proposal.assignment.block;
+  block.preprocesses_all_rows |= block.level != Level::kOpen;
+  return proposal;
+}
+
+absl::StatusOr<Examined> Examine(const PartyFolder& party, const Proposal& proposal,
+                                 const std::string& job_id, const std::string& from,
+                                 AuditEntry& entry) {
+  // The leader's words cannot end their quotes, and so pose as this party's.
+  const std::string quoted = absl::StrReplaceAll(proposal.purpose, {{"\"", "'"}});
+  entry.detail = quoted.empty() ? "" : absl::StrCat("purpose: \"", quoted, "\"");
   const PartyBlock& block = proposal.assignment.block;
   const auto read = [&](const std::string& name) {
     return party.datasets().ReadGranted(*std::ranges::find(proposal.grants, name, &Grant::dataset),
@@ -140,7 +172,8 @@ absl::StatusOr<Examined> Examine(PeerCall& call, const Proposal& proposal,
   ABSL_ASSIGN_OR_RETURN(WarmStart start, fresh ? WarmStart() : PartnerStart(party, proposal, from));
   ABSL_ASSIGN_OR_RETURN(PartyData data, BindPartner(block, read, start.EventFeatures()));
   if (proposal.assignment.align_only) return Examined{std::move(data)};
-  call.audit.entry().detail = "columns: " + Listed(data.FeatureNames(), 100);
+  absl::StrAppend(&entry.detail, entry.detail.empty() ? "" : "; ",
+                  "columns: ", Listed(ColumnsRead(data), 100));
   if (block.level == Level::kSealed) {
     const int64_t columns = std::ssize(data.features);
     return Examined{.data = std::move(data), .width = columns};

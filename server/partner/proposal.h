@@ -22,6 +22,7 @@ struct Proposal {
   // For its dataset, then for any other that it validates on.
   std::vector<AccessRequest> requests;
   std::vector<Grant> grants;
+  std::string purpose;
 };
 
 // A proposal that has been found to fit this party's table and its grants' limits.
@@ -36,9 +37,17 @@ struct Examined {
 // Decodes an invitation, and checks it against the grants and `protect`. It reads no table.
 absl::StatusOr<Proposal> ReceiveProposal(PeerCall& call, const v1::TrainInvitation& invitation);
 
-// Reads the tables. `job_id` is empty for a check. `from` is an earlier job's id, or empty.
-absl::StatusOr<Examined> Examine(PeerCall& call, const Proposal& proposal,
-                                 const std::string& job_id, const std::string& from);
+// The proposal that a job of a peer last made, under the grants as they are now.
+absl::StatusOr<Proposal> StoredProposal(const PartyFolder& party, const v1::Job& record);
+
+// Reads the tables, and describes the job in `entry`. `job_id` is empty for a check. `from` is an
+// earlier job's id, or empty.
+absl::StatusOr<Examined> Examine(const PartyFolder& party, const Proposal& proposal,
+                                 const std::string& job_id, const std::string& from,
+                                 AuditEntry& entry);
+
+// The columns that the model reads. The features of a table of events have cells in their names.
+std::vector<std::string> ColumnsRead(const PartyData& data);
 
 // PERMISSION_DENIED: one of the grants does not allow this model.
 absl::Status AdmitTo(std::span<const Grant> grants, const Bottom& bottom);

@@ -55,12 +55,21 @@ absl::Status ServeOffer(PeerCall& call) {
     granted.set_events(dataset->timeline() != nullptr && call.leader.PeerHas(kEvents));
   }
   ABSL_RETURN_IF_ERROR(call.audit.Decide("allowed"));
-  return PartnerDescribe(call.leader, offer);
+  Frame frame;
+  *frame.mutable_offer() = offer;
+  const int64_t offered = call.leader.traffic().sent + static_cast<int64_t>(frame.ByteSizeLong());
+  absl::Status outcome = PartnerDescribe(call.leader, offer);
+  if (const int64_t echoed = call.leader.traffic().sent - offered; echoed > 0) {
+    call.audit.entry().detail = "a test of the connection, whose filler was echoed";
+    call.audit.SetEchoed(echoed);
+  }
+  return outcome;
 }
 
 absl::Status ServeCheck(PeerCall& call, const v1::TrainInvitation& invitation) {
   ABSL_ASSIGN_OR_RETURN(const Proposal proposal, ReceiveProposal(call, invitation));
-  ABSL_ASSIGN_OR_RETURN(const Examined examined, Examine(call, proposal, "", ""));
+  ABSL_ASSIGN_OR_RETURN(const Examined examined,
+                        Examine(call.party, proposal, "", "", call.audit.entry()));
   ABSL_RETURN_IF_ERROR(call.audit.Decide("allowed"));
   return PartnerCheck(call.leader, proposal.assignment, examined.data, examined.start,
                       proposal.Admission(call.leader));
@@ -104,11 +113,13 @@ absl::Status ServePrediction(PeerCall& call, const v1::PredictInvitation& invita
   ABSL_ASSIGN_OR_RETURN(const Dataset dataset, party.datasets().ReadGranted(grant));
   const v1::PartyDrift drift = DriftOfTable(bottom, dataset);
   ReportDrift(call, entry.job, drift);
+  const auto release = [&](const Rows& rows, std::span<const int64_t> times) -> absl::Status {
+    ABSL_RETURN_IF_ERROR(CountPeople(party, grant, dataset, rows, times));
+    return party.usage().Add(UsageToday(grant, entry.job, kUsePredict), std::ssize(rows),
+                             PeopleOf(party, grant, dataset, rows));
+  };
   PredictionTerms terms = {invitation.reasons() ? Contribute::kNothing : Contribute::kNotAsked,
-                           drift.state(), grant.rounding(),
-                           [&](const Rows& rows, std::span<const int64_t> times) {
-                             return CountPeople(party, grant, dataset, rows, times);
-                           }};
+                           drift.state(), grant.rounding(), release};
   request.reasons = invitation.reasons() && grant.reasons && CanContribute(part);
   if (request.reasons) {
     terms.contribute = Contribute::kColumns;

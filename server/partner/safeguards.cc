@@ -117,4 +117,14 @@ absl::Status SpendBudget(const PartyFolder& party, const Assignment& assignment,
   return job.Store();
 }
 
+absl::StatusOr<v1::CutBudget> EstimateBudget(const PartyFolder& party, const Assignment& assignment,
+                                             const std::string& job_id) {
+  v1::CutBudget budget;
+  for (int64_t round = 0; round <= assignment.trials; ++round)
+    Charge(assignment, round, {.train = {0}, .validation = {1}}, budget);
+  ABSL_ASSIGN_OR_RETURN(const double cost, TotalCost(party, job_id, budget));
+  budget.set_total_epsilon(EpsilonOf(cost, budget.delta()));
+  return budget;
+}
+
 }  // namespace cleave

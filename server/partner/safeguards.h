@@ -26,4 +26,8 @@ absl::StatusOr<bool> CheckPoolsRows(const PartyFolder& party, const PartyBlock& 
 absl::Status SpendBudget(const PartyFolder& party, const Assignment& assignment, int64_t round,
                          const Split& split, bool pools_rows, ActiveJob& job);
 
+// What the job with that id would spend, if its leader lists each row once.
+absl::StatusOr<v1::CutBudget> EstimateBudget(const PartyFolder& party, const Assignment& assignment,
+                                             const std::string& job_id);
+
 }  // namespace cleave

@@ -31,15 +31,17 @@ struct MetricFamilies {
     return prometheus::BuildCounter().Name(name).Help(help).Register(*registry);
   }
 
+  prometheus::Family<prometheus::Gauge>& Gauges(const char* name, const char* help) const {
+    return prometheus::BuildGauge().Name(name).Help(help).Register(*registry);
+  }
+
   prometheus::Family<prometheus::Histogram>& Histograms(const char* name, const char* help) const {
     return prometheus::BuildHistogram().Name(name).Help(help).Register(*registry);
   }
 
   std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
-  prometheus::Family<prometheus::Gauge>& running = prometheus::BuildGauge()
-                                                       .Name("cleave_jobs_running")
-                                                       .Help("Jobs that have not ended")
-                                                       .Register(*registry);
+  prometheus::Family<prometheus::Gauge>& running =
+      Gauges("cleave_jobs_running", "Jobs that have not ended");
   Counters& jobs = Count("cleave_jobs_total", "Jobs that have ended");
   Counters& steps = Count("cleave_steps_total", "Training steps");
   Counters& scored = Count("cleave_scored_rows_total", "Rows of live scoring, at the leader");
@@ -49,10 +51,9 @@ struct MetricFamilies {
   prometheus::Family<prometheus::Histogram>& scores =
       Histograms("cleave_scores", "Live scores. With several classes, the highest of each row");
   prometheus::Family<prometheus::Gauge>& staleness =
-      prometheus::BuildGauge()
-          .Name("cleave_table_stale_seconds")
-          .Help("Time since a served table changed without being read")
-          .Register(*registry);
+      Gauges("cleave_table_stale_seconds", "Time since a served table changed without being read");
+  prometheus::Family<prometheus::Gauge>& synced =
+      Gauges("cleave_replica_synced_timestamp_seconds", "When this replica was last up to date");
   Counters& bytes =
       Count("cleave_peer_bytes_total", "Bytes of frames, without TLS and gRPC framing");
   Counters& waits =
@@ -71,8 +72,7 @@ class DriftGauges {
   void Set(const std::string& name, const char* help, const prometheus::Labels& labels,
            double value) {
     const absl::MutexLock lock(mutex_);
-    auto& family =
-        prometheus::BuildGauge().Name(name).Help(help).Register(*MetricFamilies::Get().registry);
+    auto& family = MetricFamilies::Get().Gauges(name.c_str(), help);
     prometheus::Gauge& gauge = family.Add(labels);
     gauge.Set(value);
     shown_[{labels.at("model"), labels.at("dataset")}][&gauge] = &family;
@@ -175,6 +175,10 @@ void CountAnswered(const std::string& peer, const std::string& dataset, int64_t 
 
 void ShowStaleness(const std::string& dataset, double seconds) {
   MetricFamilies::Get().staleness.Add({{"dataset", dataset}}).Set(seconds);
+}
+
+void ShowReplicaSynced(absl::Time time) {
+  MetricFamilies::Get().synced.Add({}).Set(absl::ToDoubleSeconds(time - absl::UnixEpoch()));
 }
 
 void CountStep(const v1::Job& job) { MetricFamilies::Get().steps.Add(RoleLabel(job)).Increment(); }

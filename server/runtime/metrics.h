@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 
 #include "cleave/v1/admin.pb.h"
 #include "core/link/link.h"
@@ -21,6 +22,7 @@ void CountAnswered(const std::string& peer, const std::string& dataset, int64_t 
 void CountStep(const v1::Job& job);
 
 void ShowStaleness(const std::string& dataset, double seconds);
+void ShowReplicaSynced(absl::Time time);
 
 // Sets the gauges of a loaded model's drift. `over` is "table" or "requests".
 void ShowDrift(const std::string& job_id, const std::string& over, const v1::PartyDrift& drift);

@@ -19,6 +19,7 @@ absl::StatusOr<Application> ForCaller(absl::StatusOr<Application> found) {
 absl::StatusOr<v1::ScoreResponse> ApplicationScorer::Score(
     const Application& application, const v1::ScoreRequest& request,
     std::chrono::system_clock::time_point deadline) {
+  ABSL_RETURN_IF_ERROR(replication_.CheckFresh());
   if (request.model().empty()) return Invalid("model: name an alias, as in credit@production.");
   if (!application.models.empty() && std::ranges::count(application.models, request.model()) == 0) {
     return Error(Cause::kDenied, application.name, " may score only with ",
@@ -29,7 +30,7 @@ absl::StatusOr<v1::ScoreResponse> ApplicationScorer::Score(
     return Invalid(application.name, " may ask for ", Counted(application.max_rate, "row"),
                    " a second, but this request has ", WithCommas(rows), ". Split it.");
   }
-  if (!rates_.TakeAll(application, rows)) {
+  if (!rates_.TakeAll(application, rows, replication_.daemons())) {
     return Error(absl::StatusCode::kResourceExhausted, application.name, " may ask for ",
                  Counted(application.max_rate, "row"), " a second. Try again in a second.");
   }

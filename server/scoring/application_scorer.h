@@ -14,16 +14,19 @@ absl::StatusOr<Application> ForCaller(absl::StatusOr<Application> found);
 
 class ApplicationScorer {
  public:
-  // Both must outlive this.
-  ApplicationScorer(ModelServer& models, const Clock& clock) : models_(models), rates_(clock) {}
+  // All three must outlive this.
+  ApplicationScorer(const ReplicationStatus& replication, ModelServer& models, const Clock& clock)
+      : replication_(replication), models_(models), rates_(clock) {}
 
-  // PERMISSION_DENIED: it may not use that model. RESOURCE_EXHAUSTED: it is above its rate. The
-  // message of any error may be shown to it, and the whole reason is logged.
+  // PERMISSION_DENIED: it may not use that model. RESOURCE_EXHAUSTED: it is above its rate.
+  // UNAVAILABLE: this replica is out of date. The message of any error may be shown to it, and the
+  // whole reason is logged.
   absl::StatusOr<v1::ScoreResponse> Score(const Application& application,
                                           const v1::ScoreRequest& request,
                                           std::chrono::system_clock::time_point deadline);
 
  private:
+  const ReplicationStatus& replication_;
   ModelServer& models_;
   RateLimiter rates_;
 };

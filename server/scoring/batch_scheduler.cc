@@ -64,7 +64,7 @@ BatchScheduler::BatchScheduler(const PartyFolder& party, Part part, v1::Job reco
       table_(
           party, top().members[top().leader].dataset, part_,
           [&party, name = top().members[top().leader].dataset] {
-            return party.datasets().Read(name);
+            return party.datasets().Unfiltered().Read(name);
           },
           [this](const absl::Status& why) {
             spdlog::warn("{}: scoring: {}", part_.job_id, why.message());
@@ -163,7 +163,7 @@ void BatchScheduler::Work(const std::stop_token& stop) {
     const Requests requests = TakeBatch(stop);
     if (maintained.seconds() > 0.1) {
       Guard([&] {
-        for (PartnerConnection& partner : partners_) partner.Maintain();
+        for (PartnerPool& partner : partners_) partner.Maintain();
         return absl::OkStatus();
       }).IgnoreError();
       maintained = {};
@@ -228,7 +228,7 @@ absl::StatusOr<BatchScheduler::Clock::time_point> BatchScheduler::FinishDue(
 absl::StatusOr<bool> BatchScheduler::AddRoster(const Requests& requests, ScoreBatch& batch,
                                                const absl::Status& trouble,
                                                const std::stop_token& stop, v1::Lookup& lookup) {
-  for (PartnerConnection& partner : partners_) {
+  for (PartnerPool& partner : partners_) {
     while (!partner.Settle(std::chrono::milliseconds(10))) {
       if (stop.stop_requested()) return Stopped();
       Awaiting(partner.name());
@@ -252,7 +252,7 @@ absl::Status BatchScheduler::Serve(const Requests& requests, const Earlier& earl
       std::ranges::any_of(requests, [](const auto& own) { return own->rows.empty(); });
   const absl::StatusOr<LiveTable*> table = checks ? table_.Latest() : table_.Current();
   monitor_.AddRequests(rows, &table_.options());
-  ScoreBatch batch(part_, rows, table_.options(), table);
+  ScoreBatch batch(part_, rows, table_.options(), table, &table_.forgotten());
   absl::Status trouble = table.status();
 
   v1::Lookup lookup;

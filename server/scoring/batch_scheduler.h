@@ -15,7 +15,7 @@
 #include "core/serving/served_table.h"
 #include "core/views/drift.h"
 #include "server/scoring/drift_monitor.h"
-#include "server/scoring/partner_connection.h"
+#include "server/scoring/partner_pool.h"
 
 namespace cleave {
 
@@ -73,7 +73,7 @@ class BatchScheduler {
   DriftMonitor monitor_;
   // The worker's alone.
   ServedTable table_;
-  std::deque<PartnerConnection> partners_;
+  std::deque<PartnerPool> partners_;
   int64_t lookups_ = 0;
 
   absl::Mutex mutex_;

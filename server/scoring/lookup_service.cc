@@ -41,12 +41,12 @@ absl::Status ServePlainLookups(PeerCall& call, ServedPart& served, RateLimiter& 
   Link& leader = call.leader;
   const Grant& grant = served.grant();
   ServedTable& table = served.table();
-  Tally tally(call.audit);
+  Tally tally(call, kUseScore);
   const LiveTable* current = nullptr;
   const auto look = [&](std::vector<std::string> keys,
                         std::span<int64_t> times) -> absl::StatusOr<RowCuts> {
     ABSL_RETURN_IF_ERROR(served.Recheck(keys.empty()).status());
-    const int64_t taken = rate_limiter.Take(grant, std::ssize(keys));
+    const int64_t taken = rate_limiter.Take(grant, std::ssize(keys), party.replication().daemons());
     std::fill(keys.begin() + taken, keys.end(), "");
     RoundTimes(grant.rounding(), times);
     // A lookup without keys comes from `deploy`.
@@ -64,7 +64,7 @@ absl::Status ServePlainLookups(PeerCall& call, ServedPart& served, RateLimiter& 
     }
     served.monitor().AddRequests(answered);
     tally.Add(std::ssize(answered),
-              leader.traffic().sent + static_cast<int64_t>(cuts.values.nbytes()));
+              leader.traffic().sent + static_cast<int64_t>(cuts.values.nbytes()), answered);
     return cuts;
   };
   const auto contribute = [&](const std::vector<std::string>& keys, std::span<const int64_t> times,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/data/names.h"
@@ -15,7 +17,6 @@ namespace cleave {
 namespace {
 
 constexpr int kMostRows = 10'000;
-constexpr size_t kMostLoaded = 16;
 constexpr std::chrono::seconds kLongestWait(10);
 
 absl::StatusOr<Field> FieldOf(const google::protobuf::Value& value) {
@@ -74,6 +75,8 @@ absl::Status SetTimes(const std::string& as_of, const Top& top, std::span<Asked>
   return absl::OkStatus();
 }
 
+}  // namespace
+
 bool SameUse(const v1::Deployment& a, const v1::Deployment& b) {
   const auto shared = [&](const auto& entry) {
     return b.datasets().contains(entry.first) && b.datasets().at(entry.first) == entry.second;
@@ -82,8 +85,6 @@ bool SameUse(const v1::Deployment& a, const v1::Deployment& b) {
          a.has_threshold() == b.has_threshold() && a.threshold() == b.threshold() &&
          a.datasets_size() == b.datasets_size() && std::ranges::all_of(a.datasets(), shared);
 }
-
-}  // namespace
 
 absl::StatusOr<v1::Deployment> ModelServer::Resolve(const std::string& model) {
   const absl::MutexLock lock(mutex_);
@@ -127,7 +128,8 @@ absl::StatusOr<std::shared_ptr<BatchScheduler>> ModelServer::Load(v1::Deployment
   const absl::MutexLock lock(mutex_);
   if (std::shared_ptr<BatchScheduler> scheduler = FindLoaded(use)) return scheduler;
   ABSL_RETURN_IF_ERROR(CheckNotRetired(use.job_id()));
-  if (loaded_.size() == kMostLoaded) unloaded.splice(unloaded.end(), loaded_, --loaded_.end());
+  if (loaded_.size() == kMostLoadedModels)
+    unloaded.splice(unloaded.end(), loaded_, --loaded_.end());
   auto scheduler = std::make_shared<BatchScheduler>(party_, std::move(part), std::move(record),
                                                     use.private_lookups());
   return loaded_.emplace_front(std::move(use), std::move(scheduler)).scheduler;
@@ -136,6 +138,7 @@ absl::StatusOr<std::shared_ptr<BatchScheduler>> ModelServer::Load(v1::Deployment
 absl::StatusOr<v1::ScoreResponse> ModelServer::Score(const v1::ScoreRequest& request,
                                                      std::chrono::system_clock::time_point deadline,
                                                      bool by_application) {
+  ABSL_RETURN_IF_ERROR(party_.replication().CheckFresh());
   const Stopwatch watch;
   const BatchScheduler::Clock::time_point until =
       BatchScheduler::Clock::now() +
@@ -146,6 +149,7 @@ absl::StatusOr<v1::ScoreResponse> ModelServer::Score(const v1::ScoreRequest& req
   ABSL_ASSIGN_OR_RETURN(std::vector<Asked> rows, RowsOf(request));
   for (Asked& row : rows) row.by_application = by_application;
   ABSL_ASSIGN_OR_RETURN(v1::Deployment use, Resolve(request.model()));
+  absl::Cleanup count_failure = [&] { traffic_.AddFailure(request.model(), absl::Now()); };
   const absl::StatusOr<std::shared_ptr<BatchScheduler>> loaded = Load(std::move(use));
   // Whatever keeps a model from loading is not an application's mistake.
   if (!loaded.ok()) return by_application ? Refused(loaded.status().message()) : loaded.status();
@@ -159,6 +163,8 @@ absl::StatusOr<v1::ScoreResponse> ModelServer::Score(const v1::ScoreRequest& req
   ABSL_ASSIGN_OR_RETURN(v1::ScoreResponse response,
                         scheduler->Score(std::move(rows), request.allow_partial(), until));
   CountScored(response, watch.seconds());
+  std::move(count_failure).Cancel();
+  traffic_.Add(request.model(), response, watch.seconds(), absl::Now());
   return response;
 }
 
@@ -250,6 +256,33 @@ absl::StatusOr<v1::DeployResponse> ModelServer::Deploy(const v1::DeployRequest& 
   return response;
 }
 
+absl::Status ModelServer::Preload(const v1::Deployment& use, const std::stop_token& stop) {
+  ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<BatchScheduler> scheduler, Load(use));
+  // A check cannot be stopped, so this makes short ones.
+  absl::Status checked;
+  do {
+    checked = scheduler->Check(BatchScheduler::Clock::now() + std::chrono::seconds(2)).status();
+  } while ((absl::IsDeadlineExceeded(checked) || checked == StillFetching()) &&
+           SystemClock().Sleep(absl::Milliseconds(100), stop));
+  return checked;
+}
+
+void ModelServer::ForgetAliases() {
+  const absl::MutexLock lock(mutex_);
+  names_.clear();
+}
+
+void ModelServer::Unload(const std::string& job_id) { TakeOut(job_id); }
+
+std::list<ModelServer::Loaded> ModelServer::TakeOut(const std::string& job_id) {
+  RemovePrivateTables(party_, job_id);
+  const absl::MutexLock lock(mutex_);
+  retired_.insert(job_id);
+  std::list<Loaded> before = loaded_;
+  loaded_.remove_if([&](const Loaded& own) { return own.use.job_id() == job_id; });
+  return before;
+}
+
 void ModelServer::UnloadAll() {
   std::list<Loaded> unloaded;
   const absl::MutexLock lock(mutex_);
@@ -268,11 +301,7 @@ absl::Status ModelServer::Retire(const std::string& job_id,
                    ". Move that first, or run: cleave -C DIR deploy --remove --as ", used->alias());
   }
   ABSL_RETURN_IF_ERROR(erase());
-  RemovePrivateTables(party_, job_id);
-  const absl::MutexLock lock(mutex_);
-  retired_.insert(job_id);
-  unloaded = loaded_;
-  loaded_.remove_if([&](const Loaded& own) { return own.use.job_id() == job_id; });
+  unloaded = TakeOut(job_id);
   return absl::OkStatus();
 }
 

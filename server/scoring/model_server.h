@@ -13,8 +13,14 @@
 
 #include "server/jobs/job_manager.h"
 #include "server/scoring/batch_scheduler.h"
+#include "server/scoring/traffic_meter.h"
 
 namespace cleave {
+
+inline constexpr size_t kMostLoadedModels = 16;
+
+// Whether they are one model with the same settings, under whatever aliases.
+bool SameUse(const v1::Deployment& a, const v1::Deployment& b);
 
 class ModelServer {
  public:
@@ -34,7 +40,16 @@ class ModelServer {
   // Runs `erase`, then unloads the job's model. FAILED_PRECONDITION: an alias points to it.
   absl::Status Retire(const std::string& job_id, const std::function<absl::Status()>& erase);
 
+  // Loads the model, and waits until every party is ready to score with it, or has failed.
+  absl::Status Preload(const v1::Deployment& use, const std::stop_token& stop);
+
+  // These two are for a replica, after its primary has moved an alias or deleted a model.
+  void ForgetAliases();
+  void Unload(const std::string& job_id);
+
   void UnloadAll();
+
+  const TrafficMeter& traffic() const { return traffic_; }
 
  private:
   struct Loaded {
@@ -47,6 +62,8 @@ class ModelServer {
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status CheckNotRetired(const std::string& job_id) const ABSL_SHARED_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<std::shared_ptr<BatchScheduler>> Load(v1::Deployment use);
+  // For a job whose part is deleted. Its models are unloaded once the result is destroyed.
+  std::list<Loaded> TakeOut(const std::string& job_id);
   // These three return the deployment and its tables' drift. With `strict`, drift is a failure.
   absl::StatusOr<v1::DeployResponse> Verified(v1::Deployment deployment, bool strict);
   absl::StatusOr<v1::DeployResponse> PointAlias(const v1::Deployment& wanted, bool strict);
@@ -57,6 +74,7 @@ class ModelServer {
 
   const PartyFolder& party_;
   const JobManager& jobs_;
+  TrafficMeter traffic_;
   // Held while the aliases are written or a model is deleted, but never while a partner is awaited.
   absl::Mutex changing_ ABSL_ACQUIRED_BEFORE(mutex_);
   absl::Mutex mutex_;

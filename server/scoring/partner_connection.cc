@@ -1,5 +1,6 @@
 #include "server/scoring/partner_connection.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "spdlog/spdlog.h"
@@ -21,6 +22,7 @@ constexpr double kOverdueSeconds = 1;
 // For a model that nobody has asked about for this long, nothing is dialled.
 constexpr double kForgottenSeconds = 60;
 constexpr double kPollSeconds = 1;
+constexpr double kLongestReopenSeconds = 600;
 // One for a new link, one for a stored table that is out of date, and one for a new table.
 constexpr int kMostRepeats = 3;
 
@@ -28,12 +30,6 @@ constexpr int kMostRepeats = 3;
 
 absl::Status StillFetching() {
   return absl::UnavailableError("a new private table is still on its way.");
-}
-
-PartnerConnection::PartnerConnection(const PartyFolder& party, const Part& part, size_t partner,
-                                     bool private_lookups)
-    : party_(party), part_(part), partner_(partner) {
-  if (private_lookups) fetcher_.emplace(party, part, partner);
 }
 
 PartnerConnection::~PartnerConnection() {
@@ -49,14 +45,14 @@ PartnerConnection::~PartnerConnection() {
 PartnerConnection::Dialled PartnerConnection::Dial() const {
   Dialled dialled;
   dialled.connection = Guard([&]() -> absl::StatusOr<Connection> {
-    ABSL_ASSIGN_OR_RETURN(const Card card, PartnerCard(party_, name()));
+    ABSL_ASSIGN_OR_RETURN(const Card card, PartnerCard(party_, name(), daemon_));
     ABSL_ASSIGN_OR_RETURN(PinnedLink opened_link, DialPartner(party_, card, stop_.get_token()));
     GrpcLink* const bare = opened_link.link.get();
     std::unique_ptr<Link> metered = Metered(std::move(opened_link.link));
     const std::stop_callback on_stop(stop_.get_token(), [bare] { bare->Cancel(); });
     auto watch = std::make_unique<TrustWatch>([bare](const absl::Status& why) { bare->Fail(why); });
     watch->Add(DialledPeerCheck(party_, card, opened_link.certificate));
-    absl::StatusOr<Lookups> opened = Lookups::Open(*metered, part_, partner_, fetcher_.has_value());
+    absl::StatusOr<Lookups> opened = Lookups::Open(*metered, part_, partner_, fetcher_ != nullptr);
     dialled.reached = !IsBreak(opened.status());
     if (opened.ok())
       return Connection{bare, std::move(metered), *std::move(opened), std::move(watch)};
@@ -79,7 +75,10 @@ bool PartnerConnection::FinishDialling(std::chrono::milliseconds longest) {
   if (dialled.connection.ok()) {
     connection_ = *std::move(dialled.connection);
     failure_ = absl::OkStatus();
+    reopen_seconds_ = 0;
   } else {
+    if (dialled.reached)
+      reopen_seconds_ = std::clamp(2 * reopen_seconds_, 1.0, kLongestReopenSeconds);
     Drop(dialled.connection.status()).IgnoreError();
   }
   away_ = !dialled.reached;
@@ -136,7 +135,7 @@ absl::StatusOr<RowCuts> PartnerConnection::Collect() {
   const int64_t rows = std::exchange(owed_, std::nullopt).value();
   absl::StatusOr<RowCuts> cuts =
       opening_.valid() ? opening_.get() : connection_.value().lookups.AwaitFound(rows);
-  if (fetcher_ && cuts.ok()) fetcher_->Note(cuts->key_state);
+  if (fetcher_ && cuts.ok()) fetcher_->Note(std::exchange(owed_table_, {}), cuts->key_state);
   return cuts.ok() ? std::move(cuts) : Drop(cuts.status());
 }
 
@@ -146,7 +145,7 @@ std::optional<absl::StatusOr<RowCuts>> PartnerConnection::Answer(
   if (!answer) return answer;
   const v1::KeyState key = answer->ok() ? answer->value().key_state : v1::KEY_STATE_UNSPECIFIED;
   if (key == v1::KEY_STATE_SUPERSEDED && lookup_->keys().empty())
-    return fetcher_.value().failure().ok() ? StillFetching() : fetcher_.value().failure();
+    return fetcher_->failure().ok() ? StillFetching() : fetcher_->failure();
   // A link that ends with its old certificate costs no request. Masks are tied to their links.
   const bool needs_link = RootCause(answer->status()) == Cause::kTrustChanged &&
                           !part_.encryption.traits().sums_partners;
@@ -164,10 +163,11 @@ std::optional<absl::Status> PartnerConnection::Send(std::chrono::milliseconds lo
   const auto& keys = lookup_->keys();
   absl::Status status;
   if (fetcher_) {
-    const auto table = fetcher_->Await(keys.empty(), longest);
+    const auto table = fetcher_->Await(daemon_, keys.empty(), longest);
     if (!table) return std::nullopt;
     ABSL_RETURN_IF_ERROR(table->status());
-    status = lookups.SendPrivate(table->value(), {keys.begin(), keys.end()}, keys.empty());
+    owed_table_ = table->value();
+    status = lookups.SendPrivate(owed_table_, {keys.begin(), keys.end()}, keys.empty());
   } else {
     status = lookups.Send(*lookup_);
   }
@@ -180,11 +180,12 @@ std::optional<absl::Status> PartnerConnection::Send(std::chrono::milliseconds lo
 
 void PartnerConnection::PollKey() {
   if (!fetcher_ || !connection_ || owed_ || owing_.seconds() < kPollSeconds) return;
-  const auto table = fetcher_->Await(false, {});
+  const auto table = fetcher_->Await(daemon_, false, {});
   if (!table || !table->ok()) return;
   owed_ = 0;
+  owed_table_ = table->value();
   owing_ = {};
-  if (const absl::Status sent = connection_->lookups.SendPrivate(table->value(), {}, false);
+  if (const absl::Status sent = connection_->lookups.SendPrivate(owed_table_, {}, false);
       !sent.ok())
     Drop(sent).IgnoreError();
 }
@@ -192,7 +193,7 @@ void PartnerConnection::PollKey() {
 std::optional<absl::StatusOr<RowCuts>> PartnerConnection::TryAnswer(
     std::chrono::milliseconds longest) {
   if (!Settle(longest)) return std::nullopt;
-  if (!connection_) return failure_.ok() ? Late(name()) : failure_;
+  if (!connection_) return failure();
   if (owed_ && !sent_) {
     const bool overdue = owing_.seconds() > kOverdueSeconds;
     if (!Arrived(overdue ? std::chrono::milliseconds(0) : longest)) {
@@ -225,10 +226,22 @@ void PartnerConnection::CheckIdleLink() {
   }
 }
 
+absl::Status PartnerConnection::failure() const { return failure_.ok() ? Late(name()) : failure_; }
+
+bool PartnerConnection::Ready() {
+  FinishDialling({});
+  CheckIdleLink();
+  return connection_ && (!owed_ || owing_.seconds() < 0.1);
+}
+
+void PartnerConnection::KeepOpen() {
+  if (away_ ? dialled_.seconds() > kRedialSeconds : failed_.seconds() >= reopen_seconds_)
+    StartDialling();
+}
+
 void PartnerConnection::Maintain() {
   FinishDialling({});
   CheckIdleLink();
-  PollKey();
   if (away_ && asked_.seconds() < kForgottenSeconds && dialled_.seconds() > kRedialSeconds)
     StartDialling();
 }

@@ -1,6 +1,6 @@
-// A leader's standing link to one partner, for live scoring with one model. It dials in the
-// background, and while the partner is known to be away, nobody waits for it.
-// Used by one thread at a time.
+// A leader's standing link to one daemon of a partner, for live scoring with one model. It dials in
+// the background, and while the partner is known to be away, nobody waits for it. Used by one
+// thread at a time.
 #pragma once
 
 #include <future>
@@ -22,9 +22,11 @@ absl::Status StillFetching();
 
 class PartnerConnection {
  public:
-  // `party` and `part` must outlive this.
-  PartnerConnection(const PartyFolder& party, const Part& part, size_t partner,
-                    bool private_lookups);
+  // `party`, `part` and `fetcher` must outlive this. `daemon` is as in Card. `fetcher` is null
+  // unless lookups are private.
+  PartnerConnection(const PartyFolder& party, const Part& part, size_t partner, size_t daemon,
+                    PrivateTableFetcher* fetcher)
+      : party_(party), part_(part), partner_(partner), daemon_(daemon), fetcher_(fetcher) {}
   PartnerConnection(const PartnerConnection&) = delete;
   PartnerConnection& operator=(const PartnerConnection&) = delete;
   ~PartnerConnection();
@@ -45,9 +47,18 @@ class PartnerConnection {
   // Whether the answer to the current question is so late that later ones should not wait for it.
   bool overdue() const;
 
-  // Between questions, a few times a second: notices a lost link, and dials
-  // again.
+  bool linked() const { return connection_.has_value(); }
+  // Why it is not.
+  absl::Status failure() const;
+  // Whether a question could be sent at once, as far as is known by now.
+  bool Ready();
+
+  // Between questions, a few times a second: notices a lost link, and dials again.
   void Maintain();
+  // Dials even if there are no questions. After refusals, it waits longer each time.
+  void KeepOpen();
+  // Asks about no id, so that an idle leader hears of a new private table.
+  void PollKey();
 
   const std::string& name() const { return part_.top.value().Partner(partner_).name; }
 
@@ -68,8 +79,6 @@ class PartnerConnection {
   std::optional<absl::StatusOr<RowCuts>> TryAnswer(std::chrono::milliseconds longest);
   // Sends the lookup, or nothing yet if it needs more time than `longest` for a private table.
   std::optional<absl::Status> Send(std::chrono::milliseconds longest);
-  // Asks about no id, so that an idle leader hears of a new private table.
-  void PollKey();
   Dialled Dial() const;
   void StartDialling();
   // Returns whether the dialling has ended.
@@ -85,8 +94,8 @@ class PartnerConnection {
   const PartyFolder& party_;
   const Part& part_;
   const size_t partner_;
-  // Only with private lookups.
-  std::optional<PrivateTableFetcher> fetcher_;
+  const size_t daemon_;
+  PrivateTableFetcher* const fetcher_;
   std::stop_source stop_;
   std::optional<Connection> connection_;
   std::future<Dialled> dialling_;
@@ -97,6 +106,8 @@ class PartnerConnection {
   absl::Status failure_;
   bool away_ = false;
   Stopwatch failed_;
+  // How long KeepOpen waits after a refusal.
+  double reopen_seconds_ = 0;
   Stopwatch asked_;
   // Since the latest dial began.
   Stopwatch dialled_;
@@ -108,6 +119,8 @@ class PartnerConnection {
   // The rows of the lookup that is on its way, which may be an earlier question's, and since when.
   std::optional<int64_t> owed_;
   Stopwatch owing_;
+  // The private table that it is for.
+  PrivateTableFetcher::Table owed_table_;
 };
 
 }  // namespace cleave

@@ -19,6 +19,12 @@ LookupScope ScopeOf(const ServedPart& served) {
   return {served.grant().peer, served.grant().dataset, served.part().job_id};
 }
 
+// What a key's version ends with. The records of an earlier key have people who are forgotten.
+std::string ErasuresSuffix(ServedPart& served) {
+  const int64_t erasures = served.table().forgotten().version();
+  return erasures == 0 ? "" : absl::StrCat("/", erasures);
+}
+
 // Follows the key that a leader's lookups name, and destroys those that are out of date.
 class KeyInUse {
  public:
@@ -31,11 +37,12 @@ class KeyInUse {
     if (!key_) return v1::KEY_STATE_DESTROYED;
     ABSL_ASSIGN_OR_RETURN(const LiveTable* table, served_.table().Current());
     // A new key may be for a version that this call has yet to read.
-    if (lookup.latest() || (fresh && key_->version != table->version())) {
+    const auto version = [&] { return table->version() + ErasuresSuffix(served_); };
+    if (lookup.latest() || (fresh && key_->version != version())) {
       ABSL_ASSIGN_OR_RETURN(table, served_.table().Latest());
     }
     if (fresh) confirmed_ = key_->confirmed;
-    if (key_->version != table->version() || key_->reasons != served_.gives_reasons())
+    if (key_->version != version() || key_->reasons != served_.gives_reasons())
       return Outdated(*key_);
     if (fresh) ABSL_RETURN_IF_ERROR(store_.DestroyOthers(ScopeOf(served_), *key_));
     confirmed_ = absl::Now();
@@ -59,7 +66,8 @@ class KeyInUse {
   // The grace runs from before the change, however late the leader comes with the key.
   absl::StatusOr<v1::KeyState> Outdated(const LookupKey& key) {
     const absl::Duration grace = std::min(kLongestGrace, served_.table().options().max_stale);
-    const bool shows_too_much = key.reasons && !served_.gives_reasons();
+    const bool shows_too_much = (key.reasons && !served_.gives_reasons()) ||
+                                !key.version.ends_with(ErasuresSuffix(served_));
     if (!shows_too_much && absl::Now() - confirmed_ < grace) return v1::KEY_STATE_SUPERSEDED;
     ABSL_RETURN_IF_ERROR(store_.Destroy(key.id));
     key_.reset();
@@ -78,6 +86,7 @@ class KeyInUse {
 
 absl::Status ServePrivateTable(PeerCall& call, ServedPart& served) {
   ABSL_ASSIGN_OR_RETURN(const LiveTable* const table, served.table().Current());
+  const std::string version = table->version() + ErasuresSuffix(served);
   const absl::Time started = absl::Now();
   const Scalar key = FreshScalar();
   const bool reasons = served.gives_reasons();
@@ -85,8 +94,8 @@ absl::Status ServePrivateTable(PeerCall& call, ServedPart& served) {
   const auto store = [&]() -> absl::Status {
     const LookupKeys keys = call.party.lookup_keys();
     const std::string id = KeyIdOf(key);
-    ABSL_RETURN_IF_ERROR(keys.Add(
-        ScopeOf(served), {id, std::string(AsChars(key)), table->version(), reasons, started}));
+    ABSL_RETURN_IF_ERROR(
+        keys.Add(ScopeOf(served), {id, std::string(AsChars(key)), version, reasons, started}));
     // The grant may have been revoked while the table was encrypted.
     const absl::Status allowed = served.Recheck(true).status();
     if (!allowed.ok()) keys.Destroy(id).IgnoreError();
@@ -98,12 +107,13 @@ absl::Status ServePrivateTable(PeerCall& call, ServedPart& served) {
 absl::Status ServePrivateLookups(PeerCall& call, ServedPart& served, RateLimiter& rate_limiter) {
   KeyInUse key(call.party.lookup_keys(), served);
   LookupQuota quota(call.party.database());
-  Tally tally(call.audit);
+  Tally tally(call, kUsePrivateLookups);
   const auto permit = [&](const v1::PrivateLookup& lookup,
                           int64_t points) -> absl::StatusOr<LookupPermit> {
     ABSL_ASSIGN_OR_RETURN(const v1::KeyState state, key.StateFor(lookup));
     if (state == v1::KEY_STATE_DESTROYED) return LookupPermit{state};
-    const int64_t in_rate = rate_limiter.Take(served.grant(), points);
+    const int64_t in_rate =
+        rate_limiter.Take(served.grant(), points, call.party.replication().daemons());
     ABSL_ASSIGN_OR_RETURN(const int64_t taken, quota.Take(served.grant(), in_rate, absl::Now()));
     tally.Add(taken, call.leader.traffic().sent + taken * static_cast<int64_t>(kPointBytes));
     return LookupPermit{state, key.secret(), static_cast<size_t>(taken),

@@ -36,14 +36,14 @@ PrivateTableFetcher::PrivateTableFetcher(const PartyFolder& party, const Part& p
       file_(FileFor(party, part, part.top.value().Partner(partner))) {}
 
 absl::StatusOr<PrivateTableFetcher::Table> PrivateTableFetcher::Fetch(
-    const std::string& outdated) const {
+    size_t daemon, const std::string& outdated) const {
   const Member& member = part_.top.value().Partner(partner_);
   absl::StatusOr<PrivateTable> table =
       PrivateTable::FromBytes(ReadFile(file_).value_or(""), member.cut_width);
   if (table.ok() && table->key_id() != outdated)
     return std::make_shared<const PrivateTable>(*std::move(table));
   table = absl::UnknownError("");
-  ABSL_ASSIGN_OR_RETURN(const Card card, PartnerCard(party_, member.name));
+  ABSL_ASSIGN_OR_RETURN(const Card card, PartnerCard(party_, member.name, daemon));
   ABSL_RETURN_IF_ERROR(WithPartners(party_, {&card, 1}, stop_.get_token(), [&](Links links) {
     table = FetchPrivateTable(*links[0], part_, partner_);
     return table.status();
@@ -57,20 +57,22 @@ absl::StatusOr<PrivateTableFetcher::Table> PrivateTableFetcher::Fetch(
 }
 
 std::optional<absl::StatusOr<PrivateTableFetcher::Table>> PrivateTableFetcher::Await(
-    bool insist, std::chrono::milliseconds longest) {
+    size_t daemon, bool insist, std::chrono::milliseconds longest) {
   const auto usable = [&] { return state_ != v1::KEY_STATE_DESTROYED; };
   if (state_ != v1::KEY_STATE_CURRENT && !fetching_.valid() &&
-      (failure_.ok() || insist || failed_.seconds() > kRefetchSeconds)) {
-    fetching_ = std::async(std::launch::async, [this, outdated = table_ ? table_->key_id() : ""] {
-      return Guard([&] { return Fetch(outdated); });
-    });
+      (failure_.ok() || insist || daemon != daemon_ || age_seconds() > kRefetchSeconds)) {
+    daemon_ = daemon;
+    fetching_ =
+        std::async(std::launch::async, [this, daemon, outdated = table_ ? table_->key_id() : ""] {
+          return Guard([&] { return Fetch(daemon, outdated); });
+        });
   }
   if (fetching_.valid() && fetching_.wait_for(usable() ? std::chrono::milliseconds(0) : longest) ==
                                std::future_status::ready) {
     const absl::StatusOr<Table> fetched = fetching_.get();
     if (std::exchange(failure_, fetched.status()) != fetched.status() && !fetched.ok())
       spdlog::warn("{}: scoring: {}", part_.job_id, failure_.message());
-    failed_ = {};
+    fetched_ = {};
     if (fetched.ok()) std::tie(table_, state_) = std::pair(*fetched, v1::KEY_STATE_CURRENT);
   }
   if (usable()) return table_;

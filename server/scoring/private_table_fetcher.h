@@ -28,18 +28,25 @@ class PrivateTableFetcher {
   ~PrivateTableFetcher() { stop_.request_stop(); }
 
   // The table to look up in, or why there is none. Nothing if it needs more time than `longest`.
-  // With `insist`, a fetch that has just failed is tried again.
-  std::optional<absl::StatusOr<Table>> Await(bool insist, std::chrono::milliseconds longest);
+  // With `insist`, a fetch that has just failed is tried again. A new one comes from the
+  // partner's `daemon`.
+  std::optional<absl::StatusOr<Table>> Await(size_t daemon, bool insist,
+                                             std::chrono::milliseconds longest);
 
   // Why the latest fetch failed, unless another is under way.
   absl::Status failure() const { return fetching_.valid() ? absl::OkStatus() : failure_; }
 
-  // What the partner said of the key of the table that Await last gave.
-  void Note(v1::KeyState state) { state_ = state; }
+  // What the partner said of the key of a table that Await gave.
+  void Note(const Table& table, v1::KeyState state) {
+    if (table == table_) state_ = state;
+  }
+
+  // Since the latest fetch ended.
+  double age_seconds() const { return fetched_.seconds(); }
 
  private:
   // The stored table, unless its key is `outdated`, or else a new one from the partner.
-  absl::StatusOr<Table> Fetch(const std::string& outdated) const;
+  absl::StatusOr<Table> Fetch(size_t daemon, const std::string& outdated) const;
 
   const PartyFolder& party_;
   const Part& part_;
@@ -48,7 +55,9 @@ class PrivateTableFetcher {
   Table table_;
   v1::KeyState state_ = v1::KEY_STATE_DESTROYED;
   absl::Status failure_;
-  Stopwatch failed_;
+  // The daemon of the latest fetch.
+  size_t daemon_ = 0;
+  Stopwatch fetched_;
   std::stop_source stop_;
   std::future<absl::StatusOr<Table>> fetching_;
 };

@@ -21,10 +21,11 @@ class RateLimiter {
   // `clock` must outlive this.
   explicit RateLimiter(const Clock& clock) : clock_(clock) {}
 
-  // How many of `wanted` ids may be looked up now. A second's worth can be saved up.
-  int64_t Take(const Grant& grant, int64_t wanted);
-  // Takes all of them or none.
-  bool TakeAll(const Application& application, int64_t wanted);
+  // How many of `wanted` ids may be looked up now. A second's worth can be saved up. Each of the
+  // party's `daemons` has an equal share of the rate.
+  int64_t Take(const Grant& grant, int64_t wanted, int64_t daemons = 1);
+  // Takes all of them or none. More than a second's share is paid off by the requests after it.
+  bool TakeAll(const Application& application, int64_t wanted, int64_t daemons = 1);
 
  private:
   struct Bucket {
@@ -32,7 +33,7 @@ class RateLimiter {
     absl::Duration filled;
   };
 
-  Bucket& Refilled(std::pair<std::string, std::string> key, int64_t rate)
+  Bucket& Refilled(std::pair<std::string, std::string> key, double rate)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Clock& clock_;

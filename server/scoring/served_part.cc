@@ -53,6 +53,7 @@ absl::StatusOr<std::unique_ptr<ServedPart>> ServedPart::Open(PeerCall& call, boo
 
 absl::StatusOr<bool> ServedPart::Recheck(bool due) {
   if (!due && checked_.seconds() <= 0.1) return false;
+  ABSL_RETURN_IF_ERROR(party_.replication().CheckFresh());
   ABSL_RETURN_IF_ERROR(CheckHoldsPart(party_, request_.peer, part_.job_id));
   ABSL_ASSIGN_OR_RETURN(grant_, GrantForPart(party_, request_, part_));
   if (private_) ABSL_RETURN_IF_ERROR(AdmitPrivateLookups(grant_));
@@ -62,7 +63,7 @@ absl::StatusOr<bool> ServedPart::Recheck(bool due) {
 
 absl::StatusOr<Dataset> ServedPart::Read() const {
   ABSL_ASSIGN_OR_RETURN(const Grant now, party_.grants().Allow(request_));
-  ABSL_ASSIGN_OR_RETURN(Dataset dataset, party_.datasets().ReadGranted(now));
+  ABSL_ASSIGN_OR_RETURN(Dataset dataset, party_.datasets().Unfiltered().ReadGranted(now));
   ABSL_RETURN_IF_ERROR(CheckOneRowPerId(dataset));
   return dataset;
 }

@@ -1,52 +1,48 @@
+// Keeps a scoring call's audit entry, and its party's usage, up to date. It writes them once a
+// second, so that no answer waits for the disk.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <thread>
 
-#include "server/partner/call_audit.h"
-#include "server/runtime/metrics.h"
-#include "server/runtime/periodic.h"
+#include "core/base/guarded.h"
+#include "core/serving/score_batch.h"
+#include "server/partner/peer_call.h"
 
 namespace cleave {
 
-// Keeps the counts of a scoring call's audit entry up to date, without delaying an answer.
 class Tally {
  public:
-  explicit Tally(CallAudit& audit)
-      : entry_(audit.entry()), thread_(Every(absl::Seconds(1), [this, &audit] {
-          if (entry_.rows == rows_) return;
-          entry_.rows = rows_;
-          entry_.bytes = bytes_;
-          NoteReasons();
-          audit.Record().IgnoreError();
-        })) {}
-
-  ~Tally() {
-    thread_.request_stop();
-    thread_.join();
-    entry_.rows = rows_;
-    NoteReasons();
-  }
+  // `call` must outlive this. `use` is as in UsageKey.
+  Tally(PeerCall& call, std::string_view use);
+  Tally(const Tally&) = delete;
+  Tally& operator=(const Tally&) = delete;
+  ~Tally();
 
   void AddReasons() { with_reasons_ = true; }
 
-  // For an answer of that many `rows`, which will bring the link's bytes to `bytes`.
-  void Add(int64_t rows, int64_t bytes) {
-    rows_ += rows;
-    bytes_ = bytes;
-    CountAnswered(entry_.who, entry_.dataset, rows);
-  }
+  // For an answer of that many `rows`, which will bring the link's bytes to `bytes`. `people` has
+  // their keys, if this party knows them.
+  void Add(int64_t rows, int64_t bytes, std::span<const Asked> people = {});
 
  private:
-  void NoteReasons() {
-    if (with_reasons_ && !entry_.detail.ends_with(kWithReasons)) entry_.detail += kWithReasons;
-  }
+  struct Unrecorded {
+    int64_t rows = 0;
+    People people;
+  };
 
-  AuditEntry& entry_;
+  void UpdateEntry();
+  void RecordUsage();
+
+  PeerCall& call_;
+  const std::string use_;
+  const PersonHasher hash_;
   std::atomic<bool> with_reasons_ = false;
   std::atomic<int64_t> rows_ = 0;
   std::atomic<int64_t> bytes_ = 0;
+  Guarded<Unrecorded> unrecorded_;
   std::jthread thread_;
 };
 

@@ -29,8 +29,8 @@ class CallerStream final
           grpc::ClientAsyncReaderWriter<v1::ExchangeRequest, v1::ExchangeResponse>,
           v1::ExchangeRequest, v1::ExchangeResponse> {
  public:
-  CallerStream(const std::shared_ptr<grpc::Channel>& channel, bool standby) {
-    if (standby) context.AddMetadata(kStandbyHeader, "1");
+  CallerStream(const std::shared_ptr<grpc::Channel>& channel, const char* standby) {
+    if (standby != nullptr) context.AddMetadata(kStandbyHeader, standby);
     stream = v1::PeerService::NewStub(channel)->AsyncExchange(&context, &queue, this);
     queue.AwaitOne();
   }
@@ -84,7 +84,7 @@ absl::StatusOr<Attempt> StartDialling(const PartyFolder& party, const Card& card
                    static_cast<int>((kTiming.silence + kTiming.heartbeat).count()));
   // With the scheme written here, a card's address cannot choose another, such as unix:.
   Attempt attempt = {card, shown, pinned,
-                     grpc::CreateCustomChannel("dns:///" + card.address, credentials, arguments)};
+                     grpc::CreateCustomChannel("dns:///" + card.Dialled(), credentials, arguments)};
   attempt.channel->GetState(/*try_to_connect=*/true);
   return attempt;
 }
@@ -105,7 +105,7 @@ std::string ConnectionFailure(const std::shared_ptr<grpc::Channel>& channel) {
 
 absl::Status WhyNotConnected(const PartyFolder& party, const Attempt& attempt) {
   const std::string who =
-      absl::StrCat(attempt.card.name, " at ", attempt.card.address,
+      absl::StrCat(attempt.card.name, " at ", attempt.card.Dialled(),
                    attempt.card.proxy.empty() ? "" : " through " + attempt.card.proxy);
   constexpr absl::StatusCode kUntrusted = absl::StatusCode::kUnauthenticated;
   switch (attempt.shown->load()) {
@@ -149,7 +149,8 @@ absl::Status AwaitConnection(const PartyFolder& party, const Attempt& attempt,
 
 // A peer that has been reached. No call is made on a channel until every partner has been.
 struct Connected {
-  PinnedLink Open(const std::string& peer, bool standby = false) && {
+  // `standby` is the value of kStandbyHeader, if any.
+  PinnedLink Open(const std::string& peer, const char* standby = nullptr) && {
     if (channel)
       pinned.link =
           std::make_unique<GrpcLink>(peer, std::make_unique<CallerStream>(channel, standby));
@@ -173,7 +174,8 @@ absl::StatusOr<Connected> Connect(const PartyFolder& party, const Card& card,
   const auto pinned = [&](const std::string& shown) {
     return Judge(shown, card) == Shown::kPinned;
   };
-  if (std::optional<PinnedLink> standby = TakeStandbyLink(card.name, pinned, deadline, stop))
+  if (std::optional<PinnedLink> standby =
+          TakeStandbyLink({card.name, card.daemon > 0}, pinned, deadline, stop))
     return Connected{nullptr, *std::move(standby)};
   if (stop.stop_requested()) return Stopped();
   return Blame(
@@ -189,12 +191,19 @@ absl::StatusOr<Connected> Connect(const PartyFolder& party, const Card& card,
 
 }  // namespace
 
-absl::StatusOr<Card> PartnerCard(const PartyFolder& party, const std::string& name) {
-  ABSL_ASSIGN_OR_RETURN(Card card, party.peers().Get(name));
-  if (!card.address.empty() || !party.config().listen.empty()) return card;
+absl::StatusOr<Card> PartnerCard(const PartyFolder& party, const std::string& name, size_t daemon) {
+  ABSL_ASSIGN_OR_RETURN(const Card card, party.peers().Get(name));
+  if (daemon >= DaemonsOf(card))
+    return Error(Cause::kUnreachable, name, "'s card no longer lists this replica.");
+  if (!card.address.empty() || !party.config().listen.empty()) return card.OfDaemon(daemon);
   return Invalid(
       name, "'s card has no address, and this party opens no port either. One of the two needs ",
       "`listen` in its party.yaml and `address` in its card. Then trust that card again.");
+}
+
+size_t DaemonsOf(const Card& partner) {
+  if (!partner.address.empty()) return 1 + partner.replicas.size();
+  return HasStoodBy({partner.name, /*replica=*/true}) ? 2 : 1;
 }
 
 absl::StatusOr<PinnedLink> DialPartner(const PartyFolder& party, const Card& partner,
@@ -206,7 +215,8 @@ absl::StatusOr<PinnedLink> DialPartner(const PartyFolder& party, const Card& par
 absl::StatusOr<PinnedLink> DialLeader(const PartyFolder& party, const Card& leader,
                                       const std::stop_token& stop) {
   ABSL_ASSIGN_OR_RETURN(Connected connected, Connect(party, leader, stop));
-  PinnedLink opened = std::move(connected).Open(leader.name, /*standby=*/true);
+  PinnedLink opened =
+      std::move(connected).Open(leader.name, party.replication().replica() ? kStandbyReplica : "1");
   const std::stop_callback on_stop(stop, [link = opened.link.get()] { link->Cancel(); });
   ABSL_ASSIGN_OR_RETURN(const Frame answer, opened.link->Receive());
   if (answer.has_admission()) return opened;

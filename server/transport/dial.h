@@ -12,9 +12,13 @@
 
 namespace cleave {
 
-// The card of a partner to be. INVALID_ARGUMENT or NOT_FOUND: it is not trusted, or neither party
-// listens.
-absl::StatusOr<Card> PartnerCard(const PartyFolder& party, const std::string& name);
+// The card of a partner to be, for one of its daemons. INVALID_ARGUMENT or NOT_FOUND: it is not
+// trusted, or neither party listens.
+absl::StatusOr<Card> PartnerCard(const PartyFolder& party, const std::string& name,
+                                 size_t daemon = 0);
+
+// How many of a partner's daemons can be asked. If it opens no port, its replicas count as one.
+size_t DaemonsOf(const Card& partner);
 
 // One link, for a conversation that outlasts a call. It fails as WithPartners does. The caller
 // keeps a TrustWatch on it.

@@ -6,6 +6,8 @@
 
 #include "absl/time/time.h"
 
+#include "core/party/config.h"
+
 namespace cleave {
 namespace {
 
@@ -19,36 +21,38 @@ class StandbySet {
     return set;
   }
 
-  void Add(PinnedLink& standby) {
+  void Add(PinnedLink& standby, bool replica) {
     std::list<PinnedLink> oldest;
     const absl::MutexLock lock(mutex_);
     if (closed_) return;
-    std::list<PinnedLink>& own = links_[standby.link->peer()];
+    std::list<PinnedLink>& own = links_[{standby.link->peer(), replica}];
     own.push_back(std::move(standby));
-    if (own.size() > kMostStandbyLinks) oldest.splice(oldest.end(), own, own.begin());
+    if (own.size() > kMostStandbyLinks + (replica ? kMostReplicas : 0))
+      oldest.splice(oldest.end(), own, own.begin());
     added_.SignalAll();
   }
 
   // Waits a moment if there is none.
-  std::optional<PinnedLink> TakeLatest(const std::string& peer) {
+  std::optional<PinnedLink> Take(const StandbySource& source) {
     const absl::MutexLock lock(mutex_);
-    const auto own = links_.find(peer);
+    const auto own = links_.find(source);
     if (own == links_.end() || own->second.empty()) {
       added_.WaitWithTimeout(&mutex_, absl::Milliseconds(100));
       return std::nullopt;
     }
-    PinnedLink latest = std::move(own->second.back());
-    own->second.pop_back();
-    return latest;
+    const auto next = source.replica ? own->second.begin() : --own->second.end();
+    PinnedLink taken = std::move(*next);
+    own->second.erase(next);
+    return taken;
   }
 
-  bool Knows(const std::string& peer) {
+  bool Knows(const StandbySource& source) {
     const absl::MutexLock lock(mutex_);
-    return links_.contains(peer);
+    return links_.contains(source);
   }
 
   void Close() {
-    std::map<std::string, std::list<PinnedLink>> all;
+    std::map<StandbySource, std::list<PinnedLink>> all;
     const absl::MutexLock lock(mutex_);
     closed_ = true;
     all.swap(links_);
@@ -57,31 +61,31 @@ class StandbySet {
  private:
   absl::Mutex mutex_;
   absl::CondVar added_;
-  std::map<std::string, std::list<PinnedLink>> links_ ABSL_GUARDED_BY(mutex_);
+  std::map<StandbySource, std::list<PinnedLink>> links_ ABSL_GUARDED_BY(mutex_);
   bool closed_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace
 
-void AddStandbyLink(PinnedLink standby) {
+void AddStandbyLink(PinnedLink standby, bool replica) {
   Frame frame;
   frame.mutable_admission();
-  if (standby.link->Send(frame).ok()) StandbySet::Get().Add(standby);
+  if (standby.link->Send(frame).ok()) StandbySet::Get().Add(standby, replica);
 }
 
-std::optional<PinnedLink> TakeStandbyLink(const std::string& peer,
+std::optional<PinnedLink> TakeStandbyLink(const StandbySource& source,
                                           const std::function<bool(const std::string&)>& pinned,
                                           std::chrono::steady_clock::time_point deadline,
                                           const std::stop_token& stop) {
   while (!stop.stop_requested() && std::chrono::steady_clock::now() < deadline) {
-    std::optional<PinnedLink> standby = StandbySet::Get().TakeLatest(peer);
+    std::optional<PinnedLink> standby = StandbySet::Get().Take(source);
     // A partner says nothing on a link that waits, so one that is ready has ended.
     if (standby && !standby->link->Ready({}) && pinned(standby->certificate)) return standby;
   }
   return std::nullopt;
 }
 
-bool HasStoodBy(const std::string& peer) { return StandbySet::Get().Knows(peer); }
+bool HasStoodBy(const StandbySource& source) { return StandbySet::Get().Knows(source); }
 
 void CloseStandbyLinks() { StandbySet::Get().Close(); }
 

@@ -15,6 +15,16 @@
 namespace cleave {
 
 inline constexpr char kStandbyHeader[] = "cleave-standby";
+// Its value in a replica's call.
+inline constexpr char kStandbyReplica[] = "replica";
+
+// A partner's primary, or any of its replicas.
+struct StandbySource {
+  auto operator<=>(const StandbySource&) const = default;
+
+  std::string peer;
+  bool replica = false;
+};
 
 // A link, and the pinned certificate that its peer showed.
 struct PinnedLink {
@@ -22,18 +32,19 @@ struct PinnedLink {
   std::string certificate;
 };
 
-// Only a peer's latest few are kept.
-void AddStandbyLink(PinnedLink standby);
+// Only a source's latest few are kept.
+void AddStandbyLink(PinnedLink standby, bool replica);
 
-// The peer's latest link that is still open, and whose certificate is `pinned`. It closes the
-// others that it comes across. Nothing if there is none by `deadline`, or after a stop.
-std::optional<PinnedLink> TakeStandbyLink(const std::string& peer,
+// A link that is still open, and whose certificate is `pinned`: a primary's latest, or the
+// replicas' in turn. It closes the others that it comes across. Nothing if there is none by
+// `deadline`, or after a stop.
+std::optional<PinnedLink> TakeStandbyLink(const StandbySource& source,
                                           const std::function<bool(const std::string&)>& pinned,
                                           std::chrono::steady_clock::time_point deadline,
                                           const std::stop_token& stop);
 
-// Whether the peer has opened one since this process started.
-bool HasStoodBy(const std::string& peer);
+// Whether it has opened one since this process started.
+bool HasStoodBy(const StandbySource& source);
 
 // Closes them all, and any that are added later. Call it before their server shuts down.
 void CloseStandbyLinks();

@@ -52,7 +52,8 @@ TrustCheck DialledPeerCheck(const PartyFolder& party, const Card& card,
     if (absl::IsNotFound(pinned.status()))
       return TrustChanged(card.name, party.name(), " no longer trusts ", card.name, ".");
     ABSL_RETURN_IF_ERROR(pinned.status());
-    if (pinned->Pins(certificate) && pinned->address == card.address && pinned->proxy == card.proxy)
+    if (pinned->Pins(certificate) && pinned->OfDaemon(card.daemon).Dialled() == card.Dialled() &&
+        pinned->proxy == card.proxy)
       return unexpired();
     return TrustChanged(card.name, party.name(),
                         " has changed the certificate, address or proxy that it has for ",

@@ -29,5 +29,28 @@ TEST(RateLimiter, KeepsEachGrantApartAndFollowsItsCurrentRate) {
   EXPECT_EQ(limiter.Take({.peer = "bank", .dataset = "d"}, 99), 99);
 }
 
+TEST(RateLimiter, GivesEachDaemonAnEqualShare) {
+  FakeClock clock;
+  RateLimiter limiter(clock);
+  EXPECT_EQ(limiter.Take({.peer = "bank", .dataset = "d", .max_rate = 90}, 99, 3), 30);
+  const Grant slow = {.peer = "bank", .dataset = "e", .max_rate = 1};
+  EXPECT_EQ(limiter.Take(slow, 9, 4), 1);
+  clock.now += absl::Seconds(3);
+  EXPECT_EQ(limiter.Take(slow, 9, 4), 0);
+  clock.now += absl::Seconds(1);
+  EXPECT_EQ(limiter.Take(slow, 9, 4), 1);
+}
+
+TEST(RateLimiter, LetsAnApplicationPayOffARequestAboveOneDaemonsShare) {
+  FakeClock clock;
+  RateLimiter limiter(clock);
+  const Application application = {.name = "website", .max_rate = 90};
+  EXPECT_TRUE(limiter.TakeAll(application, 90, 3));
+  clock.now += absl::Seconds(2);
+  EXPECT_FALSE(limiter.TakeAll(application, 1, 3));
+  clock.now += absl::Seconds(1);
+  EXPECT_TRUE(limiter.TakeAll(application, 30, 3));
+}
+
 }  // namespace
 }  // namespace cleave

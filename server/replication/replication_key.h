@@ -1,0 +1,16 @@
+// The secret that a primary shares with its replicas. Both sides show the certificate that follows
+// from it, and accept no other.
+#pragma once
+
+#include "core/party/certificate.h"
+#include "core/party/config.h"
+
+namespace cleave {
+
+// A primary makes the key file if there is none.
+absl::StatusOr<Identity> ReplicationIdentity(const Path& folder, const ReplicationConfig& config);
+
+// UNAUTHENTICATED: the certificate that the other side has `shown` is not the `shared` one.
+absl::Status CheckSameCertificate(const Identity& shared, std::string_view shown);
+
+}  // namespace cleave
