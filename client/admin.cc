@@ -152,12 +152,20 @@ absl::StatusOr<v1::Job> Admin::GetJob(const std::string& id) const {
   return response.job();
 }
 
-absl::StatusOr<v1::ListJobsResponse> Admin::ListJobs(const std::string& after,
-                                                     int page_size) const {
-  v1::ListJobsRequest request;
+absl::StatusOr<v1::ListJobsResponse> Admin::ListJobs(const std::string& after, int page_size,
+                                                     v1::ListJobsRequest request) const {
   request.set_page_token(Printable(after));
   request.set_page_size(page_size);
   return connection_->Call(&Connection::Stub::ListJobs, request);
+}
+
+absl::StatusOr<v1::ReviewJobResponse> Admin::ReviewJob(const std::string& id) const {
+  return connection_->Call(&Connection::Stub::ReviewJob, AboutJob<v1::ReviewJobRequest>(id));
+}
+
+absl::StatusOr<v1::GetReplicaLagResponse> Admin::GetReplicaLag() const {
+  return connection_->Call(&Connection::Stub::GetReplicaLag, v1::GetReplicaLagRequest(),
+                           absl::Seconds(3));
 }
 
 absl::Status Admin::DecideJob(const std::string& id, bool approve,
@@ -187,8 +195,9 @@ absl::StatusOr<v1::Offer> Admin::DescribePeer(const std::string& peer) const {
   return response.offer();
 }
 
-absl::StatusOr<v1::Diagnosis> Admin::DiagnosePeer(const std::string& peer) const {
+absl::StatusOr<v1::Diagnosis> Admin::DiagnosePeer(const std::string& peer, bool quick) const {
   v1::DiagnosePeerRequest request;
+  request.set_quick(quick);
   request.set_peer(Printable(peer));
   ABSL_ASSIGN_OR_RETURN(const auto response,
                         connection_->Call(&Connection::Stub::DiagnosePeer, request));
@@ -273,6 +282,10 @@ absl::StatusOr<v1::DeployResponse> Admin::Deploy(const v1::DeployRequest& reques
 
 absl::StatusOr<v1::ListDeploymentsResponse> Admin::ListDeployments() const {
   return connection_->Call(&Connection::Stub::ListDeployments, v1::ListDeploymentsRequest());
+}
+
+absl::StatusOr<v1::ListTrafficResponse> Admin::ListTraffic() const {
+  return connection_->Call(&Connection::Stub::ListTraffic, v1::ListTrafficRequest());
 }
 
 absl::StatusOr<v1::ListStaleTablesResponse> Admin::ListStaleTables() const {

@@ -34,14 +34,17 @@ class Admin {
       const std::function<void(const v1::Progress&)>& advanced) const;
   absl::StatusOr<v1::Job> GetJob(const std::string& id) const;
   absl::StatusOr<v1::GetJobResponse> GetJobAndFile(const std::string& id) const;
-  // One page of the jobs that came after the job with the id `after`, which may be empty.
-  absl::StatusOr<v1::ListJobsResponse> ListJobs(const std::string& after, int page_size) const;
+  // One page of the jobs that follow the job with the id `after`, which may be empty. `request` has
+  // any other settings.
+  absl::StatusOr<v1::ListJobsResponse> ListJobs(const std::string& after, int page_size,
+                                                v1::ListJobsRequest request = {}) const;
   absl::StatusOr<v1::Job> CancelJob(const std::string& id) const;
   absl::Status ResumeJob(const std::string& id) const;
+  absl::StatusOr<v1::ReviewJobResponse> ReviewJob(const std::string& id) const;
   absl::Status DecideJob(const std::string& id, bool approve, const std::string& reason) const;
   absl::Status DeleteJob(const std::string& id) const;
   absl::StatusOr<v1::Offer> DescribePeer(const std::string& peer) const;
-  absl::StatusOr<v1::Diagnosis> DiagnosePeer(const std::string& peer) const;
+  absl::StatusOr<v1::Diagnosis> DiagnosePeer(const std::string& peer, bool quick = false) const;
   // Uses gRPC's standard health service.
   absl::Status CheckHealth() const;
   absl::StatusOr<std::string> ExportPart(const std::string& id) const;
@@ -60,7 +63,9 @@ class Admin {
                                           absl::Duration timeout) const;
   absl::StatusOr<v1::DeployResponse> Deploy(const v1::DeployRequest& request) const;
   absl::StatusOr<v1::ListDeploymentsResponse> ListDeployments() const;
+  absl::StatusOr<v1::ListTrafficResponse> ListTraffic() const;
   absl::StatusOr<v1::ListStaleTablesResponse> ListStaleTables() const;
+  absl::StatusOr<v1::GetReplicaLagResponse> GetReplicaLag() const;
 
  private:
   struct Connection;

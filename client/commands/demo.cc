@@ -5,12 +5,14 @@
 namespace cleave {
 
 Command DemoCommand(CLI::App& parent, const Globals& globals) {
-  const auto out = std::make_shared<std::string>("cleave-demo");
+  const auto options = std::make_shared<DemoOptions>();
   CLI::App* app = parent.add_subcommand(
       "demo", "Train a bank and a credit bureau together, and compare with the bank alone");
-  app->add_option("--out", *out, "The folder for the results (default: cleave-demo)")
+  app->add_option("--out", options->out, "The folder for the results (default: cleave-demo)")
       ->type_name("DIR");
-  return TensorCommand(app, globals, &TensorCommands::demo, out);
+  app->add_flag("--console", options->console,
+                "Then keep both running, each with its web console, until Ctrl-C");
+  return TensorCommand(app, globals, &TensorCommands::demo, options);
 }
 
 }  // namespace cleave

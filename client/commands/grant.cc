@@ -1,16 +1,14 @@
 #include "core/views/grant.h"
 
-#include <algorithm>
 #include <memory>
 
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 
 #include "client/commands/command.h"
 #include "client/commands/tensor_commands.h"
+#include "client/console.h"
 #include "core/base/status.h"
-#include "core/base/text.h"
-#include "core/owner/sharing.h"
+#include "core/owner/granting.h"
 
 namespace cleave {
 namespace {
@@ -22,74 +20,44 @@ struct GrantOptions {
   std::string bottom_file;
   std::string optimizer_file;
   bool amend = false;
-  // Each option is named after its term, with dashes for underscores.
   const CLI::App* app = nullptr;
 };
 
-absl::Status ReadTerms(const Globals& globals, const GrantOptions& options, Grant& grant) {
-  grant.level = FindLevel(options.level).value_or(Level::kOpen);
-  if (options.app->count("--expires") > 0) {
-    grant.expires = ParseTime(options.expires);
-    if (!grant.expires || grant.ExpiredAt(absl::Now())) {
-      return Invalid(
-          "--expires: expected a future time, as in 2031-01-31 or 2031-01-31T17:00:00+01:00, but "
-          "found ",
-          Quoted(options.expires), ".");
-    }
-  }
+// The terms that were given on the command line.
+absl::StatusOr<Json> GivenTerms(const Globals& globals, const GrantOptions& options) {
+  Json all = options.asked.Terms();
+  all["level"] = options.level;
+  all["expires"] = options.expires;
   if (options.app->count("--bottom") > 0) {
     ABSL_ASSIGN_OR_RETURN(const TensorCommands* const commands, globals.load_tensor_commands());
-    ABSL_ASSIGN_OR_RETURN(grant.bottom, commands->read_bottom(options.bottom_file));
+    ABSL_ASSIGN_OR_RETURN(all["bottom"], commands->read_bottom(options.bottom_file));
   }
   if (options.app->count("--optimizer") > 0) {
     ABSL_ASSIGN_OR_RETURN(const TensorCommands* const commands, globals.load_tensor_commands());
-    ABSL_ASSIGN_OR_RETURN(grant.optimizer, commands->read_optimizer(options.optimizer_file));
+    ABSL_ASSIGN_OR_RETURN(all["optimizer"], commands->read_optimizer(options.optimizer_file));
   }
-  return absl::OkStatus();
-}
-
-// `earlier`, overridden by the terms of `asked` that were given on the command line.
-Grant Amended(const Grant& earlier, const Grant& asked, const CLI::App& app) {
-  Json terms = asked.Terms();
-  const Json kept = earlier.Terms();
-  for (const auto& [term, value] : kept.items()) {
-    std::string option = "--" + term;
-    std::ranges::replace(option, '_', '-');
-    if (app.count(option) == 0) terms[term] = value;
+  Json given = Json::object();
+  for (const auto& [term, value] : all.items()) {
+    if (options.app->count(OptionOfTerm(term)) > 0) given[term] = value;
   }
-  return Grant::FromTerms(asked.peer, asked.dataset, terms);
+  return given;
 }
 
 absl::Status RunGrant(const Globals& globals, const GrantOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const PartyFolder party, PartyFolder::Open(globals.folder));
-  Grant grant = options.asked;
-  ABSL_RETURN_IF_ERROR(ReadTerms(globals, options, grant));
-  ABSL_ASSIGN_OR_RETURN(const std::optional<Grant> earlier,
-                        party.grants().Find(grant.peer, grant.dataset));
-  if (options.amend && !earlier)
-    return Invalid("--amend: there is no such grant. Leave --amend out to make one.");
-  const Grant base = options.amend ? earlier.value() : Grant{grant.peer, grant.dataset};
-  const Level level = std::max(grant.level, party.config().protect.level);
-  ABSL_ASSIGN_OR_RETURN(grant, AddGrant(party, Amended(base.RaisedTo(level), grant, *options.app)));
+  GrantRequest request = {options.asked.peer, options.asked.dataset, {}, options.amend};
+  ABSL_ASSIGN_OR_RETURN(request.terms, GivenTerms(globals, options));
+  ABSL_ASSIGN_OR_RETURN(const GrantChange change, MakeGrant(party, request));
 
-  Json json = GrantJson(grant);
-  const std::vector<std::string> widened =
-      earlier ? Widenings(*earlier, grant) : std::vector<std::string>();
-  json["widens"] = widened;
-  globals.Print(GrantText(grant), json);
-  if (!widened.empty()) {
+  Json json = GrantJson(change.grant);
+  json["widens"] = change.widenings;
+  globals.Print(GrantText(change.grant), json);
+  if (!change.widenings.empty()) {
     PrintMessage(absl::StrCat(
-        "This widens the earlier grant:\n  ", absl::StrJoin(widened, "\n  "),
+        "This widens the earlier grant:\n  ", absl::StrJoin(change.widenings, "\n  "),
         options.amend ? "" : "\nTo keep the terms that you do not repeat, use --amend."));
   }
-  if (!grant.is_protected() && !grant.only_counts() && options.level.empty()) {
-    PrintMessage(absl::StrCat("Caution: this grant is open. ", TraitsOf(grant.level).meaning,
-                              " To protect them, add --level sealed or --level guarded."));
-  } else if (grant.level == Level::kSealed && grant.reasons) {
-    PrintMessage(
-        "Caution: with --reasons, a model also releases which column moved each person's band "
-        "most.");
-  }
+  if (!change.caution.empty()) PrintMessage("Caution: " + change.caution);
   return absl::OkStatus();
 }
 

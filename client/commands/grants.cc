@@ -19,8 +19,7 @@ absl::Status ListOwnGrants(const Globals& globals) {
   for (const Grant& grant : grants) {
     ABSL_ASSIGN_OR_RETURN(const Released released, party.releases().Of(grant));
     lines.push_back(GrantText(grant) + ReleasedText(grant, released));
-    list.emplace_back(GrantJson(grant))["released"] = {{"models", released.models},
-                                                       {"people", released.people}};
+    list.push_back(GrantJson(grant, released));
   }
   globals.Print(lines.empty() ? "This party has granted nothing." : absl::StrJoin(lines, "\n"),
                 list);

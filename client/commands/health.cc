@@ -9,10 +9,24 @@ namespace {
 absl::Status RunHealth(const Globals& globals) {
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
   ABSL_RETURN_IF_ERROR(admin.CheckHealth());
-  // A daemon of the first release has no such call.
+  // A daemon of the first release has neither of these calls.
   const auto stale = admin.ListStaleTables().value_or(v1::ListStaleTablesResponse());
+  const auto replica = admin.GetReplicaLag().value_or(v1::GetReplicaLagResponse());
   std::string text = "SERVING";
   Json json = {{"status", text}, {"stale_tables", Json::array()}};
+  if (replica.has_lag()) {
+    const v1::ReplicaLag& lag = replica.lag();
+    const std::string behind = absl::StrFormat(
+        "This replica of %s was up to date %.0f s ago, and scores for %.0f s without it.%s%s",
+        lag.primary(), lag.seconds(), lag.max_seconds(),
+        lag.failure().empty() ? "" : " Since then: ", lag.failure());
+    if (lag.seconds() >= lag.max_seconds()) return absl::UnavailableError(behind);
+    text += "\n" + behind;
+    json["replica"] = {{"primary", lag.primary()},
+                       {"lag", lag.seconds()},
+                       {"max_lag", lag.max_seconds()},
+                       {"failure", lag.failure()}};
+  }
   for (const v1::StaleTable& table : stale.tables()) {
     absl::StrAppendFormat(&text, "\nStale: %s changed %.0f s ago, and %s. %s", table.dataset(),
                           table.seconds(),

@@ -28,10 +28,8 @@ absl::StatusOr<DatasetSource> FindSource(const Globals& globals, const std::stri
 
 absl::Status RunShow(const Globals& globals, const ShowOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const DatasetSource source, FindSource(globals, options.table));
-  ABSL_ASSIGN_OR_RETURN(TableOptions reading, options.reading.Over(source.options));
-  // The profile shows repeated ids, whatever a job would do with them.
-  reading.repeats = Repeats::kMany;
-  ABSL_ASSIGN_OR_RETURN(const Dataset dataset, Dataset::Read("", source.file, reading));
+  ABSL_ASSIGN_OR_RETURN(const TableOptions reading, options.reading.Over(source.options));
+  ABSL_ASSIGN_OR_RETURN(const Dataset dataset, ReadForProfile(source.file, reading));
   const TableProfile profile = TableProfile::Of(dataset);
   globals.Print(ProfileText(dataset, profile), ProfileJson(dataset, profile));
   return absl::OkStatus();

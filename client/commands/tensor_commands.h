@@ -45,6 +45,11 @@ struct SimulateOptions {
   std::string out;
 };
 
+struct DemoOptions {
+  std::string out = "cleave-demo";
+  bool console = false;
+};
+
 struct ReportOptions {
   std::string job_id;
   std::string output;
@@ -60,7 +65,7 @@ struct TensorCommands {
   absl::Status (*check)(const Globals&, const InspectionOptions&);
   absl::Status (*graph)(const Globals&, const GraphFlags&);
   absl::Status (*simulate)(const Globals&, const SimulateOptions&);
-  absl::Status (*demo)(const Globals&, const std::string& out);
+  absl::Status (*demo)(const Globals&, const DemoOptions&);
   absl::Status (*import_fate)(const Globals&, const std::string& file);
   absl::Status (*reference)(const Globals&);
   absl::Status (*report)(const Globals&, const ReportOptions&);

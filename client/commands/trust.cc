@@ -6,6 +6,7 @@
 
 #include "client/commands/command.h"
 #include "core/base/status.h"
+#include "core/base/text.h"
 
 namespace cleave {
 namespace {
@@ -38,14 +39,17 @@ absl::Status RunTrust(const Globals& globals, const TrustOptions& options) {
   ABSL_ASSIGN_OR_RETURN(
       card, At(options.card,
                TrustPeer(party, card, proxy, options.replace ? Replace::kYes : Replace::kNo)));
-  globals.Print(absl::StrCat(party.name(), " trusts ", card.name,
-                             card.address.empty() ? "" : " at " + card.address,
-                             card.proxy.empty() ? "" : ", through the proxy " + card.proxy,
-                             ".\nFingerprint: ", fingerprint),
-                {{"name", card.name},
-                 {"address", card.address},
-                 {"proxy", card.proxy},
-                 {"fingerprint", fingerprint}});
+  globals.Print(
+      absl::StrCat(
+          party.name(), " trusts ", card.name, card.address.empty() ? "" : " at " + card.address,
+          card.replicas.empty() ? "" : ", with replicas at " + Listed(card.replicas, kMostReplicas),
+          card.proxy.empty() ? "" : ", through the proxy " + card.proxy,
+          ".\nFingerprint: ", fingerprint),
+      {{"name", card.name},
+       {"address", card.address},
+       {"replicas", card.replicas},
+       {"proxy", card.proxy},
+       {"fingerprint", fingerprint}});
   return absl::OkStatus();
 }
 

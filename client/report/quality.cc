@@ -11,7 +11,6 @@
 #include "core/views/model_warnings.h"
 
 namespace cleave {
-namespace {
 
 std::string MetricTitle(const std::string& name) {
   static const std::map<std::string, std::string> kTitles = {
@@ -20,6 +19,8 @@ std::string MetricTitle(const std::string& name) {
   const auto found = kTitles.find(name);
   return found == kTitles.end() ? name : found->second;
 }
+
+namespace {
 
 std::string Signed(double figure) { return (figure > 0 ? "+" : "") + FigureText(figure); }
 

@@ -1,12 +1,6 @@
 #include "client/report/report.h"
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-
-#include "client/report/importances.h"
-#include "client/report/leaks.h"
-#include "client/report/quality.h"
+#include "client/report/sections.h"
 #include "core/base/status.h"
 #include "core/base/text.h"
 #include "core/graph/job_graph.h"
@@ -14,7 +8,7 @@
 #include "core/job/automatic.h"
 #include "core/party/job_records.h"
 #include "core/train/check.h"
-#include "core/views/findings.h"
+#include "core/views/job_states.h"
 
 namespace cleave {
 namespace {
@@ -56,63 +50,10 @@ absl::StatusOr<Design> PartnersDesign(const v1::Job& record) {
   return Design{Json::parse(record.assignment()), std::move(dot)};
 }
 
-std::string SizeText(int64_t bytes) {
-  const auto size = static_cast<double>(bytes);
-  return size < 1e6 ? absl::StrFormat("%.1f kB", size / 1e3)
-                    : absl::StrFormat("%.1f MB", size / 1e6);
-}
-
-Html OverlapSection(const v1::Job& job) {
-  const v1::Rows& rows = job.rows();
-  Cells own = {{"This party's rows", "Count"}, {"In its table", WithCommas(rows.own())}};
-  for (const auto& [name, count] : {std::pair("Trained on", rows.train()),
-                                    {"Validated on", rows.validation()},
-                                    {"Compared on", rows.test()},
-                                    {"Not held by every party", rows.unmatched()},
-                                    {"Without a label", rows.no_label()},
-                                    {"With a blank id", rows.blank_id()},
-                                    {"With a repeated id", rows.repeated_id()}}) {
-    if (count > 0) own.push_back({name, WithCommas(count)});
-  }
-  Cells partners = {{"Partner", "Its ids", "Shared with " + job.leader()}};
-  for (const v1::Overlap& overlap : rows.overlaps()) {
-    partners.push_back({overlap.party(), WithCommas(overlap.ids()), WithCommas(overlap.shared())});
-  }
-  return Section("Overlap",
-                 FigureTable(own) + (partners.size() > 1 ? FigureTable(partners) : Html()));
-}
-
-Html CostSection(const v1::Job& job) {
-  if (!job.has_timing()) return {};
-  Cells rows = {{"Party", "Computing", "Waiting", "Sent", "Received"}};
-  for (const v1::PartyTime& time : job.timing().parties()) {
-    rows.push_back({time.party(), absl::StrFormat("%.2f s", time.compute_seconds()),
-                    absl::StrFormat("%.2f s", time.waiting_seconds()), SizeText(time.bytes_sent()),
-                    SizeText(time.bytes_received())});
-  }
-  return Section("Time and traffic",
-                 Paragraph(absl::StrCat(
-                     "Over ", Counted(job.epochs_size(), "epoch"),
-                     ", without the alignment of ids or any model that only judges this one.")) +
-                     FigureTable(rows));
-}
-
-Html DataSection(const v1::Job& job) {
-  Cells facts = {{"Features", job.features().empty() ? "None of this party's own"
-                                                     : absl::StrJoin(job.features(), ", ")},
-                 {"Fingerprint", absl::BytesToHexString(job.inputs())}};
-  if (!job.from_job_id().empty()) facts.push_back({"Warm-started from", job.from_job_id()});
-  for (const std::string& note : job.notes()) facts.push_back({"Note", note});
-  return Section("This party's data", Paragraph("The fingerprint covers the tables that this party "
-                                                "trained from, and any starting weights. "
-                                                "Each other party's is in its own report.") +
-                                          Facts(facts));
-}
-
 }  // namespace
 
 absl::StatusOr<std::string> ReportHtml(const v1::Job& job, const std::string& file) {
-  if (job.state() != v1::JOB_STATE_DONE || job.align_only()) {
+  if (!MadeModel(job)) {
     return Refused(job.id(),
                    job.align_only() ? " only aligned ids" : " is " + StateName(job.state()),
                    ", so it has no model to report on. See: cleave -C DIR status ", job.id());
@@ -126,13 +67,7 @@ absl::StatusOr<std::string> ReportHtml(const v1::Job& job, const std::string& fi
       Html::Element("h1", Html::Text(job.name())) +
           Paragraph(absl::StrCat("Model ", job.id(), ", led by ", job.leader(), ", finished ",
                                  TimeText(absl::FromUnixSeconds(job.ended().seconds())), ".")));
-  body += Headlines(job);
-  body += leads
-              ? GainSection(job) + QualitySection(job) + PartialSection(job) + LearningSection(job)
-              : Paragraph(
-                    "This is a partner's report. Only the leader knows the labels, and so how good "
-                    "the model is.");
-  body += ImportanceSection(job) + LeakSection(job) + OverlapSection(job);
+  body += ResultSections(job);
   body += Section(leads ? "The model" : "This party's part",
                   Picture(drawing, "The layers, from each input to the output."));
   body += CostSection(job) + DataSection(job);

@@ -169,7 +169,8 @@ absl::Status CollectFromParties(v1::Job& job, const std::string& label,
 
 absl::StatusOr<SimulationResult> RunOnDaemons(const Simulation& simulation, const Job& job,
                                               const Path& out) {
-  ABSL_ASSIGN_OR_RETURN(const auto ports, MakeParties(simulation, job, out / "parties"));
+  SimulationResult result;
+  ABSL_ASSIGN_OR_RETURN(result.ports, MakeParties(simulation, job, out / "parties"));
   std::map<std::string, std::unique_ptr<ChildDaemon>> daemons;
   for (const PartyBlock& block : job.parties) {
     ABSL_ASSIGN_OR_RETURN(daemons[block.name], ChildDaemon::Start(out / "parties" / block.name));
@@ -181,7 +182,6 @@ absl::StatusOr<SimulationResult> RunOnDaemons(const Simulation& simulation, cons
   }
 
   const Admin& leader = admins.at(job.parties[job.leader].name);
-  SimulationResult result;
   ABSL_ASSIGN_OR_RETURN(const std::string id, leader.Train(simulation.job, simulation.job_file));
   ABSL_ASSIGN_OR_RETURN(result.job, FollowJob(leader, id));
   ABSL_RETURN_IF_ERROR(FullestFailure(simulation, result.job, admins));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -28,6 +29,8 @@ struct Simulation {
 struct SimulationResult {
   v1::Job job;
   v1::PredictResponse predictions;
+  // While these are open, the parties' ports stay free for their daemons to start again.
+  std::vector<Descriptor> ports;
 };
 
 // Shows progress on stderr, and leaves metrics.json, predictions.csv, weights/ and parties/ in

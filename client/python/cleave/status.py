@@ -49,6 +49,15 @@ class Status(Mapping[str, Any]):
     def __getattr__(self, name: str) -> Any:
         return getattr(self.message, name)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in job_pb2.Job.DESCRIPTOR.fields_by_name:
+            setattr(self.message, name, value)
+        else:
+            vars(self)[name] = value
+
+    def __str__(self) -> str:
+        return str(self.message)
+
     def __bool__(self) -> bool:
         return True
 
