@@ -4,6 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - curl=8
   - docker-compose=5
   - etcd=3
   - kubernetes-client=1.34

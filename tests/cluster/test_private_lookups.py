@@ -1,7 +1,5 @@
 """Live scores that hide from partners who is asked about."""
 
-import contextlib
-import sqlite3
 from collections import Counter
 
 import pandas as pd
@@ -9,6 +7,7 @@ import pytest
 
 from cleave import Party
 from tests.support.cluster import eventually, read_csv
+from tests.support.database import sql
 from tests.support.id_tables import tapped_pair
 from tests.support.loans import linear, loan_job, write_csv
 from tests.support.people import automatic_job, people, write_people
@@ -25,15 +24,8 @@ class Private(Served):
     def hidden(self, ids, **options):
         return self.owner.score("hidden", ids, **options)
 
-    def sql(self, statement):
-        with (
-            contextlib.closing(sqlite3.connect(self.bureau.folder / "party.db")) as database,
-            database,
-        ):
-            return database.execute(statement).fetchall()
-
     def keys(self):
-        return self.sql("SELECT id FROM lookup_keys")
+        return sql(self.bureau, "SELECT id FROM lookup_keys")
 
     def fetches(self):
         return sum(entry["action"] == "private_table" for entry in self.bureau.json("audit"))
@@ -69,7 +61,7 @@ def test_a_damaged_table_or_key_is_replaced_and_never_gives_unmatched(served):
     [file] = (served.bank.folder / "private").glob("*/*")
     for damage in (
         lambda: file.write_bytes(file.read_bytes()[:-8] + bytes(8)),
-        lambda: served.sql("UPDATE lookup_keys SET key = randomblob(32)"),
+        lambda: sql(served.bureau, "UPDATE lookup_keys SET key = randomblob(32)"),
     ):
         served.bank.stop()
         before = served.fetches()
@@ -117,7 +109,7 @@ def test_the_quota_holds_through_a_crash_and_starts_again_the_next_day(served):
     assert list(rest["status"]) == ["ok"] * 48 + ["unavailable"] * 212
     assert rest["reason"][48] == "bureau's grant allows no more private lookups today."
     served.assert_right(rest[:48])
-    served.sql("UPDATE released_lookups SET day = day - 1")
+    sql(served.bureau, "UPDATE released_lookups SET day = day - 1")
     assert (served.hidden(IDS)["status"] == "ok").sum() == 200
 
 
@@ -139,7 +131,7 @@ def test_a_key_that_was_put_by_gets_no_grace_when_it_is_used(served):
     served.bank.stop()
     rows = [row for row in read_csv(served.tables["bureau"]) if row["id"] != IDS[0]]
     write_csv(served.tables["bureau"], rows)
-    served.sql("UPDATE lookup_keys SET confirmed = confirmed - 3600 * 1000")
+    sql(served.bureau, "UPDATE lookup_keys SET confirmed = confirmed - 3600 * 1000")
     served.cluster.start(served.bank)
     assert list(served.hidden(IDS[:2])["status"]) == ["unmatched", "ok"]
 

@@ -38,11 +38,12 @@ def run(*command, code=0, **options):
     return result
 
 
-def debian(scratch):
-    """A tar file of Debian's smallest system, which is made once."""
-    file = Path(os.environ["CLEAVE_CACHE"]) / "bookworm.tar"
+def debian(scratch, *packages):
+    """A tar file of Debian's smallest system and those packages, which is made once."""
+    file = Path(os.environ["CLEAVE_CACHE"]) / f"{'-'.join(['bookworm', *packages])}.tar"
     if not file.exists():
-        run("debootstrap", "--variant=minbase", "bookworm", scratch)
+        include = [f"--include={','.join(packages)}"] if packages else []
+        run("debootstrap", "--variant=minbase", *include, "bookworm", scratch)
         part = file.with_suffix(".part")
         run("tar", "-C", scratch, "--exclude=./var/cache/apt", "-cf", part, ".")
         part.rename(file)
@@ -85,6 +86,10 @@ class Engine:
         """Builds outside the service's namespace, where conda-forge can be reached."""
         options = ["--format=docker", "--network=host", "--pull=never", *args]
         run("podman", "build", *options, ".", env=self.local, cwd=context)
+
+    def on_host(self, *command, **options):
+        """Runs a program in the service's namespace, where the containers can be reached."""
+        return run("nsenter", "--net", "--target", self.service.pid, *command, **options)
 
     def is_healthy(self, container):
         return self.podman("healthcheck", "run", container, code=None).returncode == 0

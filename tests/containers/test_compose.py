@@ -6,6 +6,8 @@ import re
 import pytest
 
 from tests.containers.engine import BASE, run
+from tests.containers.manual import commands
+from tests.containers.scoring import Application
 from tests.support.cluster import ROOT, eventually
 
 PARTIES = ("bank", "bureau")
@@ -20,6 +22,12 @@ class Project:
 
     def compose(self, *args):
         return run("docker-compose", *args, cwd=ROOT, env=self.env).stdout
+
+    def manual(self, heading, folder):
+        """Runs that section's commands in `folder`."""
+        script = f'docker() (shift; cd "{ROOT}"; docker-compose "$@")\n' + commands(heading)
+        env = self.env | {"no_proxy": "*"}
+        return self.engine.on_host("bash", "-ec", script, cwd=folder, env=env).stdout
 
     def up(self):
         """What the bank prints until it is done."""
@@ -51,6 +59,12 @@ def project(engine):
         made.compose("down", "--volumes")
 
 
+@pytest.fixture(scope="module")
+def application(project, engine, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("keys")
+    return Application(engine, lambda script: project.shell("bank", script), folder)
+
+
 def test_up_trains_and_prints_the_result(project):
     assert float(re.findall(r"auc (0\.\d+)", project.first_log, re.IGNORECASE)[-1]) > 0.8
     assert project.shell("bank", "grep -c ,ok, scores.csv") == "3800\n"
@@ -80,3 +94,40 @@ def test_both_stop_cleanly_and_the_next_up_scores_with_the_same_model(project, e
     assert f"The model {job} is still there." in project.up()
     assert [project.jobs(party) for party in PARTIES] == [[(job, "done")]] * 2
     assert project.shell("bank", "cat scores.csv") == scores
+
+
+def test_applications_score_on_the_published_ports(project, application, tmp_path):
+    [row] = json.loads(project.manual("Compose", tmp_path))["rows"]
+    predicted = project.shell("bank", f"grep ^{row['id']}, scores.csv").split(",")[-1]
+    score = pytest.approx(float(predicted), abs=1e-5)
+    assert row["score"] == score
+    assert application.over_grpc("127.0.0.1:7444") == score
+
+
+def test_settings_arrive_and_no_edit_is_lost(project):
+    project.shell("bank", "printf 'retry: 2h\\njobs: 2\\n' >>party/party.yaml")
+    project.env["BANK_SETTINGS"] = "jobs: 8\nlimits:\n  parameters: 500M\nlog: json"
+    log = project.up()
+    assert "warning: replaced these keys of party/party.yaml: jobs." in log
+    assert '"level":' in log
+    settings = project.shell("bank", "cat party/party.yaml")
+    assert settings.endswith(project.env["BANK_SETTINGS"] + "\nretry: 2h\n")
+    assert "jobs: 2" in project.shell("bank", "cat party/party.yaml.edited-*")
+
+
+def test_replicas_score_while_both_primaries_are_stopped(project, engine, application, tmp_path):
+    score = pytest.approx(application.over_http("127.0.0.1:7445"), abs=1e-6)
+    project.manual("Replicas in Compose", tmp_path)
+    project.env["COMPOSE_FILE"] = "docker-compose.yml:deploy/compose/replicas.yml"
+    project.up()
+    for party in PARTIES:
+        eventually(lambda party=party: engine.is_healthy(f"cleave-{party}-replica-1"))
+    assert "jobs: 8" in project.shell("bank-replica", "cat party/party.yaml")
+    assert "7446" not in engine.podman("ps", "--format={{.Ports}}").stdout
+    # A token that is made now follows the bureau's new card to the replica.
+    application.token = project.shell("bank", "cleave -C party application late --token").strip()
+    assert application.over_http("127.0.0.1:7455") == score
+
+    project.compose("stop", *PARTIES)
+    assert application.over_http("127.0.0.1:7455") == score
+    assert application.over_grpc("127.0.0.1:7454") == score

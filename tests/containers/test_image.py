@@ -59,9 +59,8 @@ def test_the_manuals_bureau_serves_a_bank_and_stops_cleanly(engine, image, tmp_p
     cleave("-C", bank, "trust", tmp_path / "bureau.yaml")
     cleave("-C", bank, "dataset", "add", "loans", CREDIT / "bank.csv")
     train = '"$0/cleaved" bank 2>bank.log & trap "kill $!; wait" EXIT; "$0/cleave" "$@"'
-    nsenter = ["nsenter", "--net", "--target", engine.service.pid, "bash", "-c", train]
-    job = CREDIT / "automatic.yaml"
-    run(*nsenter, ROOT / "build" / "bin", "-C", bank, "train", job, cwd=tmp_path)
+    command = ["-C", bank, "train", CREDIT / "automatic.yaml"]
+    engine.on_host("bash", "-c", train, ROOT / "build" / "bin", *command, cwd=tmp_path)
     jobs = engine.podman("exec", "bureau", "cleave", "-C", "party", "--json", "jobs")
     assert [job["state"] for job in json.loads(jobs.stdout)] == ["done"]
 

@@ -1,0 +1,86 @@
+"""With replicas at each party, no one daemon's loss fails a request that is retried once."""
+
+import pytest
+
+from tests.support.cluster import eventually
+from tests.support.loans import linear, loan_job
+from tests.support.replicas import (
+    ALIAS,
+    GRANT,
+    Replicated,
+    await_status,
+    daemons,
+    row_of,
+    start_parties,
+)
+
+
+@pytest.mark.parametrize("mode", ["plain", "private", "outbound"])
+def test_each_daemon_is_killed_and_then_upgraded_under_load(cluster, mode):
+    world = Replicated(cluster, outbound=mode == "outbound")
+    world.bureau.run(*GRANT, "--private-lookups=100000000")
+    world.deploy(*["--private"] * (mode == "private"))
+    with world.load() as await_answers:
+        world.strike_each(world.bureaus + world.banks, await_answers, "kill")
+        if mode == "plain":
+            world.strike_each(world.banks + world.bureaus, await_answers, "stop")
+        # With its primary and one replica gone, the bureau's last daemon answers.
+        await_answers()
+        world.bureaus[0].kill()
+        await_answers()
+        world.bureaus[1].kill()
+        await_answers()
+
+
+def test_a_frozen_daemon_is_passed_over(cluster):
+    world = Replicated(cluster, replicas=(0, 1))
+    world.deploy()
+    with world.load() as await_answers:
+        for victim in world.bureaus:
+            with victim.frozen():
+                await_answers()
+    # It did not wait for the link to time out.
+    assert "has been silent" not in world.bank.log.read_text()
+
+
+def test_a_masked_sum_moves_to_a_replica(cluster):
+    world = Replicated(cluster, replicas=(0, 1))
+    [insurer] = daemons(cluster, "insurer", 0, ["listen"])
+    start_parties(cluster, [insurer])
+    for party in (world.bank, world.bureau):
+        party.run("trust", insurer.card)
+        insurer.run("trust", party.card)
+    insurer.run("dataset", "add", "claims", world.tables["bureau"])
+    insurer.run("grant", "bank", "claims")
+    job = loan_job()
+    job["parties"].append({"name": "insurer", "dataset": "claims", "bottom": [linear(8)]})
+    world.job = world.train({**job, "merge": {"kind": "sum", "encryption": "masks"}})
+    world.deploy()
+    with world.load(retries_rows=True) as await_answers:
+        await_answers()
+        world.bureau.kill()
+        await_answers()
+
+
+def test_doctor_checks_each_address_and_a_leader_follows_a_new_card(cluster):
+    world = Replicated(cluster, replicas=(0, 2))
+    world.deploy()
+    primary, kept, dropped = world.bureaus
+
+    def findings(code):
+        steps = world.bank.json("doctor", code=code)
+        return [step["finding"] for step in steps if step["step"] == "replica"]
+
+    assert findings(0) == ["ok", "ok"]
+    dropped.kill()
+    assert findings(1) == ["ok", "failed"]
+    primary.configure(advertise=[primary.ports["listen"], kept.ports["listen"]])
+    primary.reload()
+    world.bank.run("trust", primary.card)
+    assert findings(0) == ["ok"]
+    primary.kill()
+    await_status(world.bank, "ok")
+    kept.kill()
+    assert await_status(world.bank, "unavailable")["parties"] == ["bureau"]
+    cluster.start(kept)
+    eventually(lambda: row_of(world.bank, model=ALIAS)["status"] == "ok")
