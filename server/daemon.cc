@@ -114,12 +114,13 @@ absl::Status ServeParty(PartyFolder& party, const AdminSocket& socket, Follower*
   TlsIdentity identity;
   ABSL_RETURN_IF_ERROR(identity.Set(party.identity()));
   RateLimiter rate_limiter(jobs.clock());
+  WarmUp warm_up(party.config());
   const PeerCallHandler handler(party, jobs, [&](PeerCall& call, const v1::Invitation& invitation) {
-    return ServeLookups(call, invitation, rate_limiter);
+    return ServeLookups(call, invitation, rate_limiter, warm_up);
   });
   PeerService peer_service(party, handler);
   ModelServer models(party, jobs);
-  AdminService admin_service(party, jobs, models);
+  AdminService admin_service(party, jobs, models, warm_up);
   ApplicationScorer scorer(party.replication(), models, jobs.clock());
   ApplicationService application_service(party, scorer);
   ReplicationService replication_service(party);
@@ -132,9 +133,9 @@ absl::Status ServeParty(PartyFolder& party, const AdminSocket& socket, Follower*
   grpc::EnableDefaultHealthCheckService(true);
   ABSL_ASSIGN_OR_RETURN(const auto applications,
                         ListenForApplications(party, identity, application_service));
-  ModelPreloader preloader(party, models);
+  std::jthread preloading = PreloadModels(party, models, warm_up);
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<HttpServer> http,
-                        ListenForHttp(party, ScoringApi(party, jobs, scorer, preloader)));
+                        ListenForHttp(party, ScoringApi(party, jobs, scorer, warm_up)));
   absl::Mutex reloading;
   const auto reload = [&] {
     const absl::MutexLock lock(reloading);
@@ -165,7 +166,7 @@ absl::Status ServeParty(PartyFolder& party, const AdminSocket& socket, Follower*
   if (applications) applications->Shutdown(deadline);
   owner->Shutdown(deadline);
   if (replicas) replicas->Shutdown(deadline);
-  preloader.Stop();
+  preloading = {};
   // Their links may be calls to the peers' port.
   models.UnloadAll();
   peer_service.Shutdown(deadline);

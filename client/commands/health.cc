@@ -6,7 +6,7 @@
 namespace cleave {
 namespace {
 
-absl::Status RunHealth(const Globals& globals) {
+absl::Status RunHealth(const Globals& globals, bool warm) {
   ABSL_ASSIGN_OR_RETURN(const Admin admin, Admin::Connect(globals.folder));
   ABSL_RETURN_IF_ERROR(admin.CheckHealth());
   // A daemon of the first release has neither of these calls.
@@ -14,6 +14,12 @@ absl::Status RunHealth(const Globals& globals) {
   const auto replica = admin.GetReplicaLag().value_or(v1::GetReplicaLagResponse());
   std::string text = "SERVING";
   Json json = {{"status", text}, {"stale_tables", Json::array()}};
+  if (replica.warming_up()) {
+    constexpr char kWarmingUp[] = "It is warming up, so do not stop the party's other daemons yet.";
+    if (warm) return absl::UnavailableError(kWarmingUp);
+    absl::StrAppend(&text, "\n", kWarmingUp);
+    json["warming_up"] = true;
+  }
   if (replica.has_lag()) {
     const v1::ReplicaLag& lag = replica.lag();
     const std::string behind = absl::StrFormat(
@@ -44,9 +50,11 @@ absl::Status RunHealth(const Globals& globals) {
 }  // namespace
 
 Command HealthCommand(CLI::App& parent, const Globals& globals) {
-  return {parent.add_subcommand(
-              "health", "Exit with 0 if this party's daemon is serving, and list any stale tables"),
-          [&globals] { return RunHealth(globals); }};
+  const auto warm = std::make_shared<bool>();
+  CLI::App* app = parent.add_subcommand(
+      "health", "Exit with 0 if this party's daemon is serving, and list any stale tables");
+  app->add_flag("--warm", *warm, "With replicas, also fail until it could take over from another");
+  return {app, [&globals, warm] { return RunHealth(globals, *warm); }};
 }
 
 }  // namespace cleave

@@ -62,12 +62,14 @@ absl::Status LookupKeys::Destroy(std::string_view id) const {
   return database_.Run("DELETE FROM lookup_keys WHERE id = ?", {Database::Bytes{id}}).status();
 }
 
-absl::Status LookupKeys::DestroyOthers(const LookupScope& scope, const LookupKey& kept) const {
+absl::Status LookupKeys::DestroyOutdated(const LookupScope& scope, const LookupKey& kept,
+                                         std::string_view replaced, absl::Time before) const {
   return database_
       .Run(
           "DELETE FROM lookup_keys WHERE peer = ? AND dataset = ? AND job = ? AND (version != ? OR "
-          "reasons != ?)",
-          {scope.peer, scope.dataset, scope.job, kept.version, int64_t{kept.reasons ? 1 : 0}})
+          "reasons != ?) AND (id = ? OR confirmed < ?)",
+          {scope.peer, scope.dataset, scope.job, kept.version, int64_t{kept.reasons ? 1 : 0},
+           Database::Bytes{replaced}, absl::ToUnixMillis(before)})
       .status();
 }
 

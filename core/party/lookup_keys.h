@@ -46,8 +46,10 @@ class LookupKeys {
   absl::Status Confirm(std::string_view id, absl::Time now) const;
 
   absl::Status Destroy(std::string_view id) const;
-  // Those of the scope that are for another version of the table, or other terms, than `kept`.
-  absl::Status DestroyOthers(const LookupScope& scope, const LookupKey& kept) const;
+  // Of the scope's keys for another version of the table, or other terms, than `kept`: the one that
+  // it has `replaced`, and those that were last confirmed `before` then.
+  absl::Status DestroyOutdated(const LookupScope& scope, const LookupKey& kept,
+                               std::string_view replaced, absl::Time before) const;
   // Those of a peer and a dataset whose records have contributions.
   absl::Status DestroyWithReasons(const std::string& peer, const std::string& dataset) const;
   // All that match `scope`, in which an empty name matches any.

@@ -154,6 +154,23 @@ std::string SecretHash(std::string_view secret) {
   return std::string(AsChars(Hash({"replication", secret})));
 }
 
+absl::StatusOr<bool> Primary::Tickets::Exchange(const std::string& shown, const std::string& next) {
+  // One daemon whose responses are lost shows the same ticket again.
+  constexpr int kMostMisses = 8;
+  const bool in_turn = !shown.empty() && shown == latest_;
+  if (in_turn) {
+    misses_ = 0;
+  } else if (!shown.empty() && std::exchange(missed_, shown) != shown && ++misses_ == kMostMisses) {
+    refused_ = shown;
+  }
+  if (shown == refused_) {
+    return Error(Cause::kDenied, "another daemon runs on a copy of this replica's folder. Stop ",
+                 "this one, and empty its folder of all but party.yaml and the key file.");
+  }
+  latest_ = next;
+  return in_turn;
+}
+
 absl::Status Primary::Prepare() const {
   return party_.database().Transact([](Database& transaction) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const int64_t tracked,
@@ -183,7 +200,9 @@ absl::StatusOr<v1::SyncResponse> Primary::Sync(const v1::SyncRequest& request) {
   response.set_ticket(AsChars(Key::Fresh().bytes()));
 
   const absl::MutexLock lock(mutex_);
-  const std::string ticket = std::exchange(tickets_[request.replica_id()], response.ticket());
+  ABSL_ASSIGN_OR_RETURN(
+      const bool in_turn,
+      tickets_[request.replica_id()].Exchange(request.ticket(), response.ticket()));
   ABSL_RETURN_IF_ERROR(party_.database().Transact([&](Database& transaction) -> absl::Status {
     const Stores stores(transaction, party_.folder());
     ABSL_RETURN_IF_ERROR(TakeReports(stores, request));
@@ -192,7 +211,7 @@ absl::StatusOr<v1::SyncResponse> Primary::Sync(const v1::SyncRequest& request) {
     response.set_format(format);
     response.set_daemons(daemons);
     if (request.has_allowances()) {
-      const ShareTerms terms = {daemons, !ticket.empty() && request.ticket() == ticket,
+      const ShareTerms terms = {daemons, in_turn,
                                 absl::Now() + max_lag};
       ABSL_ASSIGN_OR_RETURN(*response.mutable_allowances(), ShareQuotas(stores, request, terms));
     }

@@ -221,13 +221,15 @@ absl::StatusOr<bool> Replica::Follow(const PrimaryCalls& primary, FollowedChange
 }
 
 absl::Status Replica::Leave(const PrimaryCalls& primary) {
+  // It keeps its allowances for the next start unless the primary is there to take them.
+  ABSL_ASSIGN_OR_RETURN(v1::SyncRequest request, NextRequest());
+  request.clear_versions();
+  ABSL_ASSIGN_OR_RETURN(const v1::SyncResponse first, primary.sync(request));
   ABSL_RETURN_IF_ERROR(
       database_->Transact([](Database& transaction) { return SetAllowances(transaction, {}); }));
-  ABSL_ASSIGN_OR_RETURN(v1::SyncRequest request, NextRequest());
-  request.set_leaving(true);
+  ABSL_ASSIGN_OR_RETURN(request, NextRequest());
   request.clear_versions();
-  // The ticket may be out of date, in which case only the second time counts.
-  ABSL_ASSIGN_OR_RETURN(const v1::SyncResponse first, primary.sync(request));
+  request.set_leaving(true);
   request.set_ticket(first.ticket());
   return primary.sync(request).status();
 }

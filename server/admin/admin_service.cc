@@ -293,6 +293,7 @@ grpc::Status AdminService::ListStaleTables(grpc::ServerContext* /*context*/,
 grpc::Status AdminService::GetReplicaLag(grpc::ServerContext* /*context*/,
                                          const v1::GetReplicaLagRequest* /*request*/,
                                          v1::GetReplicaLagResponse* response) {
+  response->set_warming_up(!warm_up_.done());
   if (!party_.replication().replica()) return grpc::Status::OK;
   const ReplicationStatus::Lag lag = party_.replication().lag();
   v1::ReplicaLag& shown = *response->mutable_lag();

@@ -4,13 +4,14 @@
 #include "cleave/v1/admin.grpc.pb.h"
 #include "server/jobs/job_manager.h"
 #include "server/scoring/application_scorer.h"
+#include "server/scoring/warm_up.h"
 
 namespace cleave {
 
 class AdminService final : public v1::AdminService::Service {
  public:
-  AdminService(const PartyFolder& party, JobManager& jobs, ModelServer& models)
-      : party_(party), jobs_(jobs), models_(models) {}
+  AdminService(const PartyFolder& party, JobManager& jobs, ModelServer& models, const WarmUp& warm_up)
+      : party_(party), jobs_(jobs), models_(models), warm_up_(warm_up) {}
 
   grpc::Status Train(grpc::ServerContext* context, const v1::TrainRequest* request,
                      v1::TrainResponse* response) override;
@@ -69,6 +70,7 @@ class AdminService final : public v1::AdminService::Service {
   const PartyFolder& party_;
   JobManager& jobs_;
   ModelServer& models_;
+  const WarmUp& warm_up_;
 };
 
 // The same service on the port for applications, where every other call is UNIMPLEMENTED.

@@ -91,11 +91,11 @@ absl::StatusOr<HttpBodyHandler> ScoreHandler(const PartyFolder& party, Applicati
 }
 
 HttpResponse Readiness(const PartyFolder& party, const JobManager& jobs,
-                       const ModelPreloader& preloader) {
+                       const WarmUp& warm_up) {
   if (jobs.shutdown_token().stop_requested()) return HttpResponse::Failure(503, "it is stopping.");
   if (const absl::Status fresh = party.replication().CheckFresh(); !fresh.ok())
     return FailureFor(fresh);
-  if (!preloader.done()) return HttpResponse::Failure(503, "it is loading its models.");
+  if (!warm_up.done()) return HttpResponse::Failure(503, "it is warming up.");
   if (std::ranges::any_of(StaleTables(), &v1::StaleTable::expired))
     return HttpResponse::Failure(503, "a table is too stale to score from.");
   return {200, R"({"status":"ready"})"};
@@ -110,8 +110,8 @@ HttpResponse WrongMethod(const char* allowed) {
 }  // namespace
 
 HttpRouter ScoringApi(const PartyFolder& party, const JobManager& jobs, ApplicationScorer& scorer,
-                      const ModelPreloader& preloader) {
-  return [&party, &jobs, &preloader,
+                      const WarmUp& warm_up) {
+  return [&party, &jobs, &warm_up,
           &scorer](const HttpHead& head) -> std::variant<HttpResponse, HttpBodyHandler> {
     if (head.path == "/v1/score") {
       if (head.method != "POST") return WrongMethod("POST");
@@ -124,7 +124,7 @@ HttpRouter ScoringApi(const PartyFolder& party, const JobManager& jobs, Applicat
       return gets ? std::move(response) : WrongMethod("GET");
     };
     if (head.path == "/healthz") return page({200, R"({"status":"ok"})"});
-    if (head.path == "/readyz") return page(Readiness(party, jobs, preloader));
+    if (head.path == "/readyz") return page(Readiness(party, jobs, warm_up));
     if (head.path == "/openapi.json") return page({200, std::string(kOpenApi)});
     return HttpResponse::Failure(404, "there is no such path. /openapi.json lists them.");
   };

@@ -3,12 +3,12 @@
 
 #include "server/http/http_server.h"
 #include "server/scoring/application_scorer.h"
-#include "server/scoring/model_preloader.h"
+#include "server/scoring/warm_up.h"
 
 namespace cleave {
 
 // All four must outlive the result.
 HttpRouter ScoringApi(const PartyFolder& party, const JobManager& jobs, ApplicationScorer& scorer,
-                      const ModelPreloader& preloader);
+                      const WarmUp& warm_up);
 
 }  // namespace cleave

@@ -79,14 +79,16 @@ absl::Status ServePlainLookups(PeerCall& call, ServedPart& served, RateLimiter& 
 }  // namespace
 
 absl::Status ServeLookups(PeerCall& call, const v1::Invitation& invitation,
-                          RateLimiter& rate_limiter) {
+                          RateLimiter& rate_limiter, WarmUp& warm_up) {
   const DeviceScope compute = call.jobs.Compute();
   const bool sends_table = invitation.has_private_table();
   const bool hides_ids = sends_table || invitation.score().private_lookups();
   call.audit.entry().dataset =
       (sends_table ? invitation.private_table() : invitation.score()).dataset();
+  auto loading = warm_up.Loading();
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<ServedPart> served,
                         ServedPart::Open(call, hides_ids));
+  std::move(loading).Invoke();
   UseComputeThreads(1);
   if (sends_table) return ServePrivateTable(call, *served);
   return (hides_ids ? ServePrivateLookups : ServePlainLookups)(call, *served, rate_limiter);

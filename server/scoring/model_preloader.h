@@ -1,31 +1,15 @@
 // In a party with replicas, loads each deployed model before it is asked for, with its tables and
-// its links. A daemon that takes over from another then answers at once. Safe from any thread.
+// its links. A daemon that takes over from another then answers at once.
 #pragma once
 
-#include <atomic>
 #include <thread>
 
 #include "server/scoring/model_server.h"
+#include "server/scoring/warm_up.h"
 
 namespace cleave {
 
-class ModelPreloader {
- public:
-  // Both must outlive this.
-  ModelPreloader(const PartyFolder& party, ModelServer& models);
-
-  // Whether the models that were deployed at the start have loaded, or failed to.
-  bool done() const { return done_; }
-
-  void Stop() { thread_ = {}; }
-
- private:
-  void Work(const std::stop_token& stop);
-
-  const PartyFolder& party_;
-  ModelServer& models_;
-  std::atomic<bool> done_;
-  std::jthread thread_;
-};
+// `warm_up` waits for the models that are deployed at the start. All three must outlive the thread.
+std::jthread PreloadModels(const PartyFolder& party, ModelServer& models, WarmUp& warm_up);
 
 }  // namespace cleave

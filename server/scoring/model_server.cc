@@ -259,10 +259,13 @@ absl::StatusOr<v1::DeployResponse> ModelServer::Deploy(const v1::DeployRequest& 
 absl::Status ModelServer::Preload(const v1::Deployment& use, const std::stop_token& stop) {
   ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<BatchScheduler> scheduler, Load(use));
   // A check cannot be stopped, so this makes short ones.
+  constexpr double kLongestSeconds = 600;
+  const Stopwatch waited;
   absl::Status checked;
   do {
     checked = scheduler->Check(BatchScheduler::Clock::now() + std::chrono::seconds(2)).status();
   } while ((absl::IsDeadlineExceeded(checked) || checked == StillFetching()) &&
+           waited.seconds() < kLongestSeconds &&
            SystemClock().Sleep(absl::Milliseconds(100), stop));
   return checked;
 }

@@ -1,7 +1,9 @@
 #include "server/scoring/partner_pool.h"
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
+#include <utility>
 
 #include "core/base/status.h"
 
@@ -12,6 +14,8 @@ namespace {
 constexpr double kReturnSeconds = 1;
 // For the key of a private table to reach all of the partner's daemons.
 constexpr double kKeySharingSeconds = 2;
+// Each miss in a row makes that wait four times as long.
+constexpr int kMostKeyMisses = 5;
 
 bool IsOverLimit(v1::Outcome outcome) {
   return outcome == v1::OUTCOME_OVER_RATE || outcome == v1::OUTCOME_OVER_PEOPLE ||
@@ -73,12 +77,10 @@ bool PartnerPool::AskAnother(bool only_ready) {
   return true;
 }
 
-bool PartnerPool::AnyPending() const { return std::ranges::any_of(tries_, &Try::pending); }
-
 void PartnerPool::PassOnIfStalled() {
   const size_t asked = latest_;
   const bool linked = daemons_[asked].linked();
-  if (tries_.size() == 1 || (tries_[asked].pending && linked && !daemons_[asked].overdue())) return;
+  if (tries_.size() == 1 || (linked && !daemons_[asked].overdue())) return;
   for (PartnerConnection& daemon : daemons_) daemon.KeepOpen();
   // Without a link nothing has been sent, and so nobody is counted twice.
   if (AskAnother(/*only_ready=*/true) && !linked) tries_[asked].pending = false;
@@ -108,9 +110,13 @@ std::optional<absl::StatusOr<RowCuts>> PartnerPool::Answer(std::chrono::millisec
     tries_[i] = {.failure = answer->status()};
   }
   const bool may_move = !part_.encryption.traits().sums_partners;
-  if (AnyPending()) {
+  if (const auto pending = std::ranges::find_if(tries_, &Try::pending); pending != tries_.end()) {
+    if (!tries_[latest_].pending) latest_ = pending - tries_.begin();
     if (may_move) PassOnIfStalled();
     overdue_ = daemons_[latest_].overdue();
+    // The question cannot move, but a retry of it can.
+    if (!may_move && overdue_ && std::ranges::any_of(daemons_, &PartnerConnection::Ready))
+      return Late(name());
     return std::nullopt;
   }
   if (may_move && (AskAnother(/*only_ready=*/false) || AwaitsReturn(longest))) return std::nullopt;
@@ -144,11 +150,19 @@ void PartnerPool::NoteAnswer(size_t daemon, const RowCuts& cuts) {
   preferred_ = daemon;
   if (daemons_.size() == 1) return;
   takes_turns_ |= std::ranges::any_of(cuts.outcomes, IsOverLimit);
-  // Keys pass between the daemons through their primary.
-  if (takes_turns_ &&
-      (!fetcher_ || (daemons_[0].linked() && fetcher_->age_seconds() > kKeySharingSeconds))) {
-    preferred_ = (daemon + 1) % daemons_.size();
+  if (fetcher_) {
+    // A daemon that needed a table of its own may be cut off from the others' keys.
+    if (fetcher_->source() != daemon) {
+      key_misses_ = 0;
+    } else if (std::exchange(table_source_, daemon) != daemon) {
+      key_misses_ = std::min(key_misses_ + 1, kMostKeyMisses);
+    }
   }
+  // Keys pass between the daemons through their primary.
+  const bool keys_shared =
+      !fetcher_ || (daemons_[0].linked() &&
+                    fetcher_->age_seconds() > kKeySharingSeconds * std::pow(4, key_misses_));
+  if (takes_turns_ && keys_shared) preferred_ = (daemon + 1) % daemons_.size();
 }
 
 }  // namespace cleave

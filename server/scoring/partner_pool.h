@@ -45,7 +45,6 @@ class PartnerPool {
   bool AskAnother(bool only_ready);
   // Moves the question to a daemon that is ready, if those that have it are not about to answer.
   void PassOnIfStalled();
-  bool AnyPending() const;
   // Whether to go on waiting, now that every daemon has failed.
   bool AwaitsReturn(std::chrono::milliseconds longest);
   absl::Status Failure() const;
@@ -65,6 +64,9 @@ class PartnerPool {
   size_t latest_ = 0;
   // Whether the daemons take turns, as each has only its share of the grant's limits.
   bool takes_turns_ = false;
+  // The daemon that the private table came from, and how often in a row that has changed.
+  size_t table_source_ = 0;
+  int key_misses_ = 0;
   bool overdue_ = false;
   // Since the first question that no daemon answered. Unset after an answer.
   std::optional<Stopwatch> failing_;

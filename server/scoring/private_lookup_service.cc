@@ -14,6 +14,7 @@ namespace {
 
 // How long a key outlasts its table at most, so that the leader can fetch the new one.
 constexpr absl::Duration kLongestGrace = absl::Hours(1);
+constexpr absl::Duration kConfirmInterval = absl::Minutes(1);
 
 LookupScope ScopeOf(const ServedPart& served) {
   return {served.grant().peer, served.grant().dataset, served.part().job_id};
@@ -33,6 +34,7 @@ class KeyInUse {
   absl::StatusOr<v1::KeyState> StateFor(const v1::PrivateLookup& lookup) {
     ABSL_ASSIGN_OR_RETURN(const bool rechecked, served_.Recheck(lookup.latest()));
     const bool fresh = !key_ || key_->id != lookup.key_id();
+    const std::string replaced = fresh && key_ ? key_->id : "";
     if (fresh || rechecked) ABSL_RETURN_IF_ERROR(Load(lookup.key_id()));
     if (!key_) return v1::KEY_STATE_DESTROYED;
     ABSL_ASSIGN_OR_RETURN(const LiveTable* table, served_.table().Current());
@@ -44,9 +46,13 @@ class KeyInUse {
     if (fresh) confirmed_ = key_->confirmed;
     if (key_->version != version() || key_->reasons != served_.gives_reasons())
       return Outdated(*key_);
-    if (fresh) ABSL_RETURN_IF_ERROR(store_.DestroyOthers(ScopeOf(served_), *key_));
     confirmed_ = absl::Now();
-    if (confirmed_ - key_->confirmed > absl::Minutes(1))
+    // Any other key that is within its grace may be in use by another of the leader's daemons.
+    if (fresh) {
+      ABSL_RETURN_IF_ERROR(store_.DestroyOutdated(ScopeOf(served_), *key_, replaced,
+                                                  confirmed_ - kLongestGrace - kConfirmInterval));
+    }
+    if (confirmed_ - key_->confirmed > kConfirmInterval)
       ABSL_RETURN_IF_ERROR(store_.Confirm(key_->id, key_->confirmed = confirmed_));
     return v1::KEY_STATE_CURRENT;
   }

@@ -41,7 +41,8 @@ class PrivateTableFetcher {
     if (table == table_) state_ = state;
   }
 
-  // Since the latest fetch ended.
+  // The daemon of the latest fetch, and the time since that ended.
+  size_t source() const { return daemon_; }
   double age_seconds() const { return fetched_.seconds(); }
 
  private:
@@ -55,7 +56,6 @@ class PrivateTableFetcher {
   Table table_;
   v1::KeyState state_ = v1::KEY_STATE_DESTROYED;
   absl::Status failure_;
-  // The daemon of the latest fetch.
   size_t daemon_ = 0;
   Stopwatch fetched_;
   std::stop_source stop_;

@@ -2,12 +2,14 @@
 
 import pytest
 
-from tests.support.cluster import eventually
-from tests.support.loans import linear, loan_job
+from tests.support.cluster import eventually, read_csv
+from tests.support.database import sql
+from tests.support.loans import linear, loan_job, write_csv
 from tests.support.replicas import (
     ALIAS,
     GRANT,
     Replicated,
+    await_ready,
     await_status,
     daemons,
     row_of,
@@ -57,9 +59,40 @@ def test_a_masked_sum_moves_to_a_replica(cluster):
     world.job = world.train({**job, "merge": {"kind": "sum", "encryption": "masks"}})
     world.deploy()
     with world.load(retries_rows=True) as await_answers:
+        with world.bureau.frozen():
+            await_answers()
+        world.bureaus[1].kill()
         await_answers()
-        world.bureau.kill()
-        await_answers()
+    assert "has been silent" not in world.bank.log.read_text()
+
+
+def test_a_restarted_partner_is_not_warm_until_it_has_read_its_table(cluster):
+    world = Replicated(cluster, replicas=(0, 1))
+    world.deploy()
+    replica = world.bureaus[1]
+    replica.stop()
+    cluster.start(replica)
+    assert replica.json("health")["warming_up"]
+    assert "warming up" in replica.run("health", "--warm", code=1).stderr
+    await_ready(replica)
+    assert [entry["decision"] for entry in replica.json("audit")] == ["allowed"]
+
+
+def test_each_of_a_leaders_daemons_keeps_its_private_table_until_it_has_the_next(cluster):
+    world = Replicated(cluster, replicas=(1, 0))
+    world.bureau.run(*GRANT, "--private-lookups=1000")
+    world.deploy("--private")
+
+    def keys():
+        return set(sql(world.bureau, "SELECT id FROM lookup_keys"))
+
+    old = keys()
+    with world.banks[1].frozen():
+        table = world.tables["bureau"]
+        write_csv(cluster.folder / "new.csv", read_csv(table)[:-1]).replace(table)
+        world.bank.run("deploy", world.job, "--as", ALIAS, "--private")
+        assert len(keys() & old) == len(old) - 1 > 0
+    eventually(lambda: not keys() & old)
 
 
 def test_doctor_checks_each_address_and_a_leader_follows_a_new_card(cluster):

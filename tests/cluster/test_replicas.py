@@ -187,7 +187,7 @@ def test_the_daemons_together_never_pass_a_quota(cluster, quota):
 def test_what_replicas_answer_is_in_the_primarys_usage_and_audit_log(cluster):
     world = Replicated(cluster, replicas=(0, 2))
     world.bank.run("deploy", world.job, "--as", ALIAS)
-    for daemon, people in zip(world.bureaus, (IDS[:30], IDS[20:50], IDS[40:70])):
+    for daemon, people in zip(world.bureaus, (IDS[:30], IDS[20:50], IDS[40:70]), strict=True):
         only_through(world, daemon)
         # An id that the bureau lacks is not counted.
         await_status(world.bank, "unmatched", "00001")
@@ -208,6 +208,28 @@ def test_what_replicas_answer_is_in_the_primarys_usage_and_audit_log(cluster):
 
     eventually(lambda: totals() == [90, 70, 60], totals)
     world.bureau.run("audit", "--verify")
+
+
+def test_a_restored_replica_still_reports_and_a_copy_of_a_running_one_is_refused(cluster):
+    world = Replicated(cluster, replicas=(0, 1))
+    world.deploy()
+    replica = world.bureaus[1]
+    only_through(world, replica)
+    replica.stop()
+    copy = cluster.adopt(shutil.copytree(replica.folder, cluster.folder / "copy"))
+    before = sum(day["scored"] for day in world.bureau.json("usage")["days"])
+    for count, daemon in enumerate((replica, copy), 1):
+        cluster.start(daemon)
+        await_status(world.bank, "ok")
+        daemon.stop()
+        assert sum(day["scored"] for day in world.bureau.json("usage")["days"]) == before + count
+
+    copy.configure(listen=cluster.reserve_address())
+    cluster.start(replica, copy)
+    eventually(lambda: any("runs on a copy" in each.log.read_text() for each in (replica, copy)))
+    eventually(
+        lambda: {each.run("health", code=None).returncode for each in (replica, copy)} == {0, 1}
+    )
 
 
 def test_a_models_first_use_is_approved_at_the_primary(cluster):

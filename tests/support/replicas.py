@@ -59,6 +59,8 @@ def over_http(daemon, path, body=None, token=""):
 def await_ready(daemon):
     if "http" in daemon.ports:
         eventually(lambda: over_http(daemon, "/readyz")[0] == 200, daemon.log.read_text)
+    else:
+        eventually(lambda: daemon.run("health", "--warm", code=None).returncode == 0)
 
 
 def row_of(daemon, person=IDS[0], model=ALIAS):

@@ -63,12 +63,10 @@ absl::Status CountedPeople::Share(std::span<const int64_t> people) const {
     record.set_dataset(quota_.dataset);
     record.mutable_people()->Assign(some.begin(), some.end());
     ABSL_RETURN_IF_ERROR(AddToOutbox(database_, report));
-    ABSL_RETURN_IF_ERROR(
-        database_
-            .Run("INSERT INTO released_log SELECT NULL, ? WHERE EXISTS (SELECT 1 FROM "
-                 "table_versions) AND NOT EXISTS (SELECT 1 FROM replica_state)",
-                 {Database::Bytes{record.SerializeAsString()}})
-            .status());
+    ABSL_ASSIGN_OR_RETURN(const int64_t primary,
+                          database_.Number("SELECT EXISTS (SELECT 1 FROM table_versions) AND NOT "
+                                           "EXISTS (SELECT 1 FROM replica_state)"));
+    if (primary != 0) ABSL_RETURN_IF_ERROR(AppendRecord(database_, "released_log", record));
   }
   return absl::OkStatus();
 }

@@ -1,5 +1,7 @@
 #include "core/party/replica/outbox.h"
 
+#include "absl/time/clock.h"
+
 #include "core/base/status.h"
 
 namespace cleave {
@@ -24,13 +26,20 @@ absl::Status HoldsOwnParty(const Path& folder) {
                  "Start a replica in a folder that has only party.yaml and the key file.");
 }
 
+absl::Status AppendRecord(Database& database, std::string_view table,
+                          const google::protobuf::MessageLite& record) {
+  const std::string insert = absl::StrCat(
+      "INSERT INTO ", table,
+      " SELECT max(?, coalesce(max(seq), 0) + 1), ? FROM sqlite_sequence WHERE name = ?");
+  return database
+      .Run(insert.c_str(),
+           {absl::ToUnixMicros(absl::Now()), Database::Bytes{record.SerializeAsString()}, table})
+      .status();
+}
+
 absl::Status AddToOutbox(Database& database, const v1::ReplicaReport& report) {
   ABSL_ASSIGN_OR_RETURN(const bool replica, IsReplica(database));
-  if (!replica) return absl::OkStatus();
-  return database
-      .Run("INSERT INTO replica_outbox VALUES (NULL, ?)",
-           {Database::Bytes{report.SerializeAsString()}})
-      .status();
+  return replica ? AppendRecord(database, "replica_outbox", report) : absl::OkStatus();
 }
 
 }  // namespace cleave

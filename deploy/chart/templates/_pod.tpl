@@ -13,9 +13,11 @@ securityContext:
 
 {{- define "cleave.probes" -}}
 {{- $values := .root.Values }}
-{{- $health := "exec: {command: [cleave, -C, /data/party, health]}" }}
-{{- $alive := $health }}
-{{- $ready := $health }}
+{{- $alive := "exec: {command: [cleave, -C, /data/party, health]}" }}
+{{- $ready := $alive }}
+{{- if ($values.replicas).count }}
+  {{- $ready = "exec: {command: [cleave, -C, /data/party, health, --warm]}" }}
+{{- end }}
 {{- if ($values.scoring).http }}
   {{- $ready = "httpGet: {scheme: HTTPS, port: http, path: /readyz}" }}
 {{- end }}
