@@ -44,8 +44,10 @@ add_test(NAME crypto_test_portable COMMAND crypto_test)
 set_tests_properties(crypto_test_portable PROPERTIES
                      ENVIRONMENT "CLEAVE_INSTRUCTIONS=portable;OPENSSL_ia32cap=0:0")
 
-set(fuzzed fuzz/binary_tables.cc fuzz/targets.cc support/memory_link.cc)
-set(fuzzed_libraries cleave_owner cleave_serving Arrow::arrow_shared Parquet::parquet_shared)
+set(fuzzed fuzz/binary_tables.cc fuzz/exchanges.cc fuzz/files.cc fuzz/targets.cc
+           support/memory_link.cc)
+set(fuzzed_libraries cleave_owner cleave_serving Arrow::arrow_shared Parquet::parquet_shared
+                     PkgConfig::zip)
 set_source_files_properties(fuzz/binary_tables.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 cleave_test(core_test 3

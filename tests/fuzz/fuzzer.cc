@@ -19,7 +19,7 @@ extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   const auto targets = cleave::FuzzTargets();
   const auto found = std::ranges::find(targets, name ? name : "", &cleave::FuzzTarget::name);
   if (found == targets.end()) {
-    std::cerr << "Set FUZZ_TARGET to job, blob, table or frames.\n";
+    std::cerr << "Set FUZZ_TARGET to one of the targets in tests/fuzz/targets.cc.\n";
     std::_Exit(2);
   }
   chosen_target = &*found;

@@ -40,6 +40,8 @@ bool IsDueRefusal(std::string_view target, const absl::Status& status) {
   if (status.message().empty()) return false;
   if (cause == Cause::kOverLimit) return true;
   if (target == "blob") return absl::IsDataLoss(status) || cause == Cause::kIncompatible;
+  // A side may only hear that the other has refused.
+  if (target == "exchanges") return !absl::IsInternal(status);
   if (cause == Cause::kBadInput) return absl::IsInvalidArgument(status);
   const bool peers_fault = cause == Cause::kBrokenProtocol || cause == Cause::kIncompatible;
   return target == "frames" &&
@@ -58,7 +60,7 @@ TEST_P(Mutations, OfGoodInputAreAcceptedOrRefusedForTheRightCause) {
   int refused = 0;
   for (const std::string& seed : target.seeds()) {
     ASSERT_THAT(target.run(seed), IsOk()) << seed;
-    for (int i = 0; i < 500; ++i) {
+    for (int i = 0; i < target.mutations; ++i) {
       const std::string input = Mutated(seed, random);
       const absl::Status status = Guard([&] { return target.run(input); });
       if (status.ok()) continue;

@@ -1,14 +1,12 @@
 #include "tests/fuzz/targets.h"
 
-#include <fstream>
-
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 
 #include "core/base/limits.h"
-#include "core/data/profile.h"
 #include "core/link/frame_parser.h"
-#include "tests/fuzz/binary_tables.h"
+#include "tests/fuzz/exchanges.h"
+#include "tests/fuzz/files.h"
 #include "tests/support/federation.h"
 
 namespace cleave {
@@ -137,35 +135,6 @@ absl::Status RunBlob(std::string_view input) {
   return again.ok() ? again : Broken(again.message());
 }
 
-std::vector<std::string> TableSeeds() {
-  std::vector<std::string> seeds = {
-      "id,a,b\n1,2.5,x\n2,NA,\"y,\nz\"\n",
-      "\xEF\xBB\xBFTitle;;\r\n\r\nID;Day;Sum;\r\n007;31.01.2031;1.234,5;\r\n",
-      "id;Day;Sum\r8;1.2.31 10:30;-inf\r",
-      "sep=|\nid|ok|n\n1|yes|1 000\n1|No|Zo\xEB\n",
-      std::string("\xFF\xFEi\0d\0\t\0x\0\n\0a\0\t\0\x31\0", 18),
-      "id\tat\n1\t2031-01-31T10:00:00+01:00\n\tJan 3, 2031\n"};
-  std::ranges::move(BinaryTableSeeds(), std::back_inserter(seeds));
-  return seeds;
-}
-
-// Every row that is read is used or counted, and every cell can be looked at.
-absl::Status RunTable(std::string_view input) {
-  static const Scratch kScratch;
-  const Path file = kScratch.folder() / "table";
-  std::ofstream(file, std::ios::binary) << input;
-  ABSL_ASSIGN_OR_RETURN(const Dataset dataset,
-                        Dataset::Read("t", file, {.repeats = Repeats::kLast}));
-  const Table& table = dataset.table();
-  for (size_t i = 0; i < table.names().size(); ++i) {
-    if (Profile(table.column(i)).gaps > table.rows()) return Broken("more gaps than rows");
-  }
-  dataset.Fingerprint();
-  const int64_t counted =
-      std::ssize(dataset.rows_by_key()) + dataset.blank_rows() + std::ssize(dataset.dropped_rows());
-  return counted == table.rows() ? absl::OkStatus() : Broken("rows are neither used nor counted");
-}
-
 constexpr std::string_view kBetweenFrames = "\n-frame-\n";
 
 // Hears what the input says, whatever it is sent.
@@ -223,10 +192,10 @@ absl::Status RunFrames(std::string_view input) {
 }
 
 constexpr FuzzTarget kTargets[] = {
-    {"job", JobSeeds, RunJobFile},
-    {"blob", BlobSeeds, RunBlob},
-    {"table", TableSeeds, RunTable},
-    {"frames", FrameSeeds, RunFrames},
+    {"job", JobSeeds, RunJobFile},     {"blob", BlobSeeds, RunBlob},
+    {"table", TableSeeds, RunTable},   {"workbook", WorkbookSeeds, RunWorkbook},
+    {"events", EventSeeds, RunEvents}, {"settings", SettingsSeeds, RunSettings},
+    {"frames", FrameSeeds, RunFrames}, {"exchanges", ExchangeSeeds, RunExchange, 30},
 };
 
 }  // namespace

@@ -16,6 +16,8 @@ struct FuzzTarget {
   std::vector<std::string> (*seeds)();
   // OK or a refusal. INTERNAL is a fault: something threw, or a property does not hold.
   absl::Status (*run)(std::string_view input);
+  // How often property_test.cc mutates each seed.
+  int mutations = 500;
 };
 
 std::span<const FuzzTarget> FuzzTargets();
