@@ -33,4 +33,5 @@ dependencies:
   - yaml-cpp=0.8
   - graphviz=14
   - prometheus-cpp=1.3
+  - mpich=5.0
   - gtest=1.18

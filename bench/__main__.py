@@ -26,6 +26,7 @@ from bench import (
     scoring,
     steps,
     training,
+    workers,
 )
 from bench.measure import Figure
 
@@ -37,6 +38,7 @@ BENCHMARKS = {
     "links": links.run,
     "outbound": outbound.run,
     "scale": scale.run,
+    "workers": workers.run,
     "scoring": scoring.run,
     "private": scoring.private,
     "http": scoring.http,

@@ -43,7 +43,8 @@ def fill(party: Party, jobs: int, entries: int) -> None:
         database.execute(
             """WITH RECURSIVE more(n) AS (SELECT max(number) + 1 FROM audit
                                           UNION ALL SELECT n + 1 FROM more WHERE n < ?)
-            INSERT INTO audit SELECT n, time, who, action, dataset, job, decision, detail, rows, bytes
+            INSERT INTO audit
+            SELECT n, time, who, action, dataset, job, decision, detail, rows, bytes
             FROM more, (SELECT * FROM audit WHERE action = 'train' LIMIT 1)""",
             (entries,),
         )

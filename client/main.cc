@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "client/command_line.h"
-#include "client/program_folder.h"
+#include "core/base/program_folder.h"
 #include "core/base/status.h"
 
 int main(int argc, char** argv) {

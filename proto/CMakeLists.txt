@@ -1,7 +1,8 @@
 # cleave_messages has no gRPC in it, so core/ may use it. cleave_services is for server/ and client/.
 set(messages cleave/v1/admin.proto cleave/v1/job.proto cleave/v1/offer.proto cleave/v1/peer.proto
-             cleave/v1/replication.proto)
-set(services cleave/v1/admin.proto cleave/v1/peer.proto cleave/v1/replication.proto)
+             cleave/v1/replication.proto cleave/v1/worker.proto)
+set(services cleave/v1/admin.proto cleave/v1/peer.proto cleave/v1/replication.proto
+             cleave/v1/worker.proto)
 
 add_library(cleave_messages STATIC)
 protobuf_generate(TARGET cleave_messages PROTOS ${messages} IMPORT_DIRS .)

@@ -2,6 +2,8 @@
 set(runtime runtime/clock.cc runtime/job_slots.cc runtime/log.cc runtime/metrics.cc)
 set(transport transport/dial.cc transport/grpc_link.cc transport/standby_links.cc
               transport/tls.cc transport/trust_watch.cc)
+set(workers launch_command launcher messages suitability worker_group worker_input worker_runner)
+list(TRANSFORM workers REPLACE "(.+)" "workers/\\1.cc")
 set(jobs jobs/active_job.cc jobs/crash_count.cc jobs/job_attempt.cc jobs/job_lease.cc
          jobs/job_manager.cc jobs/job_reporter.cc jobs/job_storage.cc)
 set(leader leader/end_notice.cc leader/job_control.cc leader/label_safeguards.cc
@@ -24,12 +26,12 @@ set(training ${jobs} ${leader} ${partner})
 set(daemon http/scoring_api.cc ${replication} ${admin} daemon.cc listeners.cc program.cc)
 
 cleave_library(server
-  SOURCES ${plumbing} ${training} ${scoring} ${daemon}
+  SOURCES ${plumbing} ${workers} ${training} ${scoring} ${daemon}
   PUBLIC cleave_http cleave_owner cleave_replication cleave_services cleave_serving
   PRIVATE CLI11::CLI11 OpenSSL::SSL absl::log_globals absl::log_initialize
           gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog)
 target_compile_definitions(cleave_server PRIVATE CLEAVE_VERSION="${PROJECT_VERSION}")
-cleave_unity_groups(cleave_server plumbing training scoring daemon)
+cleave_unity_groups(cleave_server plumbing workers training scoring daemon)
 
 # The console serves its pages with this too, so it needs no LibTorch.
 cleave_library(http
@@ -46,3 +48,17 @@ file(CONFIGURE OUTPUT generated/openapi.inc CONTENT "R\"json(@openapi@)json\"\n"
 target_include_directories(cleave_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 cleave_program(cleaved main.cc cleave_server)
+
+# The only program that links MPI. The daemon looks for it, and for MPICH's launchers, beside itself.
+find_library(mpi_library mpi REQUIRED)
+cleave_program(cleave-worker mpi/main.cc cleave_server)
+target_sources(cleave-worker PRIVATE mpi/daemon_port.cc mpi/table_share.cc mpi/worker.cc mpi/world.cc)
+target_link_libraries(cleave-worker PRIVATE ${mpi_library} CLI11::CLI11 absl::log_globals
+                                            absl::log_initialize)
+target_compile_definitions(cleave-worker PRIVATE CLEAVE_VERSION="${PROJECT_VERSION}")
+add_dependencies(cleaved cleave-worker)
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(program mpiexec.gforker mpiexec.hydra hydra_pmi_proxy)
+  find_program(path_of_${program} ${program} REQUIRED)
+  file(CREATE_LINK ${path_of_${program}} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program} SYMBOLIC)
+endforeach()

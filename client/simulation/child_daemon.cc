@@ -9,7 +9,7 @@
 #include <csignal>
 #include <thread>
 
-#include "client/program_folder.h"
+#include "core/base/program_folder.h"
 #include "core/base/status.h"
 
 namespace cleave {

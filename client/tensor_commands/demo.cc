@@ -1,10 +1,10 @@
 #include "absl/strings/str_format.h"
 
 #include "client/console.h"
-#include "client/program_folder.h"
 #include "client/simulation/simulation.h"
 #include "client/tensor_commands/demo_consoles.h"
 #include "client/tensor_commands/runs.h"
+#include "core/base/program_folder.h"
 #include "core/base/text.h"
 
 namespace cleave {

@@ -1,5 +1,6 @@
 #include "core/base/key.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
@@ -28,12 +29,13 @@ Key Key::Fold(int64_t position) const {
   return Key(Hash({AsChars(bytes_), "position", absl::StrCat(position)}));
 }
 
-void Key::Fill(std::span<std::byte> out, uint64_t stream) const {
+void Key::Fill(std::span<std::byte> out, uint64_t stream, uint64_t first_block) const {
   if (out.empty()) return;
   InitSodium();
   const auto nonce = std::bit_cast<std::array<uint8_t, crypto_stream_chacha20_NONCEBYTES>>(stream);
-  crypto_stream_chacha20(reinterpret_cast<uint8_t*>(out.data()), out.size(), nonce.data(),
-                         bytes_.data());
+  std::ranges::fill(out, std::byte{0});
+  auto* const bytes = reinterpret_cast<uint8_t*>(out.data());
+  crypto_stream_chacha20_xor_ic(bytes, bytes, out.size(), nonce.data(), first_block, bytes_.data());
 }
 
 std::vector<int64_t> Permutation(const Key& key, int64_t count) {

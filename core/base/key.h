@@ -31,7 +31,9 @@ class Key {
   Key Fold(int64_t position) const;
 
   // Fills `out` with this key's uniformly random bytes. Each `stream` number gives different bytes.
-  void Fill(std::span<std::byte> out, uint64_t stream = 0) const;
+  // They start `first_block` blocks into the stream.
+  static constexpr size_t kBlockBytes = 64;
+  void Fill(std::span<std::byte> out, uint64_t stream = 0, uint64_t first_block = 0) const;
 
   const Digest& bytes() const { return bytes_; }
 

@@ -1,7 +1,7 @@
 set(layers activations arguments attention containers convolution dropout embedding linear
            normalization pad picking pool recurrent reshaping)
 list(TRANSFORM layers REPLACE "(.+)" "layers/\\1.cc")
-set(planning exposure.cc forms.cc initializers.cc layer.cc merge.cc network.cc reference.cc
+set(planning batch_share.cc exposure.cc forms.cc initializers.cc layer.cc merge.cc network.cc reference.cc
              registry.cc summary.cc task.cc losses/direct_losses.cc losses/loss.cc
              losses/targets.cc optimizers/lr_schedule.cc optimizers/optimizer.cc
              optimizers/updater.cc)

@@ -189,21 +189,34 @@ NamedTensors Model::gradients() const {
   return gradients;
 }
 
+void Model::SetGradients(const NamedTensors& gradients) {
+  for (size_t i = 0; i < sums_->by_variable.size(); ++i) {
+    at::Tensor& sum = sums_->by_variable[i];
+    if (sum.defined()) sum = gradients.at(network_.variables()[i].name);
+  }
+}
+
 void Model::ClearGradients() {
   *sums_ = {};
   if (definition_.precision.scales()) sums_->scale = updater_.scale();
 }
 
-void Model::UpdateTogether(std::span<Model* const> models, double lr_scale) {
-  if (std::ranges::any_of(models, &Model::overflowed)) {
-    for (Model* model : models) model->SkipUpdate();
-    return;
-  }
+double Model::ClippedSquaredNorm(std::span<Model* const> models) {
   double squared_norm = 0;
   for (const Model* model : models) {
     if (model->updater_.optimizer().clip_norm)
       squared_norm += SquaredNorm(model->GatheredParameters());
   }
+  return squared_norm;
+}
+
+void Model::UpdateTogether(std::span<Model* const> models, double lr_scale,
+                           double other_squared_norm) {
+  if (std::ranges::any_of(models, &Model::overflowed)) {
+    for (Model* model : models) model->SkipUpdate();
+    return;
+  }
+  const double squared_norm = other_squared_norm + ClippedSquaredNorm(models);
   for (Model* model : models) {
     // Live passes keep the tensors that they ran with.
     for (Variable& variable : model->variables_) {

@@ -98,7 +98,11 @@ class Model {
 
   // Updates several models as one: their gradients are clipped by a joint norm, and either all skip
   // the update or none does. `lr_scale` multiplies the learning rate of this update.
-  static void UpdateTogether(std::span<Model* const> models, double lr_scale = 1);
+  // `other_squared_norm` is the ClippedSquaredNorm of any further ones, which are elsewhere.
+  static void UpdateTogether(std::span<Model* const> models, double lr_scale = 1,
+                             double other_squared_norm = 0);
+  // Of the accumulated gradients of those models that clip by norm.
+  static double ClippedSquaredNorm(std::span<Model* const> models);
 
   // Drops the accumulated gradients and lowers the gradient scale, after an overflow in this model
   // or in another.
@@ -132,6 +136,8 @@ class Model {
   void set_mode(Mode mode) { mode_ = mode; }
 
   NamedTensors gradients() const;
+  // Replaces them. `gradients` has the same names, shapes, dtypes and device.
+  void SetGradients(const NamedTensors& gradients);
   // In float16: whether a gradient accumulated since the last update is not finite.
   bool overflowed() const { return sums_->overflowed; }
   const std::vector<double>& loss_history() const { return loss_history_; }

@@ -112,7 +112,13 @@ absl::StatusOr<Input> Input::Of(const Preprocessing& preprocessing, const Datase
   return input;
 }
 
+absl::StatusOr<CutsAt> Input::CutsBy(const Bottom& bottom) const {
+  if (remote_) return remote_->CutsBy(bottom);
+  return [this, &bottom](const at::Tensor& positions) { return bottom.Cut(Select(positions)); };
+}
+
 Value Input::Select(const at::Tensor& positions) const {
+  if (remote_) return remote_->Select(positions);
   const at::Tensor places = places_.defined() ? places_.index_select(0, positions) : positions;
   return {values_.tensor.index_select(0, places),
           values_.lengths.defined() ? values_.lengths.index_select(0, places) : at::Tensor()};

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -18,11 +19,28 @@
 
 namespace cleave {
 
+struct Bottom;
+
+// Gives Bottom::Cut of the rows at `positions` in an Input.
+using CutsAt = std::function<absl::StatusOr<at::Tensor>(const at::Tensor& positions)>;
+
+// The values of an Input that a party's workers hold.
+class RemoteInput {
+ public:
+  virtual ~RemoteInput() = default;
+
+  // As in Input. Select preprocesses the rows again, so it is for samples.
+  virtual Value Select(const at::Tensor& positions) const = 0;
+  virtual int64_t steps() const = 0;
+  virtual absl::StatusOr<CutsAt> CutsBy(const Bottom& bottom) const = 0;
+};
+
 // The preprocessed values of a list of rows. A row that is listed again takes no more memory.
 class Input {
  public:
   Input() = default;
   explicit Input(Value values) : values_(std::move(values)) {}
+  explicit Input(std::shared_ptr<const RemoteInput> remote) : remote_(std::move(remote)) {}
   // Without `bad`, a row that does not suit the model is an error.
   static absl::StatusOr<Input> Of(const Preprocessing& preprocessing, const Dataset& dataset,
                                   const Rows& rows, const BadRow& bad = nullptr);
@@ -31,9 +49,16 @@ class Input {
   Value Select(const at::Tensor& positions) const;
 
   // The most steps that a sequence can have.
-  int64_t steps() const { return values_.tensor.size(1); }
+  int64_t steps() const { return remote_ ? remote_->steps() : values_.tensor.size(1); }
+
+  // Runs `bottom` where the values are. It must not change, nor this end, while the result is used.
+  absl::StatusOr<CutsAt> CutsBy(const Bottom& bottom) const;
+
+  // Null if the values are in this process.
+  const RemoteInput* remote() const { return remote_.get(); }
 
  private:
+  std::shared_ptr<const RemoteInput> remote_;
   Value values_;
   // Each row's place in `values_`. Undefined if that is its position.
   at::Tensor places_;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
 #include "core/base/fields.h"
@@ -74,6 +75,33 @@ ReplicationConfig ReadReplication(Fields& config) {
   return own;
 }
 
+WorkersConfig ReadWorkers(Fields& config) {
+  constexpr int64_t kMostWorkers = 1024;
+  WorkersConfig own;
+  if (!config.Optional("workers").is_object()) {
+    own.count = config.Int("workers", {0, kMostWorkers}, 0);
+    return own;
+  }
+  Fields fields(config.Optional("workers"), "workers");
+  own.hosts = fields.Texts("hosts");
+  for (size_t i = 0; i < own.hosts.size(); ++i) {
+    const std::string& host = own.hosts[i];
+    if (CheckAddress(host + ":1").ok() && absl::ascii_isalnum(host[0])) continue;
+    fields.Fail(Indexed("hosts", i),
+                Quoted(host) + " is not a host. Give a name or an IPv4 address, without a port.");
+  }
+  own.count = fields.Int("count", {1, kMostWorkers},
+                         own.hosts.empty() ? std::nullopt : std::optional(std::ssize(own.hosts)));
+  own.launcher = fields.Texts("launcher");
+  if (!fields.Optional("launcher").is_array() && !own.launcher.empty())
+    own.launcher = absl::StrSplit(std::string(own.launcher[0]), ' ', absl::SkipEmpty());
+  own.program = fields.Text("program", "");
+  own.threads = fields.Int("threads", {1, 1024}, own.threads);
+  own.device = fields.Word("device", {"cpu", "cuda"});
+  config.Fail(fields.Finish());
+  return own;
+}
+
 }  // namespace
 
 absl::StatusOr<Config> ReadConfig(const Path& file) {
@@ -93,6 +121,7 @@ absl::StatusOr<Config> ReadConfig(const Path& file) {
   config.protect = Mandate::Read(fields);
   config.written_protect = fields.Optional("protect");
   config.replication = ReadReplication(fields);
+  config.workers = ReadWorkers(fields);
   config.scoring = ReadAddress(fields, "scoring");
   config.http = ReadAddress(fields, "http");
   config.http_behind_proxy = fields.Bool("http_behind_proxy", config.http_behind_proxy);

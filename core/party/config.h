@@ -34,6 +34,24 @@ struct ReplicationConfig {
   absl::Duration max_lag = absl::Hours(1);
 };
 
+// `workers` in party.yaml. docs/guides/workers.md is the reference.
+struct WorkersConfig {
+  // Whether they run on the daemon's machine.
+  bool local() const { return hosts.empty() && launcher.empty(); }
+
+  // For each job. With 0, the daemon runs the bottom model itself.
+  int64_t count = 0;
+  std::vector<std::string> hosts;
+  // The words of the command that starts them. Empty for MPICH's own.
+  std::vector<std::string> launcher;
+  // The path of cleave-worker. Empty for the one beside the daemon.
+  std::string program;
+  // Compute threads for each.
+  int64_t threads = 1;
+  // cpu, or cuda for a GPU each.
+  std::string device = "cpu";
+};
+
 struct Config {
   std::string name;
   // HOST:PORT to accept leaders on. Empty: no port opens.
@@ -74,6 +92,7 @@ struct Config {
   ReplicationConfig replication;
   // `protect` as it is written, which replicas take over.
   Json written_protect;
+  WorkersConfig workers;
 };
 
 // INVALID_ARGUMENT: an unknown key or a bad value.

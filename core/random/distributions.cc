@@ -1,6 +1,7 @@
 #include "core/random/distributions.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -14,6 +15,7 @@
 #include "ATen/ops/full_like.h"
 #include "ATen/ops/special_ndtri.h"
 #include "absl/numeric/int128.h"
+#include "c10/util/accumulate.h"
 
 #include "core/base/status.h"
 #include "core/random/generator.h"
@@ -237,9 +239,41 @@ at::Tensor NormalRows(std::span<const Key> keys, int64_t width) {
 }
 
 at::Tensor KeepMask(const Key& key, at::IntArrayRef shape, double rate, c10::Device device) {
+  const int64_t size = c10::multiply_integers(shape);
+  return KeepMaskSlice(key, size, rate, 0, 0, size).view(shape).to(device);
+}
+
+at::Tensor KeepMaskSlice(const Key& key, at::IntArrayRef shape, double rate, int64_t axis,
+                         int64_t first, int64_t count) {
+  constexpr int64_t kBlockWords = Key::kBlockBytes / sizeof(uint32_t);
   const auto least = static_cast<uint64_t>(rate * 0x1p32);
-  return FromWords<uint32_t, bool>(key, shape, [=](uint32_t word) { return word >= least; })
-      .to(device);
+  const int64_t inner = c10::multiply_integers(shape.slice(axis + 1));
+  Shape sliced = shape.vec();
+  sliced[axis] = count;
+  at::Tensor mask = at::empty(sliced, at::kBool);
+  bool* out = mask.data_ptr<bool>();
+  // Few enough to stay in the processor's cache.
+  std::array<uint32_t, 256 * kBlockWords> words;
+  for (int64_t outer = 0; outer < c10::multiply_integers(shape.slice(0, axis)); ++outer) {
+    int64_t next = (outer * shape[axis] + first) * inner;
+    for (const int64_t end = next + count * inner; next < end;) {
+      const int64_t skipped = next % kBlockWords;
+      const int64_t size = std::min(end - next, std::ssize(words) - skipped);
+      key.Fill(std::as_writable_bytes(std::span(words).first(skipped + size)), 0,
+               next / kBlockWords);
+      out =
+          std::ranges::transform(std::span(words).subspan(skipped, size), out, [=](uint32_t word) {
+            return word >= least;
+          }).out;
+      next += size;
+    }
+  }
+  return mask;
+}
+
+at::Tensor DropByMask(const at::Tensor& x, const at::Tensor& mask, double rate) {
+  const at::Tensor kept = x.mul(mask);
+  return rate == 1 ? kept : kept.div(1 - rate);
 }
 
 absl::StatusOr<at::Tensor> Dropout(const Key& key, const at::Tensor& x, double rate,
@@ -253,9 +287,7 @@ absl::StatusOr<at::Tensor> Dropout(const Key& key, const at::Tensor& x, double r
     return Invalid("Dropout: the noise shape ", ShapeText(noise_shape), " does not broadcast to ",
                    ShapeText(x.sizes()), ".");
   }
-  if (rate == 0) return x;
-  const at::Tensor kept = x.mul(KeepMask(key, shape, rate, x.device()));
-  return rate == 1 ? kept : kept.div(1 - rate);
+  return rate == 0 ? x : DropByMask(x, KeepMask(key, shape, rate, x.device()), rate);
 }
 
 }  // namespace cleave

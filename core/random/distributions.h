@@ -67,6 +67,13 @@ at::Tensor NormalRows(std::span<const Key> keys, int64_t width);
 // A bool tensor in which each element is false with probability `rate`.
 at::Tensor KeepMask(const Key& key, at::IntArrayRef shape, double rate, c10::Device device);
 
+// KeepMask(...).narrow(`axis`, `first`, `count`) on the CPU, without drawing the rest.
+at::Tensor KeepMaskSlice(const Key& key, at::IntArrayRef shape, double rate, int64_t axis,
+                         int64_t first, int64_t count);
+
+// Dropout by the result of one of those two, with that `rate`.
+at::Tensor DropByMask(const at::Tensor& x, const at::Tensor& mask, double rate);
+
 // `x` with each element zeroed with probability `rate`, and the rest divided by 1 - `rate`. The
 // mask is shared along any axis of size 1 in `noise_shape`. There, kUnknown stands for x's size.
 absl::StatusOr<at::Tensor> Dropout(const Key& key, const at::Tensor& x, double rate,

@@ -20,6 +20,14 @@
 namespace cleave {
 namespace {
 
+absl::StatusOr<Input> InputToPredict(const Bottom& bottom, const Dataset& dataset, const Rows& rows,
+                                     const BadRow& bad, BottomRunner* workers) {
+  // A scorecard is only a lookup, and under `cut_noise` the daemon computes each row alone.
+  if (workers == nullptr || bottom.bands || bottom.protection.cut_noise > 0)
+    return Input::Of(bottom.preprocessing, dataset, rows, bad);
+  return workers->Prepare(bottom.preprocessing, dataset, rows, bad);
+}
+
 // Explains the next batch of rows, whose activations are `merged`, and appends to `explanations`.
 absl::Status ExplainBatch(Links partners, const Part& part, const Input& input,
                           const std::vector<at::Tensor>& merged, int64_t reasons,
@@ -87,7 +95,7 @@ absl::StatusOr<Dataset> RowsToPredict(const Part& part, const Dataset& table,
 
 absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, const Dataset& dataset,
                                            AlignmentCache& alignments, int64_t reasons,
-                                           std::optional<int64_t> as_of) {
+                                           std::optional<int64_t> as_of, BottomRunner* workers) {
   const Top& top = part.top.value();
   Predictions predictions = {.notes = dataset.notes()};
   std::vector<std::string>& notes = predictions.notes;
@@ -118,7 +126,8 @@ absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, con
 
   Input input;
   if (part.bottom) {
-    ABSL_ASSIGN_OR_RETURN(input, Input::Of(part.bottom->preprocessing, dataset, alignment.rows));
+    ABSL_ASSIGN_OR_RETURN(input,
+                          InputToPredict(*part.bottom, dataset, alignment.rows, nullptr, workers));
   }
   ABSL_ASSIGN_OR_RETURN(
       const std::unique_ptr<CutReceiver> receiver,
@@ -162,9 +171,10 @@ absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& ta
                         events ? events->At(split.test, split.times) : table);
   Rows rows = split.test;
   if (events) std::iota(rows.begin(), rows.end(), 0);
-  ABSL_ASSIGN_OR_RETURN(const Input input,
-                        Input::Of(bottom.preprocessing, dataset, rows,
-                                  BadRowsUnder(bottom.protection, context.note)));
+  ABSL_ASSIGN_OR_RETURN(
+      const Input input,
+      InputToPredict(bottom, dataset, rows, BadRowsUnder(bottom.protection, context.note),
+                     terms.workers));
   if (terms.release) ABSL_RETURN_IF_ERROR(terms.release(split.test, split.times));
   ABSL_RETURN_IF_ERROR(aligned(CountDistinct(split.test)));
   ABSL_ASSIGN_OR_RETURN(
@@ -174,8 +184,7 @@ absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& ta
     return noise.Cover(bottom.protection.cut_noise > 0 ? bottom.CutRowByRow(x) : cut, x, dataset,
                        std::span(rows).subspan(start, cut.size(0)));
   };
-  const auto send_contributions = [&](const Value& x) -> absl::Status {
-    if (terms.contribute == Contribute::kNotAsked) return absl::OkStatus();
+  std::function send_contributions = [&](const Value& x) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const Contributions contributions,
                           terms.contribute == Contribute::kColumns
                               ? Contributions::ForLeader(bottom, x)
@@ -184,6 +193,7 @@ absl::Status PartnerPrediction(Link& leader, const Part& part, const Dataset& ta
     *frame.mutable_contributions() = contributions.Encode();
     return leader.Send(frame);
   };
+  if (terms.contribute == Contribute::kNotAsked) send_contributions = nullptr;
   return PartnerScoring(*sender, part, input, std::ssize(split.test), kExactWire, cover,
                         send_contributions);
 }

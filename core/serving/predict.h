@@ -11,6 +11,7 @@
 #include "core/channel/cut_noise.h"
 #include "core/part/part.h"
 #include "core/session/peer_signer.h"
+#include "core/train/bottom_runner.h"
 
 namespace cleave {
 
@@ -38,9 +39,11 @@ enum class Contribute : uint8_t {
 
 // `part` must have a top model. Each partner uses the dataset named by its entry in Top::members.
 // `reasons` is the most to give for each row. `as_of`, if given, is the time of every row.
+// `workers` are the party's, if it has any.
 absl::StatusOr<Predictions> LeadPrediction(Links partners, const Part& part, const Dataset& dataset,
                                            AlignmentCache& alignments, int64_t reasons = 0,
-                                           std::optional<int64_t> as_of = std::nullopt);
+                                           std::optional<int64_t> as_of = std::nullopt,
+                                           BottomRunner* workers = nullptr);
 
 // The rows that LeadPrediction takes for a leader's `table`: the table itself, or its summaries if
 // it is one of events.
@@ -56,6 +59,8 @@ struct PredictionTerms {
   // Called with the rows and their rounded times, if they have any, just before `aligned`. It may
   // refuse, or be empty.
   std::function<absl::Status(const Rows& rows, std::span<const int64_t> times)> release;
+  // Null if the party has none.
+  BottomRunner* workers = nullptr;
 };
 
 // Call it once AwaitInvitation has returned and the owner's grant allows it. `aligned` is called

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -21,6 +22,7 @@
 #include "core/part/warm_start.h"
 #include "core/party/ledgers/label_ledger.h"
 #include "core/session/peer_signer.h"
+#include "core/train/bottom_runner.h"
 #include "core/train/split/split.h"
 
 namespace cleave {
@@ -75,6 +77,8 @@ struct TrainContext {
   int64_t round = 0;
   // Leader only: the privacy that its labels have spent. A job with a sealed partner needs it.
   std::optional<LabelLedger> ledger;
+  // Null if the party has no workers.
+  std::shared_ptr<BottomRunner> workers;
 };
 
 void AddMetrics(const Metrics& metrics, google::protobuf::RepeatedPtrField<v1::Metric>& out);

@@ -55,6 +55,7 @@ class EpochRunner {
       if (last) ABSL_RETURN_IF_ERROR(EndEpoch(epoch));
       if (!checkpoint) continue;
       CountTraffic();
+      ABSL_RETURN_IF_ERROR(own_.runner->Fetch(own_.part));
       ABSL_RETURN_IF_ERROR(coordinator_.Save());
       counted_ = TrafficOf(links_);
     }
@@ -85,7 +86,7 @@ class EpochRunner {
           "the leader is not told: they were sent as noise alone, and their batches taught "
           "nothing.");
     }
-    if (own_.schedule.averages()) UpdateAverage(own_.part, own_.schedule.steps_per_epoch());
+    if (own_.schedule.averages()) own_.runner->Average(own_.part, own_.schedule.steps_per_epoch());
     v1::Progress report = ProgressIn(epoch);
     progress.skipped += result->skipped ? 1 : 0;
     TrainingProgress::Sums& sums = progress.sums;
@@ -100,11 +101,18 @@ class EpochRunner {
     const double seconds = watch.seconds();
     sums.seconds += seconds;
     progress.seconds += seconds;
+    stepped_ += seconds;
     if (progress.seconds > timed_ + 0.25) {
       timed_ = progress.seconds;
-      context_.reporter.Timed(TimingOf(context_.self, own_, progress));
+      ReportTiming();
     }
     return result->checkpoint;
+  }
+
+  void ReportTiming() {
+    v1::Timing timing = TimingOf(context_.self, own_, coordinator_.progress());
+    own_.runner->AddTiming(stepped_, timing);
+    context_.reporter.Timed(timing);
   }
 
   absl::Status EndEpoch(int64_t epoch) {
@@ -115,6 +123,7 @@ class EpochRunner {
     record.set_seconds(progress.sums.seconds);
     if (progress.sums.rows > 0) record.set_train_loss(progress.sums.loss / progress.sums.rows);
     const Stopwatch watch;
+    ABSL_RETURN_IF_ERROR(own_.runner->Recall(own_.part));
     SwapAverage(own_.part);
     const absl::StatusOr<Metrics> metrics = role_.validate(own_.pace.wire);
     SwapAverage(own_.part);
@@ -127,7 +136,7 @@ class EpochRunner {
     record.set_bytes_sent(progress.sums.bytes_sent);
     record.set_bytes_received(progress.sums.bytes_received);
     progress.sums = {};
-    context_.reporter.Timed(TimingOf(context_.self, own_, progress));
+    ReportTiming();
     progress.stopped = verdict.last;
     if (verdict.best) {
       progress.best_value = verdict.value;
@@ -166,6 +175,8 @@ class EpochRunner {
   CheckpointCoordinator& coordinator_;
   const TrainContext& context_;
   std::vector<Traffic> counted_;
+  // The time of this attempt's steps.
+  double stepped_ = 0;
   double timed_ = 0;
   double leakage_seconds_ = 0;
   // How long the latest leakage test took. It starts as a guess.

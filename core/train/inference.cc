@@ -10,8 +10,8 @@
 namespace cleave {
 namespace {
 
-Value ScoringBatch(const Input& input, int64_t start, int64_t rows) {
-  return input.Select(at::arange(start, std::min(start + kScoringBatchRows, rows), at::kLong));
+at::Tensor ScoringBatch(int64_t start, int64_t rows) {
+  return at::arange(start, std::min(start + kScoringBatchRows, rows), at::kLong);
 }
 
 }  // namespace
@@ -41,15 +41,15 @@ absl::StatusOr<at::Tensor> LeadScoring(
     const std::function<absl::Status(const std::vector<at::Tensor>&)>& each,
     std::span<const at::Tensor> stored) {
   std::vector<at::Tensor> outputs;
+  ABSL_ASSIGN_OR_RETURN(const CutsAt own_cuts, part.bottom ? input.CutsBy(*part.bottom) : CutsAt());
   for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
-    const int64_t count = std::min(kScoringBatchRows, rows - start);
-    ABSL_ASSIGN_OR_RETURN(
-        const at::Tensor own,
-        part.bottom ? part.bottom->Cut(ScoringBatch(input, start, rows)) : at::Tensor());
+    const at::Tensor batch = ScoringBatch(start, rows);
+    ABSL_ASSIGN_OR_RETURN(const at::Tensor own, own_cuts ? own_cuts(batch) : at::Tensor());
     ABSL_ASSIGN_OR_RETURN(
         std::vector<at::Tensor> cuts,
-        GatherCuts(receiver, part, {Frame::kScoringCut, std::ssize(outputs), wire}, count, own));
-    InsertStored(part.top.value(), stored, at::arange(start, start + count, at::kLong), cuts);
+        GatherCuts(receiver, part, {Frame::kScoringCut, std::ssize(outputs), wire}, batch.numel(),
+                   own));
+    InsertStored(part.top.value(), stored, batch, cuts);
     if (each) ABSL_RETURN_IF_ERROR(each(cuts));
     ABSL_ASSIGN_OR_RETURN(outputs.emplace_back(), part.top.value().Output(cuts));
   }
@@ -59,9 +59,13 @@ absl::StatusOr<at::Tensor> LeadScoring(
 absl::Status PartnerScoring(CutSender& sender, const Part& part, const Input& input, int64_t rows,
                             WireFormat wire, const Cover& cover,
                             const std::function<absl::Status(const Value&)>& sent) {
+  if (rows == 0) return absl::OkStatus();
+  const Bottom& bottom = part.bottom.value();
+  ABSL_ASSIGN_OR_RETURN(const CutsAt cuts, input.CutsBy(bottom));
   for (int64_t start = 0; start < rows; start += kScoringBatchRows) {
-    const Value x = ScoringBatch(input, start, rows);
-    ABSL_ASSIGN_OR_RETURN(const at::Tensor cut, part.bottom.value().Cut(x));
+    const at::Tensor batch = ScoringBatch(start, rows);
+    ABSL_ASSIGN_OR_RETURN(const at::Tensor cut, cuts(batch));
+    const Value x = input.remote() == nullptr || sent ? input.Select(batch) : Value();
     const BatchSlot slot = {Frame::kScoringCut, start / kScoringBatchRows, wire};
     ABSL_RETURN_IF_ERROR(sender.Send(part, slot, cover(cut, x, start), nullptr, {}).status());
     if (sent) ABSL_RETURN_IF_ERROR(sent(x));

@@ -35,7 +35,7 @@ absl::StatusOr<at::Tensor> LeadScoring(
     std::span<const at::Tensor> stored = {});
 
 // Returns the activations `cut` as they may be sent, with any noise added. `x` is their input, the
-// batch that begins at row `start`.
+// batch that begins at row `start`. Of a remote input, `x` is empty unless there is a `sent`.
 using Cover = std::function<at::Tensor(const at::Tensor& cut, const Value& x, int64_t start)>;
 
 // `sent` is called with each batch's input, once its activations are sent.

@@ -36,11 +36,11 @@ absl::StatusOr<double> LeastSeconds(const std::function<absl::Status()>& work) {
 absl::StatusOr<double> StepSeconds(const TrainingSession& own) {
   const int64_t rows = own.schedule.batch_rows();
   const Part& part = own.part;
+  ABSL_ASSIGN_OR_RETURN(const CutsAt cuts,
+                        part.bottom ? own.train_input.CutsBy(*part.bottom) : CutsAt());
   ABSL_ASSIGN_OR_RETURN(const double forward, LeastSeconds([&]() -> absl::Status {
-                          if (part.bottom) {
-                            const Value x = own.train_input.Select(at::arange(rows, at::kLong));
-                            ABSL_RETURN_IF_ERROR(part.bottom->Cut(x).status());
-                          }
+                          if (cuts)
+                            ABSL_RETURN_IF_ERROR(cuts(at::arange(rows, at::kLong)).status());
                           if (!part.top) return absl::OkStatus();
                           const int64_t width = part.top->model.network().input().shape[1];
                           return part.top->model.Predict({at::zeros({rows, width})}).status();

@@ -40,6 +40,7 @@ absl::StatusOr<TrainingSession> PrepareBottom(int64_t seed, const TrainSettings&
                                               const Split& split, const TrainContext& context) {
   TrainingSession own = EmptySession(seed, settings, block.level, split, context);
   if (block.bottom.is_null()) return own;
+  if (context.workers) own.runner = context.workers;
 
   std::vector<std::string> notes;
   const PartyData& all = data.sample != nullptr ? *data.sample : data;
@@ -174,10 +175,12 @@ absl::Status PrepareInputs(const Preprocessing& preprocessing, const Protection&
   }
   const BadRow bad =
       BadRowsUnder(protection, [&](const std::string& note) { reporter.Note(note); });
-  ABSL_ASSIGN_OR_RETURN(own.train_input, Input::Of(preprocessing, data.dataset, split.train, bad));
+  ABSL_ASSIGN_OR_RETURN(own.train_input,
+                        own.runner->Prepare(preprocessing, data.dataset, split.train, bad));
   ABSL_ASSIGN_OR_RETURN(own.validation_input,
-                        Input::Of(preprocessing, held_out, split.validation, bad));
-  ABSL_ASSIGN_OR_RETURN(own.test_input, Input::Of(preprocessing, held_out, split.test, bad));
+                        own.runner->Prepare(preprocessing, held_out, split.validation, bad));
+  ABSL_ASSIGN_OR_RETURN(own.test_input,
+                        own.runner->Prepare(preprocessing, held_out, split.test, bad));
   return absl::OkStatus();
 }
 

@@ -44,6 +44,8 @@ struct TrainingSession {
   std::unique_ptr<CutSender> sender;
   // Leader only.
   StoredCuts stored;
+  // It has prepared the inputs, and runs the bottom model's steps.
+  std::shared_ptr<BottomRunner> runner = LocalRunner();
 };
 
 // TrainingSession's `key`, at a party with that secret.

@@ -23,14 +23,6 @@ namespace {
 // A sample of the steps is enough for Bottom::gradient_moment.
 constexpr int64_t kStepsPerMoment = 16;
 
-void UpdateOrSkip(std::span<Model* const> models, bool skip, double lr_scale = 1) {
-  if (skip) {
-    for (Model* model : models) model->SkipUpdate();
-  } else {
-    Model::UpdateTogether(models, lr_scale);
-  }
-}
-
 bool AgreeOnOverflow(const Model& model, const PipelineConfig& pipeline) {
   return model.definition().precision.scales() && pipeline.depth == 1;
 }
@@ -85,20 +77,16 @@ absl::StatusOr<TopResult> RunTop(Top& top, const std::vector<at::Tensor>& cuts,
   return result;
 }
 
-// Returns whether the step was skipped.
-absl::StatusOr<bool> LeadUpdate(Links partners, std::span<Model* const> models,
-                                const PipelineConfig& pipeline) {
-  bool overflowed = std::ranges::any_of(models, &Model::overflowed);
-  if (AgreeOnOverflow(*models[0], pipeline)) {
-    for (Link* partner : Present(partners)) {
-      ABSL_ASSIGN_OR_RETURN(const int64_t theirs, AwaitNumber(*partner, Frame::kOverflow, 0, 1));
-      overflowed |= theirs == 1;
-    }
-    for (Link* partner : Present(partners)) {
-      ABSL_RETURN_IF_ERROR(SendNumber(*partner, Frame::kOverflow, overflowed ? 1 : 0));
-    }
+// Returns whether to skip the step, given whether the leader's own gradients `overflowed`.
+absl::StatusOr<bool> LeadOverflow(Links partners, const TrainingSession& own, bool overflowed) {
+  if (!AgreeOnOverflow(own.part.top.value().model, own.pace)) return overflowed;
+  for (Link* partner : Present(partners)) {
+    ABSL_ASSIGN_OR_RETURN(const int64_t theirs, AwaitNumber(*partner, Frame::kOverflow, 0, 1));
+    overflowed |= theirs == 1;
   }
-  UpdateOrSkip(models, overflowed);
+  for (Link* partner : Present(partners)) {
+    ABSL_RETURN_IF_ERROR(SendNumber(*partner, Frame::kOverflow, overflowed ? 1 : 0));
+  }
   return overflowed;
 }
 
@@ -153,18 +141,19 @@ absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, TrainingProgress& 
   const Key key = step.epoch_key.Fold(step.number);
   std::vector<Model*> models = {&top.model};
   if (top.interactive) models.push_back(&*top.interactive);
-  std::optional<BottomPass> pass;
-  if (std::optional<Bottom>& bottom = own_.part.bottom) {
-    std::ranges::copy(bottom->Models(), std::back_inserter(models));
-    ABSL_ASSIGN_OR_RETURN(pass, bottom->Forward(own_.train_input.Select(rows), key.Fold("bottom")));
+  BottomRunner& runner = *own_.runner;
+  at::Tensor own_cut;
+  if (own_.part.bottom) {
+    ABSL_ASSIGN_OR_RETURN(own_cut,
+                          runner.Forward(own_.part, own_.train_input, rows, key.Fold("bottom")));
   }
   const Targets batch_targets = targets_.Select(rows);
 
   progress.computed.resize(receiver.partners().size());
   PartyTensors tensors;
-  ABSL_ASSIGN_OR_RETURN(
-      tensors.cuts, GatherCuts(receiver, own_.part, {Frame::kCut, step.number, own_.pace.wire},
-                               rows.numel(), pass ? pass->cut() : at::Tensor(), progress.computed));
+  ABSL_ASSIGN_OR_RETURN(tensors.cuts,
+                        GatherCuts(receiver, own_.part, {Frame::kCut, step.number, own_.pace.wire},
+                                   rows.numel(), own_cut, progress.computed));
   InsertStored(top, own_.stored.train, rows, tensors.cuts);
   std::vector<at::Tensor> cuts = tensors.cuts;
   tensors.kept = DropPartners(top, key, cuts);
@@ -184,36 +173,42 @@ absl::StatusOr<StepResult> LeaderSteps::Run(const Step& step, TrainingProgress& 
   // Send the partners' gradients first, so that their backward passes overlap with the leader's,
   // and with the top model's weight gradients, which RunTop has postponed.
   ABSL_RETURN_IF_ERROR(SendGradients(step, key, tensors, batch_targets.labels, header));
-  if (pass) {
+  BottomRunner::Gradients bottom;
+  if (own_.part.bottom) {
     const at::Tensor& gradient = tensors.gradients[top.leader];
-    ABSL_RETURN_IF_ERROR(
-        std::move(*pass).Backward(header.overflowed() ? at::zeros_like(gradient) : gradient));
+    ABSL_ASSIGN_OR_RETURN(
+        bottom,
+        runner.Backward(own_.part, header.overflowed() ? at::zeros_like(gradient) : gradient));
   }
   ABSL_RETURN_IF_ERROR(receiver.FinishStep(own_.part));
-  ABSL_ASSIGN_OR_RETURN(const bool skipped, LeadUpdate(receiver.partners(), models, own_.pace));
+  ABSL_ASSIGN_OR_RETURN(
+      const bool skipped,
+      LeadOverflow(receiver.partners(), own_,
+                   bottom.overflowed || std::ranges::any_of(models, &Model::overflowed)));
+  runner.Update(own_.part, std::move(models), skipped, 1);
   return StepResult{result.loss.value.mean, skipped, step.checkpoint};
 }
 
 absl::Status PartnerSteps::SendNextCut(const Step& step, const TrainingProgress& progress) {
-  const size_t ahead = passes_.size();
-  const int64_t number = step.number + static_cast<int64_t>(ahead);
+  const int64_t ahead = in_flight_++;
+  const int64_t number = step.number + ahead;
   const Key key = step.epoch_key.Fold(number);
-  const Value x = next_input_ ? std::exchange(next_input_, std::nullopt).value()
-                              : own_.train_input.Select(step.batches[ahead]);
-  ABSL_ASSIGN_OR_RETURN(BottomPass pass, own_.part.bottom.value().Forward(x, key.Fold("bottom")));
+  BottomRunner& runner = *own_.runner;
+  ABSL_ASSIGN_OR_RETURN(
+      const at::Tensor plain,
+      runner.Forward(own_.part, own_.train_input, step.batches[ahead], key.Fold("bottom")));
   v1::Batch header;
   header.set_computed(progress.seconds - progress.waited);
   const Key rounding = key.Fold("rounding");
-  const at::Tensor cut =
-      WithBatchNoise(own_.part.bottom.value(), pass.cut(), own_.noise.Fold(number));
+  const at::Tensor cut = WithBatchNoise(own_.part.bottom.value(), plain, own_.noise.Fold(number));
   ABSL_ASSIGN_OR_RETURN(
       const at::Tensor seen,
       own_.sender->Send(own_.part, {Frame::kCut, number, own_.pace.wire}, cut, &rounding, header));
   if (leakage_test_) leakage_test_->Sent(step.batches[ahead], seen);
-  passes_.push_back(std::move(pass));
-  if (ahead + 1 < step.batches.size()) {
-    next_input_ = own_.train_input.Select(step.batches[ahead + 1]);
+  if (ahead + 1 < std::ssize(step.batches)) {
+    runner.Prefetch(own_.train_input, step.batches[ahead + 1]);
   } else if (own_.pace.depth > 1) {
+    ABSL_RETURN_IF_ERROR(runner.Fetch(own_.part));
     last_pass_parameters_ = own_.part.bottom.value().CopyParameters();
   }
   return absl::OkStatus();
@@ -223,7 +218,7 @@ absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const TrainingPro
   const PipelineConfig& pipeline = own_.pace;
   Bottom& bottom = own_.part.bottom.value();
   ABSL_RETURN_IF_ERROR(bottom.AssignParameters(std::exchange(own_.part.ahead, {})));
-  while (std::ssize(passes_) < std::min(pipeline.depth, step.undrained)) {
+  while (in_flight_ < std::min(pipeline.depth, step.undrained)) {
     ABSL_RETURN_IF_ERROR(SendNextCut(step, progress));
   }
   Link& leader = own_.sender->leader();
@@ -235,28 +230,28 @@ absl::StatusOr<StepResult> PartnerSteps::Run(const Step& step, const TrainingPro
     return Violation(leader, "a checkpoint with batches in flight");
   }
   if (step.number % kStepsPerMoment == 0) AddGradientMoment(gradient.values, bottom);
-  const bool learnt = passes_.front().learns();
-  ABSL_RETURN_IF_ERROR(std::move(passes_.front()).Backward(gradient.values));
-  passes_.pop_front();
-  const std::vector<Model*> models = bottom.Models();
+  BottomRunner& runner = *own_.runner;
+  ABSL_ASSIGN_OR_RETURN(const BottomRunner::Gradients own,
+                        runner.Backward(own_.part, gradient.values));
+  --in_flight_;
   // An overflow here depends on the rows' values, so under `cut_noise` the leader is not told.
-  const bool own_overflow = std::ranges::any_of(models, &Model::overflowed);
-  const bool tells = own_overflow && bottom.protection.cut_noise == 0;
+  const bool tells = own.overflowed && bottom.protection.cut_noise == 0;
   int64_t overflow = gradient.facts.overflowed() || tells ? 1 : 0;
-  if (AgreeOnOverflow(*models[0], pipeline)) {
+  if (AgreeOnOverflow(bottom.model, pipeline)) {
     ABSL_RETURN_IF_ERROR(SendNumber(leader, Frame::kOverflow, overflow));
     ABSL_ASSIGN_OR_RETURN(overflow, AwaitNumber(leader, Frame::kOverflow, overflow, 1));
   }
   const double fraction_done =
       static_cast<double>(step.number) / static_cast<double>(own_.schedule.steps());
-  UpdateOrSkip(models, overflow == 1 || own_overflow,
-               pipeline.LrScale(fraction_done, bottom.model.updater().optimizer()));
+  runner.Update(own_.part, {}, overflow == 1 || own.overflowed,
+                pipeline.LrScale(fraction_done, bottom.model.updater().optimizer()));
   if (step.batches.size() == 1 && pipeline.depth > 1) {
+    ABSL_RETURN_IF_ERROR(runner.Recall(own_.part));
     own_.part.ahead = bottom.CopyParameters();
     ABSL_RETURN_IF_ERROR(bottom.AssignParameters(std::exchange(last_pass_parameters_, {})));
   }
   return StepResult{
-      .skipped = overflow == 1, .checkpoint = gradient.facts.checkpoint(), .withheld = !learnt};
+      .skipped = overflow == 1, .checkpoint = gradient.facts.checkpoint(), .withheld = !own.learnt};
 }
 
 }  // namespace cleave

@@ -81,7 +81,7 @@ class LeaderSteps {
   LabelLeakageTest* leakage_test_;
 };
 
-// A partner's side of a step. It holds the forward passes whose gradients have not yet arrived.
+// A partner's side of a step.
 //
 // With a pipeline, some updates follow the epoch's last forward pass. The top model has not adapted
 // to them, so they would spoil its scores. Between epochs, the part therefore has the parameters of
@@ -101,10 +101,8 @@ class PartnerSteps {
 
   TrainingSession& own_;
   ColumnLeakageTest* leakage_test_;
-  // Oldest first.
-  std::deque<BottomPass> passes_;
-  // The input of the next forward pass, selected early, while the leader works on a gradient.
-  std::optional<Value> next_input_;
+  // The forward passes whose gradients have not yet arrived.
+  int64_t in_flight_ = 0;
   // With a pipeline: the parameters that the epoch's last forward pass used.
   NamedTensors last_pass_parameters_;
 };

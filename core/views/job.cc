@@ -45,8 +45,26 @@ std::string TimingText(const v1::Job& job) {
     absl::StrAppendFormat(&text, "\n  %s: %.2f s computing, %.2f s waiting", time.party(),
                           time.compute_seconds(), time.waiting_seconds());
   }
+  int number = 0;
+  for (const v1::WorkerTime& time : timing.workers()) {
+    absl::StrAppendFormat(&text, "\n  Worker %d, on %s: %.2f s computing, %.2f s waiting", number++,
+                          time.host(), time.compute_seconds(), time.waiting_seconds());
+  }
   if (!timing.advice().empty()) absl::StrAppend(&text, "\n  ", timing.advice());
   return text;
+}
+
+Json WorkersJson(const v1::Timing& timing) {
+  Json json = Json::array();
+  for (const v1::WorkerTime& time : timing.workers()) {
+    json.push_back({{"host", time.host()},
+                    {"pid", time.pid()},
+                    {"device", time.device()},
+                    {"compute", time.compute_seconds()},
+                    {"waiting", time.waiting_seconds()},
+                    {"table_bytes", time.table_bytes()}});
+  }
+  return json;
 }
 
 Json TimingJson(const v1::Timing& timing) {
@@ -183,6 +201,7 @@ Json JobJson(const v1::Job& job) {
   }
   if (job.pipeline() > 0) json["pipeline"] = job.pipeline();
   if (job.has_timing()) json["time"] = TimingJson(job.timing());
+  json["workers"] = WorkersJson(job.timing());
   AddResults(job, json);
   if (job.has_data_drift()) {
     const std::array own = {job.data_drift()};

@@ -13,6 +13,7 @@ readelf=$environment/bin/$(uname -m)-conda-linux-gnu-readelf
 kernels=("$environment"/lib/libmkl_{def,mc[0-9]*,avx*,vml_*}.so.*)
 plugins=("$environment"/lib/graphviz/libgvplugin_{core,dot_layout,pango}.so.?)
 drivers=("$environment"/lib/libadbc_driver_postgresql.so)
+launchers=("$environment"/bin/{mpiexec.gforker,mpiexec.hydra,hydra_pmi_proxy})
 font=$environment/fonts/DejaVuSans.ttf
 
 # Adds to `libraries` those of the environment that the given files link to, directly or not. ldd
@@ -77,13 +78,14 @@ mkdir -p "$lib" "$share"
 
 install -D "$here/launcher.sh" "$prefix/bin/cleave"
 install -D "$here/launcher.sh" "$prefix/bin/cleaved"
-for program in cleave cleave-full cleaved; do
-  install -D "$build/bin/$program" "$prefix/libexec/$program"
-  "$environment/bin/cmake" -DPROGRAM="$prefix/libexec/$program" -P "$here/relocate.cmake" \
+programs=("$build"/bin/{cleave,cleave-full,cleaved,cleave-worker})
+for program in "${programs[@]}" "${launchers[@]}"; do
+  install -D -t "$prefix/libexec" "$program"
+  "$environment/bin/cmake" -DPROGRAM="$prefix/libexec/${program##*/}" -P "$here/relocate.cmake" \
     >/dev/null
 done
 
-find_libraries "$build"/bin/{cleave,cleave-full,cleaved} "${kernels[@]}" "${drivers[@]}" "${plugins[@]}"
+find_libraries "${programs[@]}" "${launchers[@]}" "${kernels[@]}" "${drivers[@]}" "${plugins[@]}"
 copy_libraries "${libraries[@]}" "${kernels[@]}" "${drivers[@]}"
 copy_plugins
 install -D -m 644 -t "$share/fonts" "$font" "$here/fonts.conf"

@@ -2,6 +2,7 @@
 
 #include "core/base/status.h"
 #include "server/jobs/crash_count.h"
+#include "server/workers/worker_runner.h"
 
 namespace cleave {
 
@@ -57,7 +58,8 @@ TrainContext JobAttempt::Context(const WarmStart& start) {
           .start = start,
           .checkpoint_interval = party_.config().checkpoint,
           .notary = SignerFor(party_),
-          .ledger = party_.label_ledger()};
+          .ledger = party_.label_ledger(),
+          .workers = RunnerOnWorkers(party_.config().workers, job_.lease().stop_token())};
 }
 
 AttemptOutcome JobAttempt::Conclude(const absl::Status& status, RetryState state) {

@@ -12,6 +12,7 @@
 #include "core/crypto/processor.h"
 #include "core/views/job_states.h"
 #include "server/runtime/metrics.h"
+#include "server/workers/worker_runner.h"
 
 namespace cleave {
 namespace {
@@ -34,6 +35,11 @@ void JobManager::Reconfigure() {
   SetCryptoThreads(config.rehearsal ? std::nullopt : config.threads);
   leading_.Resize(config.jobs);
   partnering_.Resize(config.jobs);
+  predicting_.Resize(config.jobs);
+}
+
+std::shared_ptr<BottomRunner> JobManager::WorkersToPredict(std::stop_token stop) const {
+  return RunnerOnWorkers(party_.config().workers, std::move(stop), &predicting_);
 }
 
 DeviceScope JobManager::Compute() const {

@@ -38,6 +38,9 @@ class JobManager {
   // Gives the calling thread the party's compute threads, and its device while the result lives.
   DeviceScope Compute() const;
 
+  // Null if the party has no workers. As many predictions have them at once as there are `jobs`.
+  std::shared_ptr<BottomRunner> WorkersToPredict(std::stop_token stop) const;
+
   // Stores a new job, of which `record` has the id, the name, the leader and the role.
   absl::StatusOr<std::shared_ptr<ActiveJob>> Open(v1::Job record,
                                                   const v1::TrainRequest& request = {});
@@ -100,6 +103,7 @@ class JobManager {
   std::atomic<int> compute_threads_ = 1;
   JobSlots leading_{0};
   JobSlots partnering_{0};
+  mutable JobSlots predicting_{0};
   std::stop_source shutdown_;
 
   // Held while a job's record is read and written outside an ActiveJob. The database may make

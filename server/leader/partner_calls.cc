@@ -31,8 +31,9 @@ struct TableScorer {
     }
     AlignmentStore alignments(party.database());
     absl::StatusOr<Predictions> predictions;
+    const std::shared_ptr<BottomRunner> workers = jobs.WorkersToPredict(stop);
     ABSL_RETURN_IF_ERROR(WithPartners(party, cards, stop, [&](Links links) {
-      predictions = LeadPrediction(links, part, dataset, alignments, reasons, as_of);
+      predictions = LeadPrediction(links, part, dataset, alignments, reasons, as_of, workers.get());
       return jobs.Explain(predictions.status());
     }));
     if (part.bottom) {

@@ -4,8 +4,10 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/job/plan.h"
 #include "core/part/stored.h"
 #include "server/transport/dial.h"
+#include "server/workers/suitability.h"
 
 namespace cleave {
 namespace {
@@ -43,6 +45,11 @@ absl::StatusOr<Submission> CheckSubmission(const PartyFolder& party, const std::
   if (!align_only && job.parties.size() > 1) {
     ABSL_RETURN_IF_ERROR(party.config().protect.Allow(own.name, own.place, true, own.protect,
                                                       job.encryption.cipher));
+  }
+  if (party.config().workers.count > 0 && !align_only && !own.bottom.is_null()) {
+    // A mistake in it is reported once its table has given its width.
+    const absl::StatusOr<Network> bottom = PlanBottom(own, job.train, own.form.SpecFor(kUnknown));
+    if (bottom.ok()) ABSL_RETURN_IF_ERROR(CheckSuitsWorkers(*bottom));
   }
   std::vector<Card> partners;
   for (const PartyBlock& block : job.parties) {

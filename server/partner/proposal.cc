@@ -12,6 +12,7 @@
 #include "core/part/stored.h"
 #include "core/session/model_admission.h"
 #include "server/partner/safeguards.h"
+#include "server/workers/suitability.h"
 
 namespace cleave {
 namespace {
@@ -184,6 +185,7 @@ absl::StatusOr<Examined> Examine(const PartyFolder& party, const Proposal& propo
   ABSL_ASSIGN_OR_RETURN(Network bottom, Shareable(PlanBottom(block, proposal.assignment.train,
                                                              block.form.SpecFor(fitted.width()))));
   ABSL_RETURN_IF_ERROR(AdmitNetwork(proposal.grants, bottom, fitted));
+  if (party.config().workers.count > 0) ABSL_RETURN_IF_ERROR(CheckSuitsWorkers(bottom));
   return Examined{std::move(data), std::move(start), std::move(bottom), fitted.width()};
 }
 

@@ -118,8 +118,10 @@ absl::Status ServePrediction(PeerCall& call, const v1::PredictInvitation& invita
     return party.usage().Add(UsageToday(grant, entry.job, kUsePredict), std::ssize(rows),
                              PeopleOf(party, grant, dataset, rows));
   };
+  const std::shared_ptr<BottomRunner> workers =
+      call.jobs.WorkersToPredict(call.jobs.shutdown_token());
   PredictionTerms terms = {invitation.reasons() ? Contribute::kNothing : Contribute::kNotAsked,
-                           drift.state(), grant.rounding(), release};
+                           drift.state(), grant.rounding(), release, workers.get()};
   request.reasons = invitation.reasons() && grant.reasons && CanContribute(part);
   if (request.reasons) {
     terms.contribute = Contribute::kColumns;

@@ -39,6 +39,15 @@ void Pin(CertificateCheck check, tls::TlsCredentialsOptions& options) {
 
 }  // namespace
 
+CertificateCheck FingerprintCheck(std::string fingerprint) {
+  return [pinned = std::move(fingerprint)](std::string_view certificate) {
+    const absl::StatusOr<std::string> shown = Fingerprint(certificate);
+    return shown.ok() && *shown == pinned
+               ? absl::OkStatus()
+               : absl::UnauthenticatedError("it is another certificate.");
+  };
+}
+
 absl::Status TlsIdentity::Set(const Identity& own) {
   return provider_->UpdateIdentityKeyCertPair(
       std::vector<tls::IdentityKeyOrSignerCertPair>{{own.private_key, own.certificate}});

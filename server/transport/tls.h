@@ -18,6 +18,9 @@ namespace cleave {
 // Called on gRPC's threads, for as long as the credentials or a connection made with them live.
 using CertificateCheck = std::function<absl::Status(std::string_view certificate)>;
 
+// Accepts only the certificate with that Fingerprint.
+CertificateCheck FingerprintCheck(std::string fingerprint);
+
 // The key and certificate that this party shows in a handshake.
 class TlsIdentity {
  public:

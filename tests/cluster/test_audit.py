@@ -86,7 +86,7 @@ def test_a_peers_text_stays_text_in_a_spreadsheet(copy):
         ("DELETE FROM audit WHERE number = 2", "entry 2 has been removed"),
         ("DELETE FROM audit_chain WHERE entry = 2", "has been removed"),
         (
-            "INSERT INTO audit SELECT 0, time, who, action, '', '', '', '', 0, 0 FROM audit LIMIT 1",
+            "INSERT INTO audit SELECT 0, time, '', '', '', '', '', '', 0, 0 FROM audit LIMIT 1",
             "not in the chain",
         ),
     ],
@@ -104,7 +104,8 @@ def test_a_head_that_is_kept_elsewhere_shows_a_rewritten_chain(copy, tmp_path):
     lines = ["cleave audit head", *(head[key] for key in ("party", "links", "hash", "time"))]
     (tmp_path / "text").write_text("".join(f"{line}\n" for line in lines))
     (tmp_path / "signature").write_bytes(base64.b64decode(head["signature"]))
-    check = "openssl x509 -pubkey -noout >key && openssl dgst -sha256 -verify key -signature signature text"
+    check = "openssl x509 -pubkey -noout >key && "
+    check += "openssl dgst -sha256 -verify key -signature signature text"
     subprocess.run(check, shell=True, input=head["certificate"].encode(), cwd=tmp_path, check=True)
 
     copy.run("revoke", "bank", "histories")

@@ -9,11 +9,10 @@
 #include "ATen/ops/layer_norm.h"
 #include "ATen/ops/linear.h"
 
-#include "core/base/status.h"
+#include "core/nn/batch_share.h"
 #include "core/nn/initializers.h"
 #include "core/nn/layers/arguments.h"
 #include "core/nn/layers/families.h"
-#include "core/random/distributions.h"
 
 namespace cleave {
 namespace {
@@ -32,12 +31,13 @@ struct SelfAttention {
     return layer;
   }
 
-  absl::StatusOr<at::Tensor> Drop(const at::Tensor& x, const LayerCall& call,
-                                  std::string_view where) const {
-    return call.training() ? Dropout(call.key->Fold(where), x, dropout) : x;
+  // The rows of `x` lie along `axis`.
+  at::Tensor Drop(const at::Tensor& x, int64_t axis, const LayerCall& call,
+                  std::string_view where) const {
+    return call.training() ? BatchDropout(call.key->Fold(where), x, axis, dropout) : x;
   }
 
-  absl::StatusOr<at::Tensor> Run(const Value& x, const LayerCall& call) const {
+  at::Tensor Run(const Value& x, const LayerCall& call) const {
     std::vector<at::Tensor> parts =
         at::linear(x.tensor.movedim(batch_axis, 0), call[prefix + "in_proj_weight"],
                    call[prefix + "in_proj_bias"])
@@ -60,7 +60,7 @@ struct SelfAttention {
       scores = scores.masked_fill(hidden.view({rows, 1, 1, -1}),
                                   -std::numeric_limits<double>::infinity());
     }
-    ABSL_ASSIGN_OR_RETURN(const at::Tensor weights, Drop(scores.softmax(3), call, "attention"));
+    const at::Tensor weights = Drop(scores.softmax(3), 0, call, "attention");
     return at::linear(weights.matmul(parts[2]).transpose(1, 2).flatten(2),
                       call[prefix + "out_proj.weight"], call[prefix + "out_proj.bias"])
         .movedim(0, batch_axis);
@@ -88,9 +88,8 @@ Layer MakeMultiheadAttention(Fields& args, const Site& site) {
     }
   }
   for (const char* key : {"kdim", "vdim"}) InferredSize(args, key, attention.width);
-  layer.forward = [attention](const Value& x, const LayerCall& call) -> absl::StatusOr<Value> {
-    ABSL_ASSIGN_OR_RETURN(const at::Tensor y, attention.Run(x, call));
-    return Value{y, x.lengths};
+  layer.forward = [attention](const Value& x, const LayerCall& call) {
+    return Value{attention.Run(x, call), x.lengths};
   };
   return layer;
 }
@@ -100,21 +99,20 @@ struct Encoder {
     return at::layer_norm(x, attention.width, call[name + ".weight"], call[name + ".bias"], eps);
   }
 
-  absl::StatusOr<at::Tensor> FeedForward(const at::Tensor& x, const LayerCall& call) const {
+  at::Tensor FeedForward(const at::Tensor& x, const LayerCall& call) const {
     const at::Tensor wide = at::linear(x, call["linear1.weight"], call["linear1.bias"]);
-    ABSL_ASSIGN_OR_RETURN(const at::Tensor kept,
-                          attention.Drop(gelu ? at::gelu(wide) : wide.relu(), call, "hidden"));
+    const at::Tensor kept =
+        attention.Drop(gelu ? at::gelu(wide) : wide.relu(), attention.batch_axis, call, "hidden");
     return at::linear(kept, call["linear2.weight"], call["linear2.bias"]);
   }
 
-  absl::StatusOr<Value> operator()(const Value& input, const LayerCall& call) const {
+  Value operator()(const Value& input, const LayerCall& call) const {
     at::Tensor x = input.tensor;
     for (const std::string norm : {"norm1", "norm2"}) {
       const at::Tensor entry = norm_first ? Norm(x, call, norm) : x;
-      ABSL_ASSIGN_OR_RETURN(at::Tensor change, norm == "norm1"
-                                                   ? attention.Run({entry, input.lengths}, call)
-                                                   : FeedForward(entry, call));
-      ABSL_ASSIGN_OR_RETURN(change, attention.Drop(change, call, norm));
+      const at::Tensor change = attention.Drop(
+          norm == "norm1" ? attention.Run({entry, input.lengths}, call) : FeedForward(entry, call),
+          attention.batch_axis, call, norm);
       x = norm_first ? x.add(change) : Norm(x.add(change), call, norm);
     }
     return Value{x, input.lengths};

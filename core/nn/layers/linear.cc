@@ -4,9 +4,9 @@
 
 #include "core/base/status.h"
 #include "core/base/text.h"
+#include "core/nn/batch_share.h"
 #include "core/nn/layers/arguments.h"
 #include "core/nn/layers/families.h"
-#include "core/random/distributions.h"
 #include "core/tensor/ops.h"
 #include "core/tensor/product.h"
 
@@ -106,8 +106,7 @@ Layer MakeInteractive(Fields& args, const Site& site) {
     if (activation == "relu") y = y.relu();
     if (activation == "tanh") y = y.tanh();
     if (activation == "sigmoid") y = y.sigmoid();
-    ABSL_ASSIGN_OR_RETURN(y, call.training() ? Dropout(*call.key, y, rate) : y);
-    return Value{y};
+    return Value{call.training() ? BatchDropout(*call.key, y, 0, rate) : y};
   };
   return layer;
 }

@@ -5,9 +5,12 @@
 #include "ATen/ops/instance_norm.h"
 #include "ATen/ops/layer_norm.h"
 #include "ATen/ops/rms_norm.h"
+#include "ATen/ops/stack.h"
 #include "ATen/ops/zeros_like.h"
 #include "absl/strings/str_cat.h"
 
+#include "core/base/status.h"
+#include "core/nn/batch_share.h"
 #include "core/nn/initializers.h"
 #include "core/nn/layers/arguments.h"
 #include "core/nn/layers/families.h"
@@ -50,14 +53,49 @@ struct ChannelNorm {
                           /*cudnn_enabled=*/false);
   }
 
-  at::Tensor ByBatch(const at::Tensor& x, const LayerCall& call) const {
-    // One value has no variance. PyTorch refuses it; here it takes the running statistics.
-    if (!call.training() || frozen || x.numel() == x.size(1)) return ByRunningStatistics(x, call);
+  // Counts a batch, and returns its weight in the running statistics.
+  double CountBatch(const LayerCall& call) const {
     const at::Tensor batches = call["num_batches_tracked"].add_(1);
-    return at::batch_norm(
-        x, call["weight"], call["bias"], call["running_mean"], call["running_var"],
-        /*training=*/true, cumulative ? 1 / batches.item<double>() : momentum, eps,
-        /*cudnn_enabled=*/false);
+    return cumulative ? 1 / batches.item<double>() : momentum;
+  }
+
+  // `lengths` is defined if each real step of those sequences is a row of `x`.
+  absl::StatusOr<at::Tensor> ByBatch(const at::Tensor& x, const at::Tensor& lengths,
+                                     const LayerCall& call) const {
+    if (!call.training() || frozen) return ByRunningStatistics(x, call);
+    if (const BatchShare* const share = CurrentShare())
+      return ByAllShares(x, lengths, *share, call);
+    // One value has no variance. PyTorch refuses it; here it takes the running statistics.
+    if (x.numel() == x.size(1)) return ByRunningStatistics(x, call);
+    return at::batch_norm(x, call["weight"], call["bias"], call["running_mean"],
+                          call["running_var"], /*training=*/true, CountBatch(call), eps,
+                          /*cudnn_enabled=*/false);
+  }
+
+  absl::StatusOr<at::Tensor> ByAllShares(const at::Tensor& x, const at::Tensor& lengths,
+                                         const BatchShare& share, const LayerCall& call) const {
+    int64_t rows = share.rows;
+    if (lengths.defined()) {
+      rows = x.size(0) / lengths.sum().item<int64_t>() *
+             lengths.narrow(0, 0, share.rows).sum().item<int64_t>();
+    }
+    const at::Tensor own = x.narrow(0, 0, rows).movedim(1, 0).flatten(1).to(at::kDouble);
+    ABSL_ASSIGN_OR_RETURN(const at::Tensor sums,
+                          SumOverShares(share, at::stack({own.new_full({features}, own.size(1)),
+                                                          own.sum(1), own.square().sum(1)})));
+    const auto count = sums[0][0].item<double>();
+    if (count == 1) return ByRunningStatistics(x, call);
+    const at::Tensor mean = sums[1].div(count);
+    const at::Tensor variance = sums[2].div(count).sub(mean.square()).clamp_min(0);
+    const double weight = CountBatch(call);
+    for (const auto& [name, value] :
+         {std::pair("running_mean", mean), {"running_var", variance.mul(count / (count - 1))}}) {
+      call[name].lerp_(value.detach().to(call[name].scalar_type()), weight);
+    }
+    const c10::ScalarType dtype = c10::promoteTypes(x.scalar_type(), at::kFloat);
+    at::Tensor y = x.movedim(1, -1).sub(mean.to(dtype)).mul(variance.add(eps).rsqrt().to(dtype));
+    if (affine) y = y.mul(call["weight"]).add(call["bias"]);
+    return y.movedim(-1, 1).to(x.scalar_type());
   }
 
   int64_t features;
@@ -78,12 +116,17 @@ Layer MakeBatchNorm(Fields& args, const Site& site) {
   }
   Layer layer = norm.Plan(site);
   layer.padding = Padding::kHandled;
-  layer.forward = [norm](const Value& x, const LayerCall& call) {
-    if (!x.lengths.defined()) return Value{norm.ByBatch(x.tensor, call)};
+  layer.forward = [norm](const Value& x, const LayerCall& call) -> absl::StatusOr<Value> {
+    if (!x.lengths.defined()) {
+      ABSL_ASSIGN_OR_RETURN(const at::Tensor y, norm.ByBatch(x.tensor, {}, call));
+      return Value{y};
+    }
     // The statistics are those of the real steps, each taken as a row.
     const at::Tensor values = x.tensor.movedim(1, -1);
     const at::Tensor real = StepMask(x, call.layer.input.shape).movedim(1, -1).expand_as(values);
-    const at::Tensor y = norm.ByBatch(values.masked_select(real).view({-1, norm.features}), call);
+    ABSL_ASSIGN_OR_RETURN(
+        const at::Tensor y,
+        norm.ByBatch(values.masked_select(real).view({-1, norm.features}), x.lengths, call));
     return Value{at::zeros_like(values, y.options()).masked_scatter(real, y).movedim(-1, 1),
                  x.lengths};
   };

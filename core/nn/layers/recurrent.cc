@@ -12,10 +12,10 @@
 #include "c10/core/GradMode.h"
 
 #include "core/base/status.h"
+#include "core/nn/batch_share.h"
 #include "core/nn/initializers.h"
 #include "core/nn/layers/arguments.h"
 #include "core/nn/layers/families.h"
-#include "core/random/distributions.h"
 
 namespace cleave {
 namespace {
@@ -102,7 +102,8 @@ absl::StatusOr<Value> RunStack(const Recurrence& net, const Value& x, const Laye
   const size_t count = call.variables.size() / net.levels;
   for (int64_t level = 0; level < net.levels; ++level) {
     if (level > 0 && call.training()) {
-      ABSL_ASSIGN_OR_RETURN(steps, Dropout(call.key->Fold(level), steps, net.dropout));
+      ABSL_ASSIGN_OR_RETURN(
+          steps, PackedDropout(call.key->Fold(level), steps, lengths, order, net.dropout));
     }
     const std::vector<at::Tensor> results =
         net.Run(steps, rows_by_step, call.variables.subspan(level * count, count));

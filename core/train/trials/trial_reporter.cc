@@ -16,7 +16,8 @@ TrainContext TrialReporter::Context(int64_t round, const WarmStart* start) {
           job_.notary,
           job_.spend,
           round,
-          job_.ledger};
+          job_.ledger,
+          job_.workers};
 }
 
 void TrialReporter::Advance(v1::JobState state, const v1::Progress& progress) {

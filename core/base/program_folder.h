@@ -1,4 +1,4 @@
-// Where the programs are: cleave, cleave-full and cleaved are installed side by side.
+// Where the programs are: they are all installed side by side.
 #pragma once
 
 #include "core/base/files.h"
