@@ -1,9 +1,11 @@
 #include "core/views/audit.h"
 
 #include <iostream>
+#include <limits>
 #include <memory>
 
 #include "client/commands/command.h"
+#include "core/base/text.h"
 #include "core/owner/audit_head.h"
 
 namespace cleave {
@@ -35,11 +37,14 @@ absl::Status ListAudit(const Globals& globals, const PartyFolder& party,
     globals.Print(globals.json ? "" : AuditText(entries),
                   globals.json ? AuditJson(entries) : Json());
   }
+  if (entries.empty() && !query.peer.empty() && !party.peers().Get(query.peer).ok())
+    PrintMessage(absl::StrCat("This party has no peer ", Quoted(query.peer), "."));
   if (more && !entries.empty()) PrintNextPage(absl::StrCat(entries.back().number));
   return absl::OkStatus();
 }
 
 absl::Status RunAudit(const Globals& globals, const AuditOptions& options) {
+  ABSL_RETURN_IF_ERROR(CheckOneFormat(globals, options.csv));
   ABSL_ASSIGN_OR_RETURN(const PartyFolder party, PartyFolder::Open(globals.folder));
   if (options.head) {
     ABSL_ASSIGN_OR_RETURN(const Json head, SignAuditHead(party));
@@ -64,7 +69,7 @@ Command AuditCommand(CLI::App& parent, const Globals& globals) {
       "audit", "List who asked for what, the decision, and the rows and bytes that left");
   app->add_option("--after", options->query.after, "Start after the entry with this number")
       ->type_name("NUMBER")
-      ->check(CLI::NonNegativeNumber.description(""));
+      ->check(CLI::Range(int64_t{0}, std::numeric_limits<int64_t>::max()).description(""));
   AddLimitOption(*app, options->limit);
   app->add_option("--since", options->since, "From this date or time on, in UTC")
       ->type_name("TIME");
@@ -79,8 +84,12 @@ Command AuditCommand(CLI::App& parent, const Globals& globals) {
   app->add_option("--against", options->against, "Also check it against a head that --head wrote")
       ->type_name("FILE")
       ->needs(verify);
-  app->add_flag("--head", options->head, "Print the signed head of the log, to keep elsewhere")
-      ->excludes(verify);
+  CLI::Option* head =
+      app->add_flag("--head", options->head, "Print the signed head of the log, to keep elsewhere")
+          ->excludes(verify);
+  for (const char* name :
+       {"--after", "--limit", "--since", "--until", "--peer", "--dataset", "--csv"})
+    app->get_option(name)->excludes(verify, head);
   return {app, [&globals, options] { return RunAudit(globals, *options); }};
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -46,7 +47,11 @@ void Globals::PrintJob(const v1::Job& job) const { Print(JobText(job), JobJson(j
 void AddLimitOption(CLI::App& app, std::optional<int>& limit) {
   app.add_option("--limit", limit, "List at most this many (default: all)")
       ->type_name("N")
-      ->check(CLI::PositiveNumber.description(""));
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));
+}
+
+absl::Status CheckOneFormat(const Globals& globals, bool csv) {
+  return csv && globals.json ? Invalid("give either --csv or --json.") : absl::OkStatus();
 }
 
 void PrintNextPage(std::string_view after) {

@@ -102,6 +102,9 @@ Command WeightsCommand(CLI::App& parent, const Globals& globals);
 void AddLimitOption(CLI::App& app, std::optional<int>& limit);
 void PrintNextPage(std::string_view after);
 
+// For a command that has --csv.
+absl::Status CheckOneFormat(const Globals& globals, bool csv);
+
 // --for-spreadsheet.
 void AddSpreadsheetFlag(CLI::App& app, bool& flag);
 

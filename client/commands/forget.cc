@@ -32,8 +32,9 @@ Command ForgetCommand(CLI::App& parent, const Globals& globals) {
   CLI::App* app = parent.add_subcommand(
       "forget", "Keep people out of every later job, prediction and live score, for good");
   app->add_option("DATASET", options->dataset, "The dataset that has them")->required();
-  app->add_option("ID", options->ids,
-                  "Their ids. Separate the parts of a composite one with commas");
+  app->add_option(
+      "ID", options->ids,
+      "Their ids, after -- if one starts with a dash. Write a composite one as a line of CSV");
   app->add_option("--from", options->file, "A file with an id on each line")->type_name("FILE");
   return {app, [&globals, options] { return RunForget(globals, *options); }};
 }

@@ -10,14 +10,17 @@ namespace cleave {
 namespace {
 
 struct UsageOptions {
-  std::string month;
+  std::optional<std::string> month;
   bool csv = false;
 };
 
 absl::Status RunUsage(const Globals& globals, const UsageOptions& options) {
-  ABSL_RETURN_IF_ERROR(CheckMonth(options.month));
+  ABSL_RETURN_IF_ERROR(CheckOneFormat(globals, options.csv));
+  if (options.month == "") return Invalid("--month is empty. Give one such as 2031-01.");
+  const std::string month = options.month.value_or("");
+  ABSL_RETURN_IF_ERROR(CheckMonth(month));
   ABSL_ASSIGN_OR_RETURN(const PartyFolder party, PartyFolder::Open(globals.folder));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<DailyUsage> usage, party.usage().List(options.month));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<DailyUsage> usage, party.usage().List(month));
   if (options.csv) {
     std::cout << UsageCsv(usage);
   } else {
@@ -32,7 +35,10 @@ Command UsageCommand(CLI::App& parent, const Globals& globals) {
   const auto options = std::make_shared<UsageOptions>();
   CLI::App* app = parent.add_subcommand(
       "usage", "Count the people that each peer has trained on, predicted and scored, by day");
-  app->add_option("--month", options->month, "Only this month, in UTC")->type_name("YYYY-MM");
+  app->add_option_function<std::string>(
+         "--month", [options](const std::string& month) { options->month = month; },
+         "Only this month, in UTC")
+      ->type_name("YYYY-MM");
   app->add_flag("--csv", options->csv, "Print CSV");
   return {app, [&globals, options] { return RunUsage(globals, *options); }};
 }

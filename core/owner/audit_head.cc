@@ -45,7 +45,7 @@ absl::StatusOr<AuditVerification> VerifyAudit(const PartyFolder& party,
     const std::string certificate = fields.Text("certificate");
     std::string signature;
     const bool decoded = absl::Base64Unescape(fields.Text("signature"), &signature);
-    ABSL_RETURN_IF_ERROR(At("this is not what `audit --head` wrote", fields.Finish()));
+    if (!fields.Finish().ok()) return Invalid("--against: give a file that `audit --head` wrote.");
     if (!decoded ||
         !Signed(certificate, SignedHeadText(signer, earlier, verification.signed_at), signature))
       return absl::DataLossError(

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 
 #include "core/base/fields.h"
 #include "core/base/status.h"
@@ -50,6 +51,7 @@ absl::Status ListAffectedJobs(const PartyFolder& party, const KeySet& keys,
                          PersonHasher::OfKeys(party.secret(), receipt.dataset));
   ABSL_ASSIGN_OR_RETURN(const auto on_record, party.usage().JobsOn(receipt.dataset));
   ABSL_ASSIGN_OR_RETURN(const auto trained, party.usage().JobsOn(receipt.dataset, people));
+  ABSL_ASSIGN_OR_RETURN(const absl::Time new_rule, party.datasets().IdRuleChanged(receipt.dataset));
   return party.jobs().ForEach([&](const v1::Job& job) -> absl::Status {
     if (job.align_only() || job.has_failure()) return absl::OkStatus();
     ABSL_ASSIGN_OR_RETURN(const bool uses, UsesDataset(party, job, receipt.dataset));
@@ -63,6 +65,9 @@ absl::Status ListAffectedJobs(const PartyFolder& party, const KeySet& keys,
     } else if (uses) {
       has = on_record.contains(job.id()) ? std::optional(trained.contains(job.id())) : std::nullopt;
     }
+    const absl::Time created =
+        absl::FromUnixSeconds(job.created().seconds()) + absl::Nanoseconds(job.created().nanos());
+    if (uses && has == false && created < new_rule) has.reset();
     // A warm start takes over what the earlier model has learnt.
     const auto start = std::ranges::find(receipt.models, job.from_job_id(), &AffectedModel::job);
     const bool inherits = start != receipt.models.end();
@@ -74,21 +79,25 @@ absl::Status ListAffectedJobs(const PartyFolder& party, const KeySet& keys,
 }
 
 // Also stores the ids as the table writes them, where they were given in another form.
-absl::Status FindInTable(const PartyFolder& party, const KeySet& keys,
+absl::Status FindInTable(const PartyFolder& party, std::span<const std::string> keys,
                          std::span<const std::string> ids, ErasureReceipt& receipt) {
   const absl::StatusOr<Dataset> table = party.datasets().Unfiltered().Read(receipt.dataset);
   if (!table.ok()) return absl::OkStatus();
   KeySet known(ids.begin(), ids.end());
   std::vector<std::string> other_forms;
-  int64_t found = 0;
-  for (const std::string& key : keys) {
-    const std::span<const int64_t> rows = table->RowsOf(key);
-    found += rows.empty() ? 0 : 1;
+  KeySet found;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const std::span<const int64_t> rows = table->RowsOf(keys[i]);
+    if (rows.empty()) {
+      receipt.not_found.push_back(static_cast<int64_t>(i) + 1);
+    } else {
+      found.insert(keys[i]);
+    }
     for (const int64_t row : rows) {
       if (known.insert(table->Id(row)).second) other_forms.push_back(table->Id(row));
     }
   }
-  receipt.found = found;
+  receipt.found = std::ssize(found);
   if (other_forms.empty()) return absl::OkStatus();
   return party.database().Transact([&](Database& transaction) {
     return Erasures(transaction, party.secret()).Add(receipt.dataset, {}, other_forms);
@@ -98,7 +107,13 @@ absl::Status FindInTable(const PartyFolder& party, const KeySet& keys,
 }  // namespace
 
 std::vector<std::string> IdsOnLines(std::string_view text) {
-  return absl::StrSplit(text, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
+  std::vector<std::string> ids = absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"),
+                                                absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
+  // As a column of a CSV file has them.
+  for (std::string& id : ids) {
+    if (id.starts_with('"') && id.find('"', 1) == id.size() - 1) id = id.substr(1, id.size() - 2);
+  }
+  return ids;
 }
 
 absl::StatusOr<ErasureReceipt> Forget(const PartyFolder& party, const std::string& dataset,
@@ -108,11 +123,11 @@ absl::StatusOr<ErasureReceipt> Forget(const PartyFolder& party, const std::strin
   ABSL_ASSIGN_OR_RETURN(const IdRule rule,
                         IdRule::Parse(options.id_rule, options.id, options.id_key));
   if (ids.empty()) return Invalid("give the id of at least one person to forget.");
-  KeySet keys;
+  std::vector<std::string> listed_keys;
   for (const std::string& id : ids) {
-    ABSL_ASSIGN_OR_RETURN(std::string key, At(Quoted(id), rule.KeyOf(id)));
-    keys.insert(std::move(key));
+    ABSL_ASSIGN_OR_RETURN(listed_keys.emplace_back(), At(Quoted(id), rule.KeyOf(id)));
   }
+  const KeySet keys(listed_keys.begin(), listed_keys.end());
   ErasureReceipt receipt = {party.name(), dataset, std::ssize(keys)};
   ABSL_RETURN_IF_ERROR(party.database().Transact([&](Database& transaction) -> absl::Status {
     const Stores stores(transaction, party.folder());
@@ -128,7 +143,7 @@ absl::StatusOr<ErasureReceipt> Forget(const PartyFolder& party, const std::strin
     ABSL_ASSIGN_OR_RETURN(receipt.head, AuditChain(transaction).Head());
     return absl::OkStatus();
   }));
-  absl::Status listed = FindInTable(party, keys, ids, receipt);
+  absl::Status listed = FindInTable(party, listed_keys, ids, receipt);
   listed.Update(ListAffectedJobs(party, keys, receipt));
   ABSL_RETURN_IF_ERROR(At("they are forgotten, but there is no receipt. Run this again", listed));
   return receipt;

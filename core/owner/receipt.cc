@@ -1,5 +1,7 @@
 #include "core/owner/receipt.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_join.h"
 
 #include "core/base/text.h"
@@ -10,8 +12,12 @@ namespace {
 std::string FoundSentence(const ErasureReceipt& receipt) {
   if (!receipt.found) return "The table could not be read, to check that it has them.";
   if (*receipt.found == receipt.people) return "The table has all of them.";
+  std::vector<std::string> places(receipt.not_found.size());
+  std::ranges::transform(receipt.not_found, places.begin(),
+                         [](int64_t place) { return absl::StrCat(place); });
   return absl::StrCat("The table has ", WithCommas(*receipt.found),
-                      " of them. Check the other ids. They stay forgotten if they turn up later.");
+                      " of them. Check the ids at these places in your list: ", Listed(places, 20),
+                      ". They stay forgotten if they turn up later.");
 }
 
 std::vector<std::string> ReceiptCautions(const ErasureReceipt& receipt) {
@@ -53,6 +59,7 @@ Json ReceiptJson(const ErasureReceipt& receipt) {
                {"dataset", receipt.dataset},
                {"forgotten", receipt.people},
                {"found", receipt.found ? Json(*receipt.found) : Json()},
+               {"not_found", receipt.not_found},
                {"audit_entry", receipt.entry.number},
                {"audit_hash", receipt.head.hash},
                {"models", Json::array()},

@@ -15,7 +15,7 @@ struct AffectedModel {
   std::string job;
   std::string name;
   std::string leader;
-  // False if this party has no record of the job's people.
+  // False if this party has no record of the job's people under today's id rule.
   bool certain;
   // This party's part has been deleted. The other parties may still have theirs.
   bool deleted;
@@ -27,6 +27,8 @@ struct ErasureReceipt {
   int64_t people = 0;
   // How many of them the table has. Nothing if it could not be read.
   std::optional<int64_t> found;
+  // The places of the others among the given ids, from 1.
+  std::vector<int64_t> not_found;
   // The erasure's entry in the audit log, and the chain's head with that entry.
   AuditEntry entry;
   ChainHead head;

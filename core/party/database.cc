@@ -87,7 +87,9 @@ constexpr const char* kAddedTables[] = {
     "CREATE TABLE IF NOT EXISTS usage_fits (hash BLOB PRIMARY KEY) WITHOUT ROWID",
     R"sql(CREATE TABLE IF NOT EXISTS erasures (
       number INTEGER PRIMARY KEY AUTOINCREMENT, dataset TEXT NOT NULL, keys BLOB NOT NULL,
-      ids BLOB NOT NULL))sql",
+      ids BLOB NOT NULL, loose_ids BLOB NOT NULL))sql",
+    R"sql(CREATE TABLE IF NOT EXISTS id_rules (
+      dataset TEXT PRIMARY KEY, rule TEXT NOT NULL, changed INTEGER NOT NULL))sql",
     "CREATE TABLE IF NOT EXISTS peer_replicas (name TEXT PRIMARY KEY, addresses TEXT NOT NULL)",
     R"sql(CREATE TABLE IF NOT EXISTS replicas (
       id TEXT PRIMARY KEY, name TEXT NOT NULL, seen INTEGER NOT NULL, reported INTEGER NOT NULL,

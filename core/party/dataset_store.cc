@@ -40,8 +40,31 @@ absl::Status DatasetStore::Put(const std::string& name, const DatasetSource& sou
     return AlreadyExists("There is a dataset ", Quoted(name), " already (", others[0][0],
                          "). Choose another name, or add --replace, which keeps its grants.");
   }
-  return database_.Run("INSERT OR REPLACE INTO datasets VALUES (?, ?, ?)", {name, path, options})
-      .status();
+  ABSL_RETURN_IF_ERROR(TrackIdRule(name));
+  ABSL_RETURN_IF_ERROR(
+      database_.Run("INSERT OR REPLACE INTO datasets VALUES (?, ?, ?)", {name, path, options})
+          .status());
+  return TrackIdRule(name);
+}
+
+absl::Status DatasetStore::TrackIdRule(const std::string& name) const {
+  const absl::StatusOr<DatasetSource> source = Source(name);
+  if (!source.ok()) return absl::IsNotFound(source.status()) ? absl::OkStatus() : source.status();
+  const TableOptions& options = source->options;
+  ABSL_ASSIGN_OR_RETURN(
+      const auto written,
+      database_.Run("INSERT INTO id_rules VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET rule = ?2, "
+                    "changed = ?3 WHERE rule != ?2 RETURNING changed",
+                    {name, Json::array({options.id, options.id_rule, options.id_key}).dump(),
+                     absl::ToUnixMillis(absl::Now())}));
+  if (written.empty() || written[0][0] == "0") return absl::OkStatus();
+  return Erasures::NoteNewRule(database_, name);
+}
+
+absl::StatusOr<absl::Time> DatasetStore::IdRuleChanged(const std::string& name) const {
+  ABSL_ASSIGN_OR_RETURN(const int64_t millis,
+                        database_.Number("SELECT changed FROM id_rules WHERE dataset = ?", {name}));
+  return absl::FromUnixMillis(millis);
 }
 
 absl::StatusOr<DatasetSource> DatasetStore::Source(const std::string& name) const {
@@ -66,6 +89,7 @@ absl::StatusOr<std::map<std::string, DatasetSource>> DatasetStore::List() const 
 
 absl::Status DatasetStore::Remove(const std::string& name) const {
   ABSL_RETURN_IF_ERROR(Source(name).status());
+  ABSL_RETURN_IF_ERROR(TrackIdRule(name));
   return database_.Run("DELETE FROM datasets WHERE name = ?", {name}).status();
 }
 

@@ -44,6 +44,9 @@ class DatasetStore {
   // The grant's dataset, with only the granted columns.
   absl::StatusOr<Dataset> ReadGranted(const Grant& grant, const std::string& job_id = "") const;
 
+  // When the dataset's id columns or id rule last changed. Keys from before then mean other ids.
+  absl::StatusOr<absl::Time> IdRuleChanged(const std::string& name) const;
+
   // By name.
   absl::StatusOr<std::map<std::string, DatasetSource>> List() const;
 
@@ -53,6 +56,9 @@ class DatasetStore {
   const Snapshots& snapshots() const { return snapshots_; }
 
  private:
+  // Call it before and after a registration changes.
+  absl::Status TrackIdRule(const std::string& name) const;
+
   Database& database_;
   MemoryBudget budget_;
   Snapshots snapshots_;

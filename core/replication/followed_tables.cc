@@ -25,7 +25,7 @@ constexpr struct Followed {
     {"grants", "peer dataset terms"},
     {"applications", "name fingerprint"},
     {"application_terms", "fingerprint models max_rate"},
-    {"erasures", "number dataset *keys *ids"},
+    {"erasures", "number dataset *keys *ids *loose_ids"},
     {"released_models", "peer dataset job fit"},
     {"model_versions", "job version"},
     {kLookupKeysTable, "number peer dataset job *id *key version reasons confirmed"},

@@ -200,9 +200,8 @@ absl::StatusOr<v1::SyncResponse> Primary::Sync(const v1::SyncRequest& request) {
   response.set_ticket(AsChars(Key::Fresh().bytes()));
 
   const absl::MutexLock lock(mutex_);
-  ABSL_ASSIGN_OR_RETURN(
-      const bool in_turn,
-      tickets_[request.replica_id()].Exchange(request.ticket(), response.ticket()));
+  ABSL_ASSIGN_OR_RETURN(const bool in_turn, tickets_[request.replica_id()].Exchange(
+                                                request.ticket(), response.ticket()));
   ABSL_RETURN_IF_ERROR(party_.database().Transact([&](Database& transaction) -> absl::Status {
     const Stores stores(transaction, party_.folder());
     ABSL_RETURN_IF_ERROR(TakeReports(stores, request));
@@ -211,8 +210,7 @@ absl::StatusOr<v1::SyncResponse> Primary::Sync(const v1::SyncRequest& request) {
     response.set_format(format);
     response.set_daemons(daemons);
     if (request.has_allowances()) {
-      const ShareTerms terms = {daemons, in_turn,
-                                absl::Now() + max_lag};
+      const ShareTerms terms = {daemons, in_turn, absl::Now() + max_lag};
       ABSL_ASSIGN_OR_RETURN(*response.mutable_allowances(), ShareQuotas(stores, request, terms));
     }
     ABSL_RETURN_IF_ERROR(ExportChangedTables(transaction, request, response));

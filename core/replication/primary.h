@@ -24,8 +24,8 @@ class Primary {
   // Has the database track what replicas follow. Call it first.
   absl::Status Prepare() const;
 
-  // One transaction. PERMISSION_DENIED: the owner has removed the replica, or it is a copy. FAILED_PRECONDITION: it
-  // is another party's, or one too many.
+  // One transaction. PERMISSION_DENIED: the owner has removed the replica, or it is a copy.
+  // FAILED_PRECONDITION: it is another party's, or one too many.
   absl::StatusOr<v1::SyncResponse> Sync(const v1::SyncRequest& request);
 
   absl::StatusOr<v1::FetchModelResponse> FetchModel(const v1::FetchModelRequest& request) const;

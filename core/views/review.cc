@@ -57,7 +57,8 @@ ReviewSection WhoAsks(const Review& review) {
   section.paragraphs.push_back(absl::StrCat("It calls the job \"", job.name(), "\"."));
   section.paragraphs.push_back(
       job.purpose().empty()
-          ? "It gives no purpose. You can reject the job, and ask for one."
+          ? absl::StrCat("It gives no purpose.",
+                         WaitsForOwner(job) ? " You can reject the job, and ask for one." : "")
           : absl::StrCat("Its purpose, in its own words, which nothing checks: \"", job.purpose(),
                          "\""));
   if (!job.from_job_id().empty())

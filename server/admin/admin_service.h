@@ -10,7 +10,8 @@ namespace cleave {
 
 class AdminService final : public v1::AdminService::Service {
  public:
-  AdminService(const PartyFolder& party, JobManager& jobs, ModelServer& models, const WarmUp& warm_up)
+  AdminService(const PartyFolder& party, JobManager& jobs, ModelServer& models,
+               const WarmUp& warm_up)
       : party_(party), jobs_(jobs), models_(models), warm_up_(warm_up) {}
 
   grpc::Status Train(grpc::ServerContext* context, const v1::TrainRequest* request,

@@ -90,8 +90,7 @@ absl::StatusOr<HttpBodyHandler> ScoreHandler(const PartyFolder& party, Applicati
   };
 }
 
-HttpResponse Readiness(const PartyFolder& party, const JobManager& jobs,
-                       const WarmUp& warm_up) {
+HttpResponse Readiness(const PartyFolder& party, const JobManager& jobs, const WarmUp& warm_up) {
   if (jobs.shutdown_token().stop_requested()) return HttpResponse::Failure(503, "it is stopping.");
   if (const absl::Status fresh = party.replication().CheckFresh(); !fresh.ok())
     return FailureFor(fresh);

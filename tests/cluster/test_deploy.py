@@ -118,7 +118,11 @@ def test_the_archive_holds_nothing_to_build_with(site):
         "bin/cleaved",
         "libexec/cleave",
         "libexec/cleave-full",
+        "libexec/cleave-worker",
         "libexec/cleaved",
+        "libexec/hydra_pmi_proxy",
+        "libexec/mpiexec.gforker",
+        "libexec/mpiexec.hydra",
         "lib/cleave",
         "share/cleave",
     }

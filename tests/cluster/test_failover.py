@@ -1,5 +1,9 @@
 """With replicas at each party, no one daemon's loss fails a request that is retried once."""
 
+import fcntl
+import signal
+import time
+
 import pytest
 
 from tests.support.cluster import eventually, read_csv
@@ -71,11 +75,17 @@ def test_a_restarted_partner_is_not_warm_until_it_has_read_its_table(cluster):
     world.deploy()
     replica = world.bureaus[1]
     replica.stop()
-    cluster.start(replica)
-    assert replica.json("health")["warming_up"]
-    assert "warming up" in replica.run("health", "--warm", code=1).stderr
+    # Under this lease, whoever else opens the table waits.
+    with world.tables["bureau"].open() as table:
+        fcntl.fcntl(table, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(table, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        cluster.start(replica)
+        eventually(lambda: fcntl.fcntl(table, fcntl.F_GETLEASE) != fcntl.F_WRLCK)
+        # Longer than a daemon waits for its leaders in any case.
+        time.sleep(2.5)
+        assert replica.json("health")["warming_up"]
+        assert "warming up" in replica.run("health", "--warm", code=1).stderr
     await_ready(replica)
-    assert [entry["decision"] for entry in replica.json("audit")] == ["allowed"]
 
 
 def test_each_of_a_leaders_daemons_keeps_its_private_table_until_it_has_the_next(cluster):

@@ -133,3 +133,23 @@ def test_all_of_a_persons_events_are_forgotten(cluster):
     predicted = pd.read_csv(cluster.folder / "p.csv", dtype=str).set_index("id")["status"]
     assert predicted[person] == "unmatched"
     assert (predicted == "ok").sum() == events["id"].nunique() - 1
+
+
+def test_a_new_rule_with_a_new_export_neither_brings_them_back_nor_clears_a_model(served):
+    bank, bureau = served.bank, served.bureau
+    listed = served.folder / "ids.csv"
+    listed.write_text(f'\ufeffnobody\r\n"{IDS[0]}"\r\n')
+    receipt = bureau.json("forget", "histories", "--from", listed)
+    assert (receipt["found"], receipt["not_found"]) == (1, [1])
+
+    rows = [row | {"id": row["id"].lstrip("0")} for row in read_csv(served.tables["bureau"])]
+    write_csv(served.tables["bureau"], rows)
+    for party, dataset in ((bank, "loans"), (bureau, "histories")):
+        table = served.tables[party.folder.name]
+        party.run("dataset", "add", dataset, table, "--id-rule=strip-zeros", "--replace")
+    eventually(lambda: statuses(served, served.job, IDS[1:2]) == ["ok"])
+    assert statuses(served, served.job, IDS[:2]) == ["unmatched", "ok"]
+    assert list(served.batch_scores(served.job)[IDS[:2]].notna()) == [False, True]
+    for party, dataset in ((bank, "loans"), (bureau, "histories")):
+        models = party.json("forget", dataset, IDS[1])["models"]
+        assert [(model["job"], model["certain"]) for model in models] == [(served.job, False)]

@@ -242,7 +242,7 @@ def test_a_models_first_use_is_approved_at_the_primary(cluster):
     assert "needs approval" in world.bank.run("deploy", world.job, "--as", ALIAS, code=1).stderr
     world.bureau.run("approve", world.job)
     eventually(
-        lambda: world.bureaus[1].json("status", world.job)["uses"] == {"histories": "approved"}
+        lambda: world.bureaus[1].json("status", world.job).get("uses") == {"histories": "approved"}
     )
     world.bureau.kill()
     world.deploy()

@@ -100,6 +100,13 @@ def test_the_estimate_tells_a_revealing_model_from_a_noisy_one(pair):
     bank.run("cancel", job)
 
 
+def test_a_rare_flag_of_a_large_table_is_shown_to_be_revealed_by_its_bin(cluster):
+    table = people(30_000).assign(Late=lambda own: 1 * (own.id % 200 == 7))
+    bank, bureau = cluster.bank_and_bureau(write_people(cluster.folder, table))
+    job = waiting((bank, bureau, None), "--level=sealed")
+    assert bureau.json("review", job)["rebuilt"]["Late"] > 0.99
+
+
 @pytest.mark.parametrize("purpose", ["x" * 2001, "a\x1b[2Jb"], ids=["long", "escape"])
 def test_a_purpose_that_is_unsafe_to_show_is_refused_by_both(pair, purpose):
     bank, bureau, tap = pair

@@ -74,7 +74,9 @@ def test_a_link_that_stays_open_is_counted_on_the_day_of_each_score(served):
     assert (then["scored"], then["scored_distinct"], now["scored"]) == (3, 3, 2)
     assert bureau.json("usage", "--month=2021-01")["days"] == [then]
     assert bureau.json("usage", "--month=2021-02")["days"] == []
-    assert "such as 2031-01" in bureau.run("usage", "--month=2021-13", code=2).stderr
+    for month in ("2021-13", ""):
+        assert "such as 2031-01" in bureau.run("usage", "--month", month, code=2).stderr
+    assert "either" in bureau.run("--json", "usage", "--csv", code=2).stderr
     # Only the people who were trained on are kept for long.
     old = "SELECT use FROM usage JOIN usage_people ON usage = usage.number WHERE day < '2022'"
     assert sql(bureau, old) == [("train",)]

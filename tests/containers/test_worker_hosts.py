@@ -1,6 +1,7 @@
 """Workers on hosts of their own: containers that share only a network with the daemon's."""
 
 import json
+import re
 
 import pytest
 
@@ -9,7 +10,20 @@ from tests.support.cluster import ROOT, eventually, write_job
 from tests.support.workers import mixed_job, mixed_tables
 
 HOSTS = ["node-1", "node-2"]
-JOB = mixed_job(epochs=150, batch_size=16)
+JOB = mixed_job(epochs=300, batch_size=16)
+PACKAGES = ("openssh-server", "slurmctld", "slurmd", "slurm-client", "munge", "zstd")
+SLURM = """ClusterName=site
+SlurmctldHost=daemons
+StateSaveLocation=/tmp
+SlurmdSpoolDir=/tmp
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+NodeName=node-[1-2] CPUs=8
+PartitionName=compute Nodes=ALL
+"""
 
 
 class Site:
@@ -62,8 +76,8 @@ def site(engine, tmp_path_factory):
     folder = tmp_path_factory.mktemp("input")
     mixed_tables(folder)
     write_job(folder, JOB)
-    base = debian(engine.folder / "debian-ssh", "openssh-server", "zstd")
-    run("podman", "import", base, "localhost/ssh", env=engine.local)
+    base = debian(engine.folder / "debian-site", *PACKAGES)
+    run("podman", "import", base, "localhost/site", env=engine.local)
     engine.podman("network", "create", "--internal", "site")
     archive = f"--volume={ROOT / 'dist' / 'cleave-linux-x86_64.tar.zst'}:/cleave.tar.zst:ro"
     made = Site(engine)
@@ -72,7 +86,7 @@ def site(engine, tmp_path_factory):
             options = [f"--name={name}", f"--hostname={name}", "--network=site", "--init", archive]
             options += [f"--volume={folder}:/input:ro"] * (name == "daemons")
             options += ["--cap-add=SYS_CHROOT,AUDIT_WRITE"]
-            engine.podman("run", "--detach", *options, "localhost/ssh", "sleep", "infinity")
+            engine.podman("run", "--detach", *options, "localhost/site", "sleep", "infinity")
             made.sh(name, "tar -xf /cleave.tar.zst -C /opt; ln -s /opt/cleave/bin/* /usr/bin")
         key = made.sh(
             "daemons",
@@ -116,6 +130,25 @@ def test_workers_on_other_hosts_survive_faults_and_give_the_bits_of_local_ones(s
     eventually(lambda: not site.mpi_processes(), site.mpi_processes)
     site.set_workers(3)
     assert site.export(site.start_job()) == remote
+
+
+def test_slurm_starts_them_as_in_the_manual(site):
+    for name in ("daemons", *HOSTS):
+        site.sh(
+            name,
+            f"echo '{SLURM}' >/etc/slurm/slurm.conf; install -d -o munge /run/munge\n"
+            f"runuser -u munge munged; {'slurmctld' if name == 'daemons' else 'slurmd'}",
+        )
+    manual = (ROOT / "docs" / "guides" / "workers.md").read_text()
+    [launcher] = re.findall(r"launcher: (srun .*)", manual)
+    site.set_workers({"count": 3, "launcher": launcher})
+    job_id = site.start_job()
+    workers = site.await_workers(job_id)
+    assert {worker["host"] for worker in workers} == set(HOSTS)
+    site.sh(workers[1]["host"], f"kill -KILL {workers[1]['pid']}")
+    site.await_workers(job_id, [(worker["host"], worker["pid"]) for worker in workers])
+    site.cleave("bank", f"cancel {job_id}")
+    eventually(lambda: not site.mpi_processes() and not site.sh("daemons", "squeue --noheader"))
 
 
 def test_a_host_that_cannot_be_reached_is_named(site):

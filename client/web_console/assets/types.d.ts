@@ -283,6 +283,7 @@ interface Receipt {
   dataset: string;
   forgotten: number;
   found: number | null;
+  not_found: number[];
   audit_entry: number;
   audit_hash: string;
   models: { job: string; name: string; leader: string; certain: boolean; deleted: boolean }[];

@@ -14,7 +14,9 @@
 namespace cleave {
 
 // One dataset's forgotten people, as of some moment. A person is known both by key and by id as it
-// is written, so a change of the dataset's id rule brings nobody back.
+// is written, so a change of the dataset's id rule brings nobody back. A new rule often comes with
+// a new way to write the ids, so from then on they also match whatever their case, punctuation and
+// leading zeros.
 class Forgotten {
  public:
   Forgotten(const Key& secret, std::string_view dataset)
@@ -36,6 +38,8 @@ class Forgotten {
   PersonHasher of_id_;
   People keys_;
   People ids_;
+  // Only of those who were forgotten under an earlier rule.
+  People loose_ids_;
   int64_t version_ = 0;
 };
 
@@ -47,6 +51,9 @@ class Erasures {
   // Call it within a transaction.
   absl::Status Add(const std::string& dataset, std::span<const std::string> keys,
                    std::span<const std::string> ids) const;
+
+  // Call it when the dataset's id rule has changed, in the same transaction.
+  static absl::Status NoteNewRule(Database& database, const std::string& dataset);
 
   absl::StatusOr<Forgotten> Of(std::string_view dataset) const;
   // As in Forgotten. With an empty name, it is for all datasets together.

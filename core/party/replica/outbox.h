@@ -17,8 +17,8 @@ absl::Status FirstUseAtReplica();
 // For a folder that party.yaml calls a replica's, but that is not.
 absl::Status HoldsOwnParty(const Path& folder);
 
-// Appends to `replica_outbox` or `released_log`. Numbers follow the clock, so that a folder which is
-// restored from a backup does not give out any that the other side has seen.
+// Appends to `replica_outbox` or `released_log`. Numbers follow the clock, so that a folder which
+// is restored from a backup does not give out any that the other side has seen.
 absl::Status AppendRecord(Database& database, std::string_view table,
                           const google::protobuf::MessageLite& record);
 

@@ -11,24 +11,39 @@ namespace cleave {
 namespace {
 
 constexpr size_t kMostBinnedColumns = 100;
-// Enough for twelve bins of a hundred people.
-constexpr int64_t kBinnedRows = 2000;
+constexpr int64_t kRowsOfBin = 200;
 
 absl::Status IgnoreBadRow(int64_t /*row*/, const absl::Status& /*why*/) { return absl::OkStatus(); }
 
+// Some of each bin's rows, so that a rare value counts as much as a common one.
+absl::StatusOr<Rows> SampleOfEachBin(const Preprocessing& bins, const PartyData& data) {
+  ABSL_ASSIGN_OR_RETURN(const Value binned, bins.Apply(data.dataset, data.usable(), IgnoreBadRow));
+  const auto numbers = binned.tensor.accessor<float, 2>();
+  std::map<float, Rows> by_bin;
+  for (int64_t i = 0; i < numbers.size(0); ++i) by_bin[numbers[i][0]].push_back(data.usable()[i]);
+  Rows sample;
+  for (const auto& [bin, rows] : by_bin)
+    std::ranges::copy(EvenSample(rows, kRowsOfBin), std::back_inserter(sample));
+  // The attacker's known rows have to come from every bin.
+  Rows shuffled = Permutation(Key(0), std::ssize(sample));
+  for (int64_t& row : shuffled) row = sample[row];
+  return shuffled;
+}
+
 absl::StatusOr<v1::Leakage> EstimateFromBins(const PartyBlock& block, const PartyData& data) {
-  const Rows rows = EvenSample(data.usable(), kBinnedRows);
   std::map<std::string, double> rebuilt;
   for (size_t i = 0; i < std::min(data.features.size(), kMostBinnedColumns); ++i) {
     std::vector<std::string> unused;
-    const auto fit = [&](Preprocess mode) {
+    const auto fit = [&](Preprocess mode, const Rows& rows) {
       return Preprocessing::Fit({mode}, data.dataset, {&data.features[i], 1}, rows, block.place,
                                 unused);
     };
-    const absl::StatusOr<Preprocessing> bins = fit(Preprocess::kBins);
-    const absl::StatusOr<Preprocessing> values = fit(Preprocess::kQuantile);
     // A column that gives the model no input reveals nothing.
-    if (!bins.ok() || !values.ok()) continue;
+    const absl::StatusOr<Preprocessing> bins = fit(Preprocess::kBins, data.usable());
+    if (!bins.ok()) continue;
+    ABSL_ASSIGN_OR_RETURN(const Rows rows, SampleOfEachBin(*bins, data));
+    const absl::StatusOr<Preprocessing> values = fit(Preprocess::kQuantile, rows);
+    if (!values.ok()) continue;
     ABSL_ASSIGN_OR_RETURN(const Value binned, bins->Apply(data.dataset, rows, IgnoreBadRow));
     ABSL_ASSIGN_OR_RETURN(const Value x, values->Apply(data.dataset, rows, IgnoreBadRow));
     rebuilt.merge(

@@ -32,6 +32,7 @@ function receiptCard(receipt) {
         ["Dataset", receipt.dataset],
         ["Ids forgotten", count(receipt.forgotten)],
         ["In the table", receipt.found === null ? "It could not be read" : count(receipt.found)],
+        ["Lines not found", receipt.not_found.slice(0, 100).join(", ") || "None"],
         ["Audit log", `Entry ${count(receipt.audit_entry)}, with the hash ${receipt.audit_hash}`],
       ]),
       trainedOn(receipt.models),
