@@ -10,7 +10,7 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 STEPS, FEATURES, WIDTH, HEADS, HIDDEN, LAYERS = 64, 8, 64, 4, 256, 2
-BATCH, BATCHES = 128, 40
+BATCH, BATCHES = 128, 20
 
 
 class Transformer(nn.Module):

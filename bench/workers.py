@@ -3,7 +3,9 @@
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +73,7 @@ def data_parallel(meeting: Path, dropout: float) -> float:
         subprocess.Popen([*command, str(rank), str(dropout)], stdout=subprocess.PIPE)
         for rank in range(2)
     ]
-    return min(float(rank.communicate()[0]) for rank in ranks)
+    return min(float(rank.communicate()[0].split()[-1]) for rank in ranks)
 
 
 def speed(folder: Path) -> Iterator[Figure]:
@@ -82,43 +84,56 @@ def speed(folder: Path) -> Iterator[Figure]:
             job = transformer(dropout)
             turns = [
                 (
-                    BATCH / step_seconds(pair, job, 0),
-                    BATCH / step_seconds(pair, job, 2),
+                    *(BATCH / step_seconds(pair, job, workers) for workers in range(3)),
                     data_parallel(folder / "meeting", dropout),
                 )
                 for _ in range(TURNS)
             ]
-            one, two, theirs = map(statistics.median, zip(*turns, strict=True))
+            alone, one, two, theirs = map(statistics.median, zip(*turns, strict=True))
             name = f"Two workers, with a dropout of {dropout}"
-            yield Figure(name, two, "one process", one, "rows/s", least=1.6)
+            yield Figure(name, two, "one worker", one, "rows/s", least=1.6)
+            yield Figure(name, two, "the daemon alone", alone, "rows/s")
             yield Figure(name, two, "DistributedDataParallel", theirs, "rows/s", least=1)
         for width in (1, 2048):
             job = job_of({"bottom": [linear(width), linear(1)]}, batch_size=8)
             one, two = (1e3 * step_seconds(pair, job, workers) for workers in (0, 2))
             weights = (STEPS * FEATURES + 2) * width + 1
-            yield Figure(f"A step of 8 rows and {weights:,} weights", two, "one process", one, "ms")
+            yield Figure(
+                f"A step of 8 rows and {weights:,} weights", two, "the daemon alone", one, "ms"
+            )
 
 
-def peaks(pair: tuple[Party, Party], workers: int) -> tuple[float, float]:
-    """The peak of the largest worker, and the daemon's memory that no file backs."""
+@dataclass(frozen=True)
+class Holding:
+    # In megabytes: the largest worker's peak, and what no file backs at the daemon.
+    worker: float
+    daemon: float
+    seconds_to_start: float
+
+
+def holding(pair: tuple[Party, Party], workers: int) -> Holding:
     bank, bureau = pair
     set_workers(bureau, workers)
+    start = time.monotonic()
     job_id = bank.start_job(job_of({"bottom": [linear(8)]}))
-    pids = await_workers(bureau, job_id)
-    found = max(megabytes(pid, "VmHWM") for pid in pids), megabytes(bureau.daemon.pid, "RssAnon")
+    peak = max(megabytes(pid, "VmHWM") for pid in await_workers(bureau, job_id))
+    found = Holding(peak, megabytes(bureau.daemon.pid, "RssAnon"), time.monotonic() - start)
     bank.run("cancel", job_id)
     return found
 
 
 def memory(folder: Path, rows: int) -> Iterator[Figure]:
-    found = {}
+    found = []
     for size in (1000, rows):
         with Cluster(folder / str(size)) as cluster:
             pair = cluster.bank_and_bureau(write_tables(cluster.folder, size, 100), memory="50MB")
-            found[size] = [peaks(pair, workers) for workers in (1, 4)]
-    one, four = (large[0] - small[0] for small, large in zip(*found.values(), strict=True))
+            found.append([holding(pair, workers) for workers in (1, 4)])
+    one, four = (large.worker - small.worker for small, large in zip(*found, strict=True))
     yield Figure("Table memory of each of four workers", four, "of one", one, "MB", most=0.35)
-    yield Figure("Their daemon's memory", found[rows][1][1], "the table", rows * 400 / 1e6, "MB")
+    small, large = found[0][1], found[1][1]
+    yield Figure("Their daemon's memory", large.daemon, "the table", rows * 400 / 1e6, "MB")
+    start = large.seconds_to_start
+    yield Figure("Until their first steps", start, "with 1,000 rows", small.seconds_to_start, "s")
 
 
 def run(folder: Path, rows: int) -> Iterator[Figure]:

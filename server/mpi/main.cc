@@ -1,4 +1,5 @@
 // cleave-worker: one of a party's workers. The daemon starts them, through an MPI launcher.
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -104,6 +105,10 @@ int WorkerMain(int argc, char** argv) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   absl::InitializeLog();
   absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
+  // Each step frees and allocates the same tensors. By default glibc hands their pages back to the
+  // system in between.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe): no thread has started.
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);   // NOLINT(concurrency-mt-unsafe)
   FlushDenormals();
   ThrowBadAllocForTensors();
   DaemonPort port;
