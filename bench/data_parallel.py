@@ -42,7 +42,7 @@ def main(meeting: Path, rank: int, dropout: float) -> None:
     y = (x[:, :, :1].mean(1) > 0).float()
     for _ in range(2):
         start = time.monotonic()
-        for rows in torch.randperm(len(x)).split(BATCH // 2):
+        for rows in torch.randperm(len(x)).view(BATCHES, -1):
             optimizer.zero_grad()
             loss = nn.functional.binary_cross_entropy_with_logits(model(x[rows]), y[rows])
             torch.autograd.backward(loss)

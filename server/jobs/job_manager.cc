@@ -39,7 +39,10 @@ void JobManager::Reconfigure() {
 }
 
 std::shared_ptr<BottomRunner> JobManager::WorkersToPredict(std::stop_token stop) const {
-  return RunnerOnWorkers(party_.config().workers, std::move(stop), &predicting_);
+  // If it waited, two parties that predict with each other could each hold what the other needs.
+  auto slot = std::make_unique<JobSlots::Ticket>(predicting_, google::protobuf::Timestamp());
+  if (!slot->Await({})) return nullptr;
+  return RunnerOnWorkers(party_.config().workers, std::move(stop), std::move(slot));
 }
 
 DeviceScope JobManager::Compute() const {

@@ -38,7 +38,7 @@ class JobManager {
   // Gives the calling thread the party's compute threads, and its device while the result lives.
   DeviceScope Compute() const;
 
-  // Null if the party has no workers. As many predictions have them at once as there are `jobs`.
+  // Null if the party has no workers, or if as many predictions as there are `jobs` have some.
   std::shared_ptr<BottomRunner> WorkersToPredict(std::stop_token stop) const;
 
   // Stores a new job, of which `record` has the id, the name, the leader and the role.

@@ -107,6 +107,8 @@ absl::StatusOr<v1::CheckJobResponse> RunCheck(const PartyFolder& party, const Jo
     return jobs.Explain(response.status());
   });
   ABSL_RETURN_IF_ERROR(IsBadInput(outcome) ? At(request.file_name(), outcome) : outcome);
+  const int64_t width = response->input_widths(static_cast<int>(checked.job.leader));
+  ABSL_RETURN_IF_ERROR(At(request.file_name(), CheckOwnWorkers(party, checked.job, width)));
   return response;
 }
 

@@ -31,6 +31,15 @@ absl::Status ChooseDatasets(const google::protobuf::Map<std::string, std::string
 
 }  // namespace
 
+absl::Status CheckOwnWorkers(const PartyFolder& party, const Job& job, int64_t width) {
+  const PartyBlock& own = job.parties[job.leader];
+  if (party.config().workers.count == 0 || own.bottom.is_null() || width == 0)
+    return absl::OkStatus();
+  const absl::StatusOr<Network> bottom = PlanBottom(own, job.train, own.form.SpecFor(width));
+  // Any other mistake in it is reported where the model is built.
+  return bottom.ok() ? CheckSuitsWorkers(*bottom) : absl::OkStatus();
+}
+
 absl::StatusOr<Submission> CheckSubmission(const PartyFolder& party, const std::string& text,
                                            bool align_only) {
   ABSL_ASSIGN_OR_RETURN(const Json document, ParseDocument(text));
@@ -46,11 +55,7 @@ absl::StatusOr<Submission> CheckSubmission(const PartyFolder& party, const std::
     ABSL_RETURN_IF_ERROR(party.config().protect.Allow(own.name, own.place, true, own.protect,
                                                       job.encryption.cipher));
   }
-  if (party.config().workers.count > 0 && !align_only && !own.bottom.is_null()) {
-    // A mistake in it is reported once its table has given its width.
-    const absl::StatusOr<Network> bottom = PlanBottom(own, job.train, own.form.SpecFor(kUnknown));
-    if (bottom.ok()) ABSL_RETURN_IF_ERROR(CheckSuitsWorkers(*bottom));
-  }
+  if (!align_only) ABSL_RETURN_IF_ERROR(CheckOwnWorkers(party, job, kUnknown));
   std::vector<Card> partners;
   for (const PartyBlock& block : job.parties) {
     if (&block == &own) continue;

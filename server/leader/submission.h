@@ -14,6 +14,9 @@ struct Submission {
   std::vector<Card> partners;
 };
 
+// That any workers of the leader can train its bottom model. `width` may be kUnknown.
+absl::Status CheckOwnWorkers(const PartyFolder& party, const Job& job, int64_t width);
+
 // Checks the job, that this party leads it with the protections that it requires, and its partners'
 // cards.
 absl::StatusOr<Submission> CheckSubmission(const PartyFolder& party, const std::string& text,

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "google/protobuf/util/time_util.h"
 #include "grpcpp/create_channel.h"
 #include "spdlog/spdlog.h"
 
@@ -23,12 +22,6 @@ WorkerGroup::~WorkerGroup() {
 }
 
 absl::Status WorkerGroup::Start() {
-  if (slots_ != nullptr) {
-    slot_.emplace(*slots_, google::protobuf::util::TimeUtil::GetCurrentTime());
-    while (!slot_->Await(absl::Milliseconds(200))) {
-      if (stop_.stop_requested()) return Stopped();
-    }
-  }
   ABSL_ASSIGN_OR_RETURN(const Identity own, MakeIdentity("daemon"));
   ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(own.certificate));
   ABSL_ASSIGN_OR_RETURN(launcher_, Launcher::Start(config_, fingerprint));

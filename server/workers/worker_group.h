@@ -3,7 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <stop_token>
 #include <vector>
 
@@ -17,9 +16,9 @@ namespace cleave {
 
 class WorkerGroup {
  public:
-  // With `slots`, which must outlive this, they start only once there is one.
-  WorkerGroup(WorkersConfig config, std::stop_token stop, JobSlots* slots)
-      : config_(std::move(config)), stop_(std::move(stop)), slots_(slots) {}
+  // It holds any `slot` until they have ended.
+  WorkerGroup(WorkersConfig config, std::stop_token stop, std::unique_ptr<JobSlots::Ticket> slot)
+      : config_(std::move(config)), stop_(std::move(stop)), slot_(std::move(slot)) {}
   WorkerGroup(const WorkerGroup&) = delete;
   WorkerGroup& operator=(const WorkerGroup&) = delete;
   ~WorkerGroup();
@@ -40,8 +39,7 @@ class WorkerGroup {
 
   const WorkersConfig config_;
   const std::stop_token stop_;
-  JobSlots* const slots_;
-  std::optional<JobSlots::Ticket> slot_;
+  const std::unique_ptr<JobSlots::Ticket> slot_;
   std::unique_ptr<Launcher> launcher_;
   std::vector<WorkerFacts> workers_;
   grpc::ClientContext context_;

@@ -153,10 +153,10 @@ class WorkerRunner final : public BottomRunner {
 }  // namespace
 
 std::shared_ptr<BottomRunner> RunnerOnWorkers(const WorkersConfig& config, std::stop_token stop,
-                                              JobSlots* slots) {
+                                              std::unique_ptr<JobSlots::Ticket> slot) {
   if (config.count == 0) return nullptr;
   return std::make_shared<WorkerRunner>(
-      std::make_shared<WorkerGroup>(config, std::move(stop), slots));
+      std::make_shared<WorkerGroup>(config, std::move(stop), std::move(slot)));
 }
 
 }  // namespace cleave

@@ -13,6 +13,6 @@ namespace cleave {
 
 // Null if `config` has no workers. The others are as for WorkerGroup.
 std::shared_ptr<BottomRunner> RunnerOnWorkers(const WorkersConfig& config, std::stop_token stop,
-                                              JobSlots* slots = nullptr);
+                                              std::unique_ptr<JobSlots::Ticket> slot = nullptr);
 
 }  // namespace cleave

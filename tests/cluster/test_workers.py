@@ -1,12 +1,13 @@
 """A party's workers train and predict as its daemon does alone."""
 
+import subprocess
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from cleave import Party
-from tests.support.cluster import eventually, write_job
+from tests.support.cluster import BIN, eventually, write_job
 from tests.support.loans import linear
 from tests.support.people import automatic_job
 from tests.support.workers import (
@@ -174,6 +175,7 @@ def test_a_row_that_the_model_refuses_at_one_worker_is_as_in_one_process(pair):
             {"layer": "Embedding", "num_embeddings": 3, "embedding_dim": 2, "max_norm": 1},
             "Embedding with max_norm",
         ),
+        ({"layer": "Sequential", "layers": [linear(10_200)] * 2}, "more than 100,000,000 weights"),
     ],
 )
 def test_check_names_what_workers_cannot_train(pair, layer, name):
@@ -188,9 +190,23 @@ def test_check_names_what_workers_cannot_train(pair, layer, name):
     assert f"workers cannot train {name}." in bank.run("check", file, code=2).stderr
     use(pair, 0, 2)
     told = bank.run("check", file, code=None).stderr
-    assert f"bottom[5].layers[0]: this party does not train {name}." in told
+    assert f": this party does not train {name}." in told
     assert "worker" not in told.replace(str(file), "")
     assert f"workers cannot train {name}." in bureau.log.read_text()
+
+
+def test_a_prediction_beyond_the_slots_does_not_wait_for_workers(cluster):
+    bank, bureau = cluster.bank_and_bureau(mixed_tables(cluster.folder), jobs=1)
+    job_id = train((bank, bureau), mixed_job())
+    # This launcher starts nothing, so the first prediction keeps the slot.
+    set_workers(bureau, {"count": 1, "launcher": ["sh", "-c", "echo queued; exec sleep 600"]})
+    command = [BIN / "cleave", "-C", bank.folder, "evaluate", job_id]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as first:
+        try:
+            eventually(lambda: "queued" in bureau.log.read_text())
+            assert bank.json("evaluate", job_id)["metrics"]["auc"] > 0.5
+        finally:
+            first.kill()
 
 
 def test_it_says_when_more_workers_would_be_slower(pair):

@@ -16,7 +16,7 @@ default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
 runtime = "runc"
 cgroup_manager = "cgroupfs"
 events_logger = "file"
-exit_command_delay = 2
+exit_command_delay = 10
 tmp_dir = "{folder}/tmp"
 [network]
 network_backend = "netavark"

@@ -359,7 +359,7 @@ def test_replicas_score_without_their_primaries_until_they_lag(api, engine, pod,
     ):
         upgrade(api, release, "settings.replication.max_lag=10s")
         primary.start()
-        eventually(lambda primary=primary: primary.json("replicas")[0]["connected"])
+        eventually(lambda own=replica: own.shell("cleave -C party health").count("for 10 s"))
         primary.stop()
         eventually(lambda replica=replica: not replica.passes("readinessProbe"))
         assert replica.passes("livenessProbe")

@@ -95,6 +95,13 @@ def test_two_daemons_train_and_score(machine, trained):
     assert machine.score("bank")["status"] == "ok"
 
 
+def test_local_workers_run_within_the_unit(machine, trained):
+    machine.configure("bureau", "workers: 2")
+    machine.run("systemctl restart cleaved@bureau")
+    job = machine.cleave("bank", f"train {CREDIT}/job.yaml").strip()
+    assert len(json.loads(machine.cleave("bureau", f"--json status {job}"))["workers"]) == 2
+
+
 def test_the_daemon_is_confined(machine, trained):
     pid = machine.show("bureau", "MainPID")
     status = machine.run(f"cat /proc/{pid}/status").stdout
