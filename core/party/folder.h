@@ -33,8 +33,7 @@ class PartyFolder : public Stores {
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Stores has them as stored.
   GrantStore grants() const { return GrantStore(database(), config().protect.level); }
   // It reads tables without the people who are forgotten.
-  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Stores lacks the secret for
-  // that.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Stores lacks the secret.
   DatasetStore datasets() const { return {database(), budget(), folder(), erasures()}; }
   Erasures erasures() const { return {database(), secret_}; }
   ReleaseLedger releases() const { return {database(), secret_}; }

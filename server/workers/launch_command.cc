@@ -35,7 +35,7 @@ std::vector<std::string> LaunchEnvironment(const WorkersConfig& config) {
       "OPENSSL_CONF=", "SSH_AUTH_SOCK=", "SLURM_", "HYDRA_",   "MPIR_",   "UCX_",
       "FI_",           "CUDA_",          "OMP_",   "MKL_",     "ATEN_",   "KUBERNETES_"};
   std::vector<std::string> variables;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
+  for (char* const* variable = environ; *variable != nullptr; ++variable) {
     const std::string_view own = *variable;
     if (config.local() && own.starts_with("UCX_")) continue;
     if (std::ranges::any_of(kKept, [&](std::string_view start) { return own.starts_with(start); }))

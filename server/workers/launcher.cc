@@ -124,7 +124,10 @@ void Launcher::Watch(const std::stop_token& stop) {
     const bool ready = poll(&readable, 1, 200) > 0;
     const ssize_t size = ready ? read(output_.number(), bytes.data(), bytes.size()) : -1;
     const absl::MutexLock lock(mutex_);
-    if (size == 0) return Lose("a worker has stopped");
+    if (size == 0) {
+      Lose("a worker has stopped");
+      return;
+    }
     if (size > 0) unread.append(bytes.data(), size);
     for (size_t end = unread.find('\n'); end != std::string::npos; end = unread.find('\n')) {
       TakeLine(std::string_view(unread).substr(0, end));

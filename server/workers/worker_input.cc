@@ -68,7 +68,7 @@ absl::Status WorkerInput::Send(const BadRow& bad) {
     keep.set_sequence(x.lengths.defined());
     at::Tensor flat = x.tensor.flatten(1);
     if (keep.sequence()) {
-      const int64_t* const lengths = x.lengths.const_data_ptr<int64_t>();
+      const auto* const lengths = x.lengths.const_data_ptr<int64_t>();
       lengths_.insert(lengths_.end(), lengths, lengths + count);
       flat = at::cat({flat, x.lengths.unsqueeze(1).to(at::kFloat)}, 1);
     }

@@ -149,9 +149,9 @@ void ChangeFrame(std::string_view input, Frame& frame) {
 }  // namespace
 
 std::vector<std::string> ExchangeSeeds() {
-  std::vector<std::string> seeds;
-  for (size_t i = 0; i < kExchanges.size(); ++i)
-    seeds.push_back(std::string{static_cast<char>(i), 2} + std::string(kChoiceBytes + 8, '\0'));
+  std::vector<std::string> seeds(kExchanges.size());
+  for (size_t i = 0; i < seeds.size(); ++i)
+    seeds[i] = std::string{static_cast<char>(i), 2} + std::string(kChoiceBytes + 8, '\0');
   return seeds;
 }
 

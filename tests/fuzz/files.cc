@@ -100,6 +100,7 @@ absl::Status RunEvents(std::string_view input) {
   ABSL_ASSIGN_OR_RETURN(const Dataset dataset,
                         Dataset::Read("t", FileWith(input), {.events = "at"}));
   std::vector<std::pair<Column, ColumnType>> columns;
+  columns.reserve(dataset.table().names().size());
   for (size_t i = 0; i < dataset.table().names().size(); ++i)
     columns.emplace_back(dataset.table().column(i), InferType(dataset.table().column(i)));
   std::vector<std::string> notes;

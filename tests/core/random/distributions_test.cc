@@ -167,5 +167,20 @@ TEST(Dropout, DropsAtItsRateAndSharesDrawsAlongTheNoiseShape) {
   EXPECT_NEAR(rows.mean().item<double>(), 1, 0.02);
 }
 
+TEST(KeepMaskSlice, IsThatPartOfTheMaskThatTheKeysStreamGives) {
+  const Shape shape = {3, 7, 1001};
+  std::vector<uint32_t> words(size_t{3} * 7 * 1001);
+  Key(4).Fill(std::as_writable_bytes(std::span(words)));
+  const at::Tensor whole = KeepMask(Key(4), shape, 0.25, at::kCPU);
+  EXPECT_TRUE(std::ranges::equal(std::span(whole.const_data_ptr<bool>(), words.size()), words, {},
+                                 {}, [](uint32_t word) { return word >= 1U << 30; }));
+  for (int64_t axis = 0; axis < 3; ++axis) {
+    for (const int64_t count : {0, 1, 2}) {
+      EXPECT_TRUE(
+          KeepMaskSlice(Key(4), shape, 0.25, axis, 1, count).equal(whole.narrow(axis, 1, count)));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace cleave
