@@ -44,6 +44,8 @@ def test_random_faults_never_change_the_weights(cluster):
     shop.run("trust", bank.card)
     shop.run("dataset", "add", "histories", tables["bureau"])
     shop.run("grant", "bank", "histories")
+    # They take a second to start after each fault, so a short run has none.
+    shop.configure(workers=2 * (FAULTS > 10))
     cluster.start(shop)
     job = loan_job(epochs=25, batch_size=2)
     job["parties"].append(job["parties"][1] | {"name": "shop"})
