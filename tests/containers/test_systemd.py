@@ -98,7 +98,7 @@ def test_two_daemons_train_and_score(machine, trained):
 def test_local_workers_run_within_the_unit(machine, trained):
     machine.configure("bureau", "workers: 2")
     machine.run("systemctl restart cleaved@bureau")
-    job = machine.cleave("bank", f"train {CREDIT}/job.yaml").strip()
+    job = machine.cleave("bank", f"train {CREDIT}/automatic.yaml").strip()
     assert len(json.loads(machine.cleave("bureau", f"--json status {job}"))["workers"]) == 2
 
 
