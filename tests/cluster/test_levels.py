@@ -58,7 +58,9 @@ def test_one_job_runs_at_every_level_and_says_what_is_in_force(pair):
     aucs = {level: status["validation"]["auc"] for level, status in found.items()}
     assert aucs["open"] > 0.8
     assert aucs["guarded"] > aucs["open"] - 0.02
-    assert aucs["sealed"] > aucs["open"] - 0.04
+    # Each job draws new noise, which moves this AUC by about 0.012.
+    sealed = [pair.train(job())["validation"]["auc"] for _ in range(9)]
+    assert np.mean([aucs["sealed"], *sealed]) > aucs["open"] - 0.04
     assert found["sealed"]["label_privacy"]["epsilon"] == 1
 
 

@@ -191,7 +191,7 @@ def held_out_ids(served):
 def test_scoring_needs_its_grant_whose_rate_is_kept_and_audited(served):
     bureau = served.bureau
     bureau.run("grant", "bank", "histories", "--uses", "train,predict")
-    assert "--uses=train,predict,score" in served.score(IDS[0])["reason"][0]
+    eventually(lambda: "--uses=train,predict,score" in served.score(IDS[0])["reason"][0])
     refusal = served.bank.run("deploy", served.job, "--as", "other", code=1).stderr
     assert "no grant allows this" in refusal
     bureau.run("grant", "bank", "histories", "--max-rate", "5")

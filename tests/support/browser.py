@@ -132,7 +132,9 @@ class Browser:
 
     def text(self, selector="body"):
         every = "[...document.querySelectorAll(arguments[0])]"
-        return self.script(f"return {every}.map((each) => each.innerText).join('\\n')", selector)
+        # A script gives nothing if its page is replaced meanwhile.
+        script = f"return {every}.map((each) => each.innerText).join('\\n')"
+        return self.script(script, selector) or ""
 
     def until(self, condition):
         eventually(lambda: self.script(f"return !!({condition})"), self.text)
