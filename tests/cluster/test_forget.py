@@ -37,7 +37,7 @@ def test_they_are_left_out_everywhere_even_of_a_stale_table(served, who):
 
     assert party.json("forget", dataset, *GONE)["found"] is None
     eventually(lambda: statuses(served, served.job, IDS[:3]) == ["unmatched", "unmatched", "ok"])
-    assert "ok" not in statuses(served, "hidden", GONE)
+    eventually(lambda: "ok" not in statuses(served, "hidden", GONE))
     if who == "bank":
         applicant = served.score([{"id": GONE[0], "Age": 30}])
         assert list(applicant["status"]) == ["unmatched"]
