@@ -11,7 +11,6 @@ from tests.support.database import sql
 from tests.support.loans import linear, loan_job, write_csv
 from tests.support.replicas import (
     ALIAS,
-    GRANT,
     Replicated,
     await_ready,
     await_status,
@@ -24,7 +23,7 @@ from tests.support.replicas import (
 @pytest.mark.parametrize("mode", ["plain", "private", "outbound"])
 def test_each_daemon_is_killed_and_then_upgraded_under_load(cluster, mode):
     world = Replicated(cluster, outbound=mode == "outbound")
-    world.bureau.run(*GRANT, "--private-lookups=100000000")
+    world.grant("--private-lookups=100000000")
     world.deploy(*["--private"] * (mode == "private"))
     with world.load() as await_answers:
         world.strike_each(world.bureaus + world.banks, await_answers, "kill")
@@ -90,7 +89,7 @@ def test_a_restarted_partner_is_not_warm_until_it_has_read_its_table(cluster):
 
 def test_each_of_a_leaders_daemons_keeps_its_private_table_until_it_has_the_next(cluster):
     world = Replicated(cluster, replicas=(1, 0))
-    world.bureau.run(*GRANT, "--private-lookups=1000")
+    world.grant("--private-lookups=1000")
     world.deploy("--private")
 
     def keys():

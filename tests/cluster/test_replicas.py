@@ -142,7 +142,7 @@ def test_a_replica_answers_for_max_lag_without_its_primary_even_after_a_restart(
 def test_the_daemons_together_never_pass_a_quota(cluster, quota):
     world = Replicated(cluster, replicas=(0, 2))
     bureau = world.bureau
-    bureau.run(*GRANT, f"{quota}=90")
+    world.grant(f"{quota}=90")
     private = quota == "--private-lookups"
     world.bank.run("deploy", world.job, "--as", ALIAS, *["--private"] * private)
     scored, unasked = [], list(IDS)
@@ -234,11 +234,11 @@ def test_a_restored_replica_still_reports_and_a_copy_of_a_running_one_is_refused
 
 def test_a_models_first_use_is_approved_at_the_primary(cluster):
     world = Replicated(cluster, replicas=(0, 1))
-    world.bureau.run(*GRANT, "--level=guarded")
+    world.grant("--level=guarded")
     job = loan_job()
     job["parties"][1]["bottom"] = "auto"
     world.job = world.train(job)
-    world.bureau.run(*GRANT, "--amend", "--approval")
+    world.grant("--amend", "--approval")
     assert "needs approval" in world.bank.run("deploy", world.job, "--as", ALIAS, code=1).stderr
     world.bureau.run("approve", world.job)
     eventually(

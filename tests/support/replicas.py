@@ -12,6 +12,7 @@ import pytest
 
 from cleave import Application, Party
 from tests.support.cluster import PATIENCE, eventually
+from tests.support.database import sql
 from tests.support.loans import loan_job, loan_tables
 from tests.support.served import IDS
 
@@ -94,6 +95,13 @@ class Replicated:
         self.bank.run("application", "website", "--out", self.keys)
         self.batches = {}
         self.job = self.train(loan_job())
+
+    def grant(self, *terms):
+        """Returns once the bureau's replicas have the new grant."""
+        self.bureau.run(*GRANT, *terms)
+        stored = sql(self.bureau, "SELECT * FROM grants")
+        for replica in self.bureaus[1:]:
+            eventually(lambda own=replica: sql(own, "SELECT * FROM grants") == stored)
 
     def train(self, job):
         with Party(self.bank.folder) as owner:
