@@ -96,10 +96,11 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> ListenForReplicas(const PartyFolde
   ABSL_ASSIGN_OR_RETURN(const Identity shared, ReplicationIdentity(party.folder(), config));
   TlsIdentity identity;
   ABSL_RETURN_IF_ERROR(identity.Set(shared));
-  ABSL_ASSIGN_OR_RETURN(const auto credentials,
-                        PinnedServerCredentials(identity, [shared](std::string_view certificate) {
-                          return Logged(CheckSameCertificate(shared, certificate));
-                        }));
+  ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(shared.certificate));
+  const auto check = [pinned = FingerprintCheck(fingerprint)](std::string_view certificate) {
+    return Logged(At("it does not have the replication key", pinned(certificate)));
+  };
+  ABSL_ASSIGN_OR_RETURN(const auto credentials, PinnedServerCredentials(identity, check));
   ABSL_RETURN_IF_ERROR(service.Prepare());
   std::unique_ptr<grpc::Server> server = grpc::ServerBuilder()
                                              .AddListeningPort(config.listen, credentials)

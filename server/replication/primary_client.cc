@@ -13,13 +13,14 @@ namespace cleave {
 
 absl::Status PrimaryClient::Connect() {
   ABSL_ASSIGN_OR_RETURN(const Identity shared, ReplicationIdentity(folder_, config_));
+  ABSL_ASSIGN_OR_RETURN(const std::string fingerprint, Fingerprint(shared.certificate));
   const auto other_key = std::make_shared<std::atomic<bool>>(false);
-  ABSL_ASSIGN_OR_RETURN(const auto credentials,
-                        PinnedChannelCredentials(shared, [shared, other_key](std::string_view pem) {
-                          const absl::Status same = CheckSameCertificate(shared, pem);
-                          *other_key = !same.ok();
-                          return same;
-                        }));
+  const auto check = [pinned = FingerprintCheck(fingerprint), other_key](std::string_view pem) {
+    const absl::Status same = pinned(pem);
+    *other_key = !same.ok();
+    return same;
+  };
+  ABSL_ASSIGN_OR_RETURN(const auto credentials, PinnedChannelCredentials(shared, check));
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);

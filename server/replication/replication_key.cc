@@ -28,10 +28,4 @@ absl::StatusOr<Identity> ReplicationIdentity(const Path& folder, const Replicati
   return DeriveIdentity("replication", Hash({"replication key", secret}));
 }
 
-absl::Status CheckSameCertificate(const Identity& shared, std::string_view shown) {
-  const absl::StatusOr<std::string> fingerprint = Fingerprint(shown);
-  if (fingerprint.ok() && fingerprint == Fingerprint(shared.certificate)) return absl::OkStatus();
-  return absl::UnauthenticatedError("it does not have the replication key.");
-}
-
 }  // namespace cleave

@@ -10,7 +10,4 @@ namespace cleave {
 // A primary makes the key file if there is none.
 absl::StatusOr<Identity> ReplicationIdentity(const Path& folder, const ReplicationConfig& config);
 
-// UNAUTHENTICATED: the certificate that the other side has `shown` is not the `shared` one.
-absl::Status CheckSameCertificate(const Identity& shared, std::string_view shown);
-
 }  // namespace cleave

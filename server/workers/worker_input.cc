@@ -13,10 +13,6 @@ namespace {
 
 constexpr int64_t kMessageValues = 1 << 19;
 
-absl::Status AnyRowWillDo(int64_t /*position*/, const absl::Status& /*why*/) {
-  return absl::OkStatus();
-}
-
 absl::Status NoBadRow(int64_t /*position*/, const absl::Status& why) { return why; }
 
 }  // namespace
@@ -87,7 +83,7 @@ Shape WorkerInput::NumbersOf(const at::Tensor& positions) const {
 Value WorkerInput::Select(const at::Tensor& positions) const {
   Rows rows = NumbersOf(positions);
   for (int64_t& row : rows) row = distinct_[row];
-  return encoder_.Encode(rows, AnyRowWillDo).value();
+  return encoder_.Encode(rows, IgnoreBadRow).value();
 }
 
 v1::WorkOrder::Batch WorkerInput::Divide(const at::Tensor& positions, bool fillers) const {

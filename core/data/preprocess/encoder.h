@@ -17,6 +17,11 @@ std::vector<Feature> ListSteps(std::span<const Feature> step, int64_t steps);
 // The number of steps in the longest such sequence in `dataset`, and at least 1.
 absl::StatusOr<int64_t> LongestSequence(std::span<const Feature> step, const Dataset& dataset);
 
+// A BadRow for rows that have been checked already, or that are only a sample.
+inline absl::Status IgnoreBadRow(int64_t /*position*/, const absl::Status& /*why*/) {
+  return absl::OkStatus();
+}
+
 class Encoder {
  public:
   // `dataset` must outlive the result. INVALID_ARGUMENT: a column is missing, a cell does not suit

@@ -9,6 +9,7 @@
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
 #include "core/channel/cut_noise.h"
+#include "core/data/preprocess/encoder.h"
 #include "core/job/plan.h"
 #include "core/metrics/leakage.h"
 
@@ -109,8 +110,7 @@ absl::Status ColumnLeakageTest::AttackScoring(const PartyData& data) {
   const int64_t most =
       std::clamp<int64_t>(kMostTestedCells / std::ssize(data.features), 2500, kMostTestedRows);
   const Rows rows = EvenSample(data.usable(), most);
-  const BadRow ignore = [](int64_t, const absl::Status&) { return absl::OkStatus(); };
-  ABSL_ASSIGN_OR_RETURN(Value x, bottom.preprocessing.Apply(data.dataset, rows, ignore));
+  ABSL_ASSIGN_OR_RETURN(Value x, bottom.preprocessing.Apply(data.dataset, rows, IgnoreBadRow));
   const at::Tensor all = at::arange(std::ssize(rows), at::kLong);
   std::vector<at::Tensor> cuts;
   for (const at::Tensor& batch : all.split(kScoringBatchRows)) {
@@ -126,7 +126,7 @@ absl::Status ColumnLeakageTest::AttackScoring(const PartyData& data) {
     std::vector<std::string> unused;
     ABSL_ASSIGN_OR_RETURN(columns, Preprocessing::Fit({Preprocess::kQuantile}, data.dataset,
                                                       data.features, rows, "", unused));
-    ABSL_ASSIGN_OR_RETURN(x, columns.Apply(data.dataset, rows, ignore));
+    ABSL_ASSIGN_OR_RETURN(x, columns.Apply(data.dataset, rows, IgnoreBadRow));
   }
   Keep(RebuiltColumns(seen, columns, x));
   return absl::OkStatus();

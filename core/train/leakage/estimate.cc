@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/status.h"
+#include "core/data/preprocess/encoder.h"
 #include "core/metrics/leakage.h"
 #include "core/train/leakage/column_leakage.h"
 
@@ -12,8 +13,6 @@ namespace {
 
 constexpr size_t kMostBinnedColumns = 100;
 constexpr int64_t kRowsOfBin = 200;
-
-absl::Status IgnoreBadRow(int64_t /*row*/, const absl::Status& /*why*/) { return absl::OkStatus(); }
 
 // Some of each bin's rows, so that a rare value counts as much as a common one.
 absl::StatusOr<Rows> SampleOfEachBin(const Preprocessing& bins, const PartyData& data) {
