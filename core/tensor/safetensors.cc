@@ -35,9 +35,13 @@ absl::StatusOr<std::vector<HeaderEntry>> ParseHeader(std::string_view text, Safe
     for (const auto& [name, value] : header.items()) {
       if (name == kMetadataKey) {
         if (!value.is_null()) value.get_to(contents.metadata);
-      } else {
-        entries.push_back({value.at("data_offsets"), name, value.at("dtype"), value.at("shape")});
+        continue;
       }
+      for (const char* key : {"data_offsets", "shape"}) {
+        if (!std::ranges::all_of(value.at(key), &nlohmann::json::is_number_integer))
+          return Invalid("the ", key, " of ", Quoted(name), " must be whole numbers.");
+      }
+      entries.push_back({value.at("data_offsets"), name, value.at("dtype"), value.at("shape")});
     }
   } catch (const nlohmann::json::exception&) {
     return Invalid("its header is not a safetensors header.");
