@@ -26,6 +26,8 @@ absl::StatusOr<Design> LeadersDesign(const v1::Job& record, const std::string& f
   job = FittedToTable(std::move(job), record.classes_size(), !record.features().empty());
   v1::CheckJobResponse known;
   *known.mutable_own_bottoms() = record.own_bottoms();
+  for (const v1::PartyProtection& party : record.protections())
+    (*known.mutable_levels())[party.party()] = party.level();
   HideOwnBottoms(known, job);
   std::vector<int64_t> widths(job.parties.size(), kUnknown);
   if (findings.input_width() > 0) widths[job.leader] = findings.input_width();

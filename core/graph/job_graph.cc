@@ -27,8 +27,12 @@ class JobDrawer {
         return CrossingBytesText(job_, what, plan_.cut_widths[party], options_.mode);
       };
       canvas_.Connect(cut, merge_, EdgeStyle::kCut, {"activations", bytes(Crosses::kCut)});
-      if (options_.mode == Mode::kTrain)
+      if (options_.mode != Mode::kTrain) continue;
+      if (job_.parties[party].level == Level::kSealed) {
+        canvas_.Connect(merge_, cut, EdgeStyle::kError, {"noisy sums of labels", "once"});
+      } else {
         canvas_.Connect(merge_, cut, EdgeStyle::kError, {"gradients", bytes(Crosses::kError)});
+      }
     }
     return canvas_.Dot();
   }

@@ -41,6 +41,7 @@ std::vector<Transfer> TransfersOf(const Job& job, const JobPlan& plan) {
   for (size_t party = 0; party < job.parties.size(); ++party) {
     if (party == job.leader) continue;
     transfers.push_back({job.parties[party].name, leader, Crosses::kCut, plan.cut_widths[party]});
+    if (job.parties[party].level == Level::kSealed) continue;
     transfers.push_back({leader, job.parties[party].name, Crosses::kError, plan.cut_widths[party]});
   }
   return transfers;
@@ -97,7 +98,13 @@ std::string JobTable(const Job& job, const JobPlan& plan) {
     lines.push_back({from, to, std::string(TransferLabel(what)), ShapeText({kBatch, width}),
                      CrossingBytesText(job, what, width, Mode::kTrain)});
   }
-  return lines.size() == 1 ? text : absl::StrCat(text, "\n\n", Aligned(lines));
+  if (lines.size() > 1) absl::StrAppend(&text, "\n\n", Aligned(lines));
+  for (const PartyBlock& block : job.parties) {
+    if (block.level != Level::kSealed) continue;
+    absl::StrAppend(&text, "\n", block.name, " is sealed. Its activations are bands, and it gets ",
+                    "no gradients, only noisy sums of the labels.");
+  }
+  return text;
 }
 
 Json JobTableJson(const Job& job, const JobPlan& plan) {

@@ -14,6 +14,7 @@ from tests.support.frames import values_of
 from tests.support.hostile import Rivals
 from tests.support.loans import linear
 from tests.support.people import automatic_job, exported, people, write_people
+from tests.support.report import Page
 
 PEOPLE = people(2000).drop(columns=["id", "Account"])
 PEOPLE["Town"] = np.where(PEOPLE.index % 9 == 0, None, (PEOPLE.index % 4).astype(str) + "th")
@@ -62,6 +63,21 @@ def test_one_job_runs_at_every_level_and_says_what_is_in_force(pair):
     sealed = [pair.train(job())["validation"]["auc"] for _ in range(9)]
     assert np.mean([aucs["sealed"], *sealed]) > aucs["open"] - 0.04
     assert found["sealed"]["label_privacy"]["epsilon"] == 1
+
+
+@pytest.mark.parametrize("level", ["open", "guarded", "sealed"])
+def test_gradients_are_shown_only_where_they_are_sent(pair, level):
+    pair.grant(level)
+    file = write_job(pair.folder, job())
+    crossings = [crossing["what"] for crossing in pair.bank.json("check", file)["crossings"]]
+    assert crossings == (["cut"] if level == "sealed" else ["cut", "error"])
+    assert ("no gradients" in pair.bank.run("check", file).stdout) == (level == "sealed")
+    graph, report = pair.folder / "job.svg", pair.folder / "report.html"
+    pair.bank.run("graph", file, "-o", graph)
+    pair.bank.run("report", pair.train(job(epochs=1))["job"], "-o", report)
+    for drawing in (graph.read_text(), Page(report).drawing()):
+        assert ("gradients" in drawing) == (level != "sealed")
+        assert ("noisy sums of labels" in drawing) == (level == "sealed")
 
 
 def test_a_scorecard_is_the_logistic_regression_of_its_bins(pair):

@@ -1,34 +1,14 @@
 """The report, for each role and task."""
 
-import base64
 import json
-from html.parser import HTMLParser
-from xml.etree import ElementTree
 
 import pytest
 
 from tests.support.cluster import read_csv, simulate
 from tests.support.loans import linear, loan_job, loan_tables, write_csv
+from tests.support.report import Page
 
 MARKUP = '<script>alert("x")</script> & <img src=x>'
-
-
-class Page(HTMLParser):
-    def __init__(self, file):
-        super().__init__()
-        self.tags, self.texts = [], []
-        self.feed(file.read_text())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-    def drawing(self):
-        [source] = [attributes["src"] for tag, attributes in self.tags if tag == "img"]
-        svg = base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"))
-        return " ".join(ElementTree.fromstring(svg).itertext())
 
 
 def test_the_leaders_has_the_findings_and_a_partners_only_what_it_knows(cluster):
