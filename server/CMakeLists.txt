@@ -2,7 +2,8 @@
 set(runtime runtime/clock.cc runtime/job_slots.cc runtime/log.cc runtime/metrics.cc)
 set(transport transport/dial.cc transport/grpc_link.cc transport/standby_links.cc
               transport/tls.cc transport/trust_watch.cc)
-set(workers launch_command launcher messages suitability worker_group worker_input worker_runner)
+set(workers heartbeat launch_command launcher messages suitability worker_group worker_input
+            worker_runner)
 list(TRANSFORM workers REPLACE "(.+)" "workers/\\1.cc")
 set(jobs jobs/active_job.cc jobs/crash_count.cc jobs/job_attempt.cc jobs/job_lease.cc
          jobs/job_manager.cc jobs/job_reporter.cc jobs/job_storage.cc)
@@ -49,12 +50,15 @@ target_include_directories(cleave_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gen
 
 cleave_program(cleaved main.cc cleave_server)
 
-# The only program that links MPI. The daemon looks for it, and for MPICH's launchers, beside itself.
+# The only installed program that links MPI. The daemon looks for it, and for MPICH's launchers,
+# beside itself.
 find_library(mpi_library mpi REQUIRED)
-cleave_program(cleave-worker mpi/main.cc cleave_server)
-target_sources(cleave-worker PRIVATE mpi/daemon_port.cc mpi/table_share.cc mpi/worker.cc mpi/world.cc)
-target_link_libraries(cleave-worker PRIVATE ${mpi_library} CLI11::CLI11 absl::log_globals
-                                            absl::log_initialize)
+add_library(cleave_mpi STATIC mpi/table_share.cc mpi/worker.cc mpi/world.cc)
+target_link_libraries(cleave_mpi PUBLIC cleave_server PRIVATE ${mpi_library})
+cleave_warnings(cleave_mpi)
+cleave_program(cleave-worker mpi/main.cc cleave_mpi)
+target_sources(cleave-worker PRIVATE mpi/daemon_port.cc)
+target_link_libraries(cleave-worker PRIVATE CLI11::CLI11 absl::log_globals absl::log_initialize)
 target_compile_definitions(cleave-worker PRIVATE CLEAVE_VERSION="${PROJECT_VERSION}")
 add_dependencies(cleaved cleave-worker)
 file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

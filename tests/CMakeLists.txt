@@ -44,12 +44,6 @@ add_test(NAME crypto_test_portable COMMAND crypto_test)
 set_tests_properties(crypto_test_portable PROPERTIES
                      ENVIRONMENT "CLEAVE_INSTRUCTIONS=portable;OPENSSL_ia32cap=0:0")
 
-set(fuzzed fuzz/binary_tables.cc fuzz/exchanges.cc fuzz/files.cc fuzz/targets.cc
-           support/memory_link.cc)
-set(fuzzed_libraries cleave_owner cleave_serving Arrow::arrow_shared Parquet::parquet_shared
-                     PkgConfig::zip)
-set_source_files_properties(fuzz/binary_tables.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
 cleave_test(core_test 3
   SOURCES core/align/align_test.cc core/align/buckets_test.cc core/align/count_test.cc
           core/align/intersection_test.cc core/base/document_test.cc core/base/files_test.cc
@@ -62,16 +56,26 @@ cleave_test(core_test 3
           core/party/grant_test.cc core/privacy/privacy_test.cc
           core/scorecard/scorecard_test.cc core/serving/lookups_test.cc
           core/session/failure_test.cc core/session/handshake_test.cc core/train/pipeline_test.cc
-          core/train/split_test.cc core/train/train_test.cc fuzz/property_test.cc
-          support/frame_edits.cc ${fuzzed}
-  LIBRARIES ${fuzzed_libraries})
+          core/train/split_test.cc core/train/train_test.cc support/frame_edits.cc
+          support/memory_link.cc
+  LIBRARIES cleave_owner cleave_serving)
+
+add_library(fuzz_targets OBJECT fuzz/binary_tables.cc fuzz/exchanges.cc fuzz/files.cc fuzz/http.cc
+            fuzz/replicas.cc fuzz/targets.cc fuzz/trained_pair.cc fuzz/workers.cc
+            support/memory_link.cc)
+target_link_libraries(fuzz_targets PUBLIC cleave_mpi Arrow::arrow_shared Parquet::parquet_shared
+                                          PkgConfig::zip spdlog::spdlog GTest::gmock)
+target_compile_options(fuzz_targets PRIVATE -O0)
+cleave_warnings(fuzz_targets)
+set_source_files_properties(fuzz/binary_tables.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+cleave_test(fuzz_test 1 SOURCES fuzz/property_test.cc LIBRARIES fuzz_targets)
 
 # Every build compiles the entry points, so that they are linted.
 add_library(fuzzer_entry OBJECT fuzz/fuzzer.cc)
 target_link_libraries(fuzzer_entry PUBLIC cleave_base GTest::gmock)
 cleave_warnings(fuzzer_entry)
 if(CLEAVE_SANITIZE)
-  cleave_test_program(fuzzer SOURCES ${fuzzed} LIBRARIES fuzzer_entry ${fuzzed_libraries})
+  cleave_test_program(fuzzer LIBRARIES fuzzer_entry fuzz_targets)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 

@@ -19,6 +19,7 @@
 #include "core/tensor/device.h"
 #include "server/mpi/daemon_port.h"
 #include "server/mpi/worker.h"
+#include "server/workers/heartbeat.h"
 
 namespace cleave {
 namespace {
@@ -37,8 +38,8 @@ struct WorkerOptions {
 }
 
 // It also ends a first worker whose daemon has gone while it waits for a frozen one.
-void SendHeartbeats(const Json& facts, const DaemonPort& port) {
-  std::thread([line = absl::StrCat(kHeartbeatPrefix, facts.dump(), "\n"), &port] {
+void SendHeartbeats(const WorkerFacts& facts, const DaemonPort& port) {
+  std::thread([line = FormatHeartbeat(facts) + "\n", &port] {
     for (bool ended = false; !ended && write(STDOUT_FILENO, line.data(), line.size()) > 0;) {
       ended = port.ended();
       absl::SleepFor(absl::Seconds(2));
@@ -78,14 +79,14 @@ absl::Status RunWorker(const WorkerOptions& options, World& world, DaemonPort& p
   const DeviceScope on_device(device);
   UseComputeThreads(options.threads);
   if (world.rank() == 0) ABSL_RETURN_IF_ERROR(port.Open(options.listen, options.daemon));
-  SendHeartbeats({{"rank", world.rank()},
-                  {"workers", world.size()},
-                  {"host", world.host()},
-                  {"pid", getpid()},
-                  {"device", device.str()},
-                  {"version", CLEAVE_VERSION},
-                  {"port", port.port()},
-                  {"fingerprint", port.fingerprint()}},
+  SendHeartbeats({.rank = world.rank(),
+                  .workers = world.size(),
+                  .host = world.host(),
+                  .pid = getpid(),
+                  .device = device.str(),
+                  .version = CLEAVE_VERSION,
+                  .port = port.port(),
+                  .fingerprint = port.fingerprint()},
                  port);
   Serve(world, world.rank() == 0 ? port.AwaitCall() : nullptr);
   return absl::OkStatus();

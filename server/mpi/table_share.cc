@@ -1,5 +1,6 @@
 #include "server/mpi/table_share.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/base/status.h"
@@ -17,6 +18,11 @@ std::pair<Shape, Shape> CountsWithFirst(const World& world, const Shape& counts)
   Shape with_first(world.size());
   with_first[0] = counts[world.rank()];
   return {world.rank() == 0 ? counts : Shape(world.size()), with_first};
+}
+
+bool IsShareOfBatch(const v1::WorkOrder::Share& share) {
+  return share.count() >= 0 && share.count() <= share.rows_size() &&
+         std::ranges::all_of(share.rows(), [](int64_t row) { return row >= 0; });
 }
 
 }  // namespace
@@ -39,6 +45,7 @@ TableShare::TableShare(World& world, const v1::WorkOrder::Keep& order)
                         static_cast<int64_t>(KnownElements(shape_)) + (sequence_ ? 1 : 0)})) {}
 
 absl::Status TableShare::Keep(const v1::WorkOrder::Keep& order, const at::Tensor& rows) {
+  if (order.rows() < 0) return absl::InternalError("the order has no rows to keep.");
   Shape counts;
   Shape by_worker;
   for (int worker = 0; worker < world_.size(); ++worker) {
@@ -55,6 +62,8 @@ absl::Status TableShare::Keep(const v1::WorkOrder::Keep& order, const at::Tensor
 
 absl::StatusOr<Value> TableShare::Collect(const v1::WorkOrder::Batch& batch) const {
   const int workers = world_.size();
+  if (batch.shares_size() != workers || !std::ranges::all_of(batch.shares(), IsShareOfBatch))
+    return absl::InternalError("the batch is not divided among these workers.");
   Shape sent(workers);
   Shape kept_here;
   for (int worker = 0; worker < workers; ++worker) {

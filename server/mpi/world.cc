@@ -121,6 +121,9 @@ absl::Status World::Agree(const absl::Status& own) {
 
 absl::StatusOr<at::Tensor> World::ExchangeRows(const at::Tensor& rows, const Shape& sent,
                                                const Shape& received) {
+  // MPI would read beyond them.
+  if (std::reduce(sent.begin(), sent.end()) > rows.size(0))
+    return absl::InternalError("a worker has fewer rows than it should send.");
   const at::Tensor out = rows.cpu().contiguous();
   at::Tensor in =
       at::empty({std::reduce(received.begin(), received.end()), out.size(1)}, out.options());

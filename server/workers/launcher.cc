@@ -23,7 +23,6 @@
 #include "core/base/unicode.h"
 #include "core/link/link.h"
 #include "server/workers/launch_command.h"
-#include "server/workers/messages.h"
 
 namespace cleave {
 namespace {
@@ -139,20 +138,15 @@ void Launcher::Watch(const std::stop_token& stop) {
 }
 
 void Launcher::TakeLine(std::string_view line) {
-  // A launcher may put a label in front.
-  const size_t start = line.find(kHeartbeatPrefix);
-  if (start != std::string_view::npos) {
-    const absl::Status taken = Guard([&]() ABSL_NO_THREAD_SAFETY_ANALYSIS {
-      const Json beat = Json::parse(line.substr(start + kHeartbeatPrefix.size()));
-      const size_t rank = beat.at("rank");
-      if (beat.at("workers") != workers_.size())
-        Lose("the launcher did not join the workers into one MPI job");
-      workers_.at(rank) = {beat.at("host"),    beat.at("pid"),  beat.at("device"),
-                           beat.at("version"), beat.at("port"), beat.at("fingerprint")};
-      silent_seconds_[rank] = 0;
-      return absl::OkStatus();
-    });
-    if (taken.ok()) return;
+  if (std::optional<WorkerFacts> worker = ParseHeartbeat(line)) {
+    if (worker->workers != std::ssize(workers_)) {
+      Lose("the launcher did not join the workers into one MPI job");
+      return;
+    }
+    const int64_t rank = worker->rank;
+    silent_seconds_[rank] = 0;
+    workers_[rank] = std::move(worker);
+    return;
   }
   line = absl::StripAsciiWhitespace(line);
   if (std::ranges::none_of(line, absl::ascii_isalnum)) return;

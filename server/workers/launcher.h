@@ -14,19 +14,9 @@
 #include "absl/synchronization/mutex.h"
 
 #include "core/party/config.h"
+#include "server/workers/heartbeat.h"
 
 namespace cleave {
-
-// What a worker says of itself.
-struct WorkerFacts {
-  std::string host;
-  int64_t pid = 0;
-  std::string device;
-  std::string version;
-  // Only the first worker's: where it serves the daemon, and its certificate's fingerprint.
-  int64_t port = 0;
-  std::string fingerprint;
-};
 
 // A break, after which the job resumes. Peers are not told that it was a worker's.
 absl::Status WorkersLost(std::string_view why);

@@ -10,9 +10,6 @@
 
 namespace cleave {
 
-// Begins the line of JSON that each worker prints every few seconds, for its launcher to pass on.
-inline constexpr std::string_view kHeartbeatPrefix = "cleave-worker: ";
-
 // All that workers get of a part.
 struct WorkersModel {
   Bottom bottom;

@@ -7,7 +7,7 @@
 #include "core/align/count.h"
 #include "core/link/frames.h"
 #include "core/scorecard/label_sums.h"
-#include "tests/support/federation.h"
+#include "tests/fuzz/trained_pair.h"
 #include "tests/support/numbered_ids.h"
 
 namespace cleave {
@@ -67,26 +67,6 @@ TwoSides LabelSums() {
         .status();
   };
   return {lead, follow};
-}
-
-// A bank and a bureau that have trained a model.
-const std::array<MemoryParty, 2>& TrainedPair() {
-  static const std::array<MemoryParty, 2> kParties = [] {
-    std::array<MemoryParty, 2> parties = {{{"bank", 1}, {"bureau", 2}}};
-    std::string csv = "id,y,x\n";
-    for (int i = 0; i < 8; ++i) absl::StrAppend(&csv, i, ",", i % 2, ",", i % 5, "\n");
-    for (MemoryParty& party : parties) party.dataset = Must(DatasetOf(csv));
-    Converse({parties.data(), &parties[1]}, Training(Must(ParseJob(Yaml(R"(
-task: binary
-parties:
-  - {name: bank, dataset: d, label: y}
-  - {name: bureau, dataset: d, bottom: [{layer: Linear, out_features: 2}]}
-top: [{layer: Linear, out_features: 1}]
-train: {epochs: 1, validation: 0.25}
-)")))));
-    return parties;
-  }();
-  return kParties;
 }
 
 TwoSides PrivateLookups() {

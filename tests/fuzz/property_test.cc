@@ -70,6 +70,9 @@ TEST_P(Mutations, OfGoodInputAreAcceptedOrRefusedForTheRightCause) {
     }
   }
   EXPECT_GT(refused, 0);
+  if (target.bad_inputs == nullptr) return;
+  for (const std::string& input : target.bad_inputs())
+    EXPECT_TRUE(IsDueRefusal(target.name, target.run(input))) << testing::PrintToString(input);
 }
 
 INSTANTIATE_TEST_SUITE_P(Fuzz, Mutations, testing::Range<size_t>(0, FuzzTargets().size()),

@@ -7,6 +7,9 @@
 #include "core/link/frame_parser.h"
 #include "tests/fuzz/exchanges.h"
 #include "tests/fuzz/files.h"
+#include "tests/fuzz/http.h"
+#include "tests/fuzz/replicas.h"
+#include "tests/fuzz/workers.h"
 #include "tests/support/federation.h"
 
 namespace cleave {
@@ -192,10 +195,17 @@ absl::Status RunFrames(std::string_view input) {
 }
 
 constexpr FuzzTarget kTargets[] = {
-    {"job", JobSeeds, RunJobFile},     {"blob", BlobSeeds, RunBlob},
-    {"table", TableSeeds, RunTable},   {"workbook", WorkbookSeeds, RunWorkbook},
-    {"events", EventSeeds, RunEvents}, {"settings", SettingsSeeds, RunSettings},
-    {"frames", FrameSeeds, RunFrames}, {"exchanges", ExchangeSeeds, RunExchange, 30},
+    {"job", JobSeeds, RunJobFile},
+    {"blob", BlobSeeds, RunBlob},
+    {"table", TableSeeds, RunTable},
+    {"workbook", WorkbookSeeds, RunWorkbook},
+    {"events", EventSeeds, RunEvents},
+    {"settings", SettingsSeeds, RunSettings},
+    {"frames", FrameSeeds, RunFrames},
+    {"exchanges", ExchangeSeeds, RunExchange, 30},
+    {"http", HttpSeeds, RunHttp, 200},
+    {"replicas", ReplicaSeeds, RunReplicaMessage, 30},
+    {"workers", WorkerSeeds, RunWorkerMessages, 200, BadWorkerInputs},
 };
 
 }  // namespace

@@ -18,6 +18,8 @@ struct FuzzTarget {
   absl::Status (*run)(std::string_view input);
   // How often property_test.cc mutates each seed.
   int mutations = 500;
+  // Inputs that it has to refuse, and that mutations seldom reach. May be null.
+  std::vector<std::string> (*bad_inputs)() = nullptr;
 };
 
 std::span<const FuzzTarget> FuzzTargets();
