@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.containers.manual import commands
 from tests.support.cluster import PATIENCE, ROOT, read_csv
+from tests.support.manual import blocks, commands
 
 GLIBC = re.compile(r"ld-linux.*|lib(c|m|dl|rt|pthread|resolv)\.so\.\d")
 CREDIT = "cleave/share/cleave/credit"
@@ -77,8 +77,8 @@ def test_the_demo_trains(site):
 
 def test_two_organisations_get_from_nothing_to_scores(site, cluster):
     shutil.copytree(site / CREDIT, cluster.folder, dirs_exist_ok=True)
-    script = commands("Two organisations")
-    script = re.sub(r"\S+:7443", cluster.reserve_address(), script)
+    *steps, _stop = blocks("docs/getting-started/tutorial.md", "sh")
+    script = "".join(steps).replace("127.0.0.1:7443", cluster.reserve_address())
     script += 'cleave -C bureau health\nfor id in $(jobs -p); do kill "$id"; wait "$id"; done'
     isolated(script, cluster.folder, site / "cleave" / "bin")
     assert sum(row["status"] == "ok" for row in read_csv(cluster.folder / "scores.csv")) == 3800

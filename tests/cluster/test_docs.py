@@ -10,16 +10,13 @@ from collections import Counter
 from textwrap import indent
 
 from tests.support.cluster import BIN, PATIENCE, ROOT, cleave, read_csv
+from tests.support.manual import blocks
 
 CREDIT = ROOT / "examples" / "credit"
 README = ROOT / "README.md"
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
 SOURCES = ("core", "server", "client", "proto", "bench")
 PAGES = [README, *MANUAL, *sorted(ROOT.glob("examples/**/*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
 def test_the_tutorial_ends_with_scores_and_weights_that_pytorch_loads(cluster, monkeypatch):

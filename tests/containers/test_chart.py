@@ -8,10 +8,10 @@ import pytest
 
 from tests.containers.engine import run
 from tests.containers.kubernetes import PODS, WRONG_IMAGE, control_plane, image_of
-from tests.containers.manual import commands
 from tests.containers.pods import Pod
 from tests.containers.scoring import MODEL, Application
 from tests.support.cluster import ROOT, eventually
+from tests.support.manual import commands
 
 REQUIRED = "image=cleave,name=bank,identitySecret=bank-identity"
 REPLICAS = "replicas.count=2,replicas.keySecret=bank-replication"

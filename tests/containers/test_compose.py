@@ -6,9 +6,9 @@ import re
 import pytest
 
 from tests.containers.engine import BASE, run
-from tests.containers.manual import commands
 from tests.containers.scoring import Application
 from tests.support.cluster import ROOT, eventually
+from tests.support.manual import commands
 
 PARTIES = ("bank", "bureau")
 

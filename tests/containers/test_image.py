@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.containers.engine import BASE, run
-from tests.containers.manual import commands
 from tests.support.cluster import ROOT, cleave, eventually
+from tests.support.manual import commands
 
 CREDIT = ROOT / "examples" / "credit"
 

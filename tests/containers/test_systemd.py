@@ -6,9 +6,9 @@ import re
 import pytest
 
 from tests.containers.engine import debian, run
-from tests.containers.manual import commands
 from tests.containers.scoring import MODEL, PERSON
 from tests.support.cluster import ROOT, eventually
+from tests.support.manual import commands
 
 ARCHIVE = "cleave-linux-x86_64.tar.zst"
 CREDIT = "/opt/cleave/share/cleave/credit"
