@@ -2,6 +2,7 @@
 
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
@@ -46,13 +47,15 @@ absl::StatusOr<std::string> ResponsesTo(std::string_view requests) {
   static const ScoringBank kBank;
   const Descriptor connection(socket(AF_INET, SOCK_STREAM, 0));
   const sockaddr_in address = {AF_INET, htons(kBank.server->port()), {htonl(INADDR_LOOPBACK)}};
-  if (connect(connection.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) < 0)
-    return absl::InternalError("the server takes no more connections");
-  send(connection.number(), requests.data(), requests.size(), MSG_NOSIGNAL);
-  shutdown(connection.number(), SHUT_WR);
+  const int fd = connection.number();
+  // libFuzzer's timer interrupts these calls.
+  if (TEMP_FAILURE_RETRY(connect(fd, reinterpret_cast<const sockaddr*>(&address), sizeof address)))
+    return absl::InternalError(absl::StrCat("cannot connect, with the error ", errno));
+  TEMP_FAILURE_RETRY(send(fd, requests.data(), requests.size(), MSG_NOSIGNAL));
+  shutdown(fd, SHUT_WR);
   std::string responses;
   std::array<char, 4096> bytes;
-  for (ssize_t size = 0; (size = recv(connection.number(), bytes.data(), bytes.size(), 0)) > 0;)
+  for (ssize_t size = 0; (size = TEMP_FAILURE_RETRY(recv(fd, bytes.data(), bytes.size(), 0))) > 0;)
     responses.append(bytes.data(), size);
   return responses;
 }
