@@ -78,6 +78,9 @@ absl::Status RunWorker(const WorkerOptions& options, World& world, DaemonPort& p
   ABSL_ASSIGN_OR_RETURN(const c10::Device device, At(world.host(), FindDevice(name)));
   const DeviceScope on_device(device);
   UseComputeThreads(options.threads);
+  // OpenMP has now made this file, to notice a second copy of itself. It removes it only in exit(),
+  // which a worker never calls.
+  unlink(absl::StrCat("/dev/shm/__KMP_REGISTERED_LIB_", getpid(), "_", getuid()).c_str());
   if (world.rank() == 0) ABSL_RETURN_IF_ERROR(port.Open(options.listen, options.daemon));
   SendHeartbeats({.rank = world.rank(),
                   .workers = world.size(),

@@ -113,6 +113,8 @@ def test_a_job_repeats_and_only_its_own_party_sees_its_workers(pair):
         assert worker["table_bytes"] == 110 * 4 * 4
     assert "Worker 2, on " in bureau.run("status", jobs[0]).stdout
     await_exit([worker["pid"] for worker in status["workers"]])
+    for worker in status["workers"]:
+        assert list(Path("/dev/shm").glob(f"__KMP_REGISTERED_LIB_{worker['pid']}_*")) == []
     assert (
         "worker"
         not in bank.run("status", jobs[0]).stdout.lower()
