@@ -86,16 +86,27 @@ void PartnerPool::PassOnIfStalled() {
   if (AskAnother(/*only_ready=*/true) && !linked) tries_[asked].pending = false;
 }
 
-bool PartnerPool::Settle(std::chrono::milliseconds longest) {
-  if (!daemons_[latest_].Settle(longest)) {
-    PassOnIfStalled();
-    return false;
+bool PartnerPool::AnotherIsReady() {
+  for (size_t i = 0; i < daemons_.size(); ++i) {
+    if (i == latest_) continue;
+    // Maintain does not run while a question waits.
+    daemons_[i].KeepOpen();
+    if (daemons_[i].Ready()) return true;
   }
-  if (daemons_[latest_].linked()) return true;
-  const size_t asked = latest_;
-  if (!AskAnother(/*only_ready=*/false)) return true;
-  tries_[asked] = {.failure = daemons_[asked].failure()};
   return false;
+}
+
+bool PartnerPool::Settle(std::chrono::milliseconds longest) {
+  if (tries_[latest_].pending) {
+    PartnerConnection& asked = daemons_[latest_];
+    if (!asked.Settle(longest)) {
+      PassOnIfStalled();
+      return false;
+    }
+    if (asked.Ready() || (asked.linked() && !asked.overdue())) return true;
+    tries_[latest_] = {.failure = asked.failure()};
+  }
+  return !AskAnother(/*only_ready=*/false) && !AwaitsReturn(longest);
 }
 
 std::optional<absl::StatusOr<RowCuts>> PartnerPool::Answer(std::chrono::milliseconds longest) {
@@ -115,8 +126,7 @@ std::optional<absl::StatusOr<RowCuts>> PartnerPool::Answer(std::chrono::millisec
     if (may_move) PassOnIfStalled();
     overdue_ = daemons_[latest_].overdue();
     // The question cannot move, but a retry of it can.
-    if (!may_move && overdue_ && std::ranges::any_of(daemons_, &PartnerConnection::Ready))
-      return Late(name());
+    if (!may_move && overdue_ && AnotherIsReady()) return Late(name());
     return std::nullopt;
   }
   if (may_move && (AskAnother(/*only_ready=*/false) || AwaitsReturn(longest))) return std::nullopt;

@@ -45,6 +45,8 @@ class PartnerPool {
   bool AskAnother(bool only_ready);
   // Moves the question to a daemon that is ready, if those that have it are not about to answer.
   void PassOnIfStalled();
+  // Whether a daemon other than the one that was asked last could take a question at once.
+  bool AnotherIsReady();
   // Whether to go on waiting, now that every daemon has failed.
   bool AwaitsReturn(std::chrono::milliseconds longest);
   absl::Status Failure() const;

@@ -61,11 +61,18 @@ def test_a_masked_sum_moves_to_a_replica(cluster):
     job["parties"].append({"name": "insurer", "dataset": "claims", "bottom": [linear(8)]})
     world.job = world.train({**job, "merge": {"kind": "sum", "encryption": "masks"}})
     world.deploy()
+    primary, replica = world.bureaus
     with world.load(retries_rows=True) as await_answers:
-        with world.bureau.frozen():
+        with primary.frozen():
             await_answers()
-        world.bureaus[1].kill()
+            # For a moment neither answers.
+            replica.kill()
         await_answers()
+        # This time the replica has to be dialled again while a request waits for the primary.
+        with primary.frozen():
+            eventually(lambda: "is unreachable" in world.bank.log.read_text())
+            cluster.start(replica)
+            await_answers()
     assert "has been silent" not in world.bank.log.read_text()
 
 

@@ -104,9 +104,12 @@ class Replicated:
             eventually(lambda own=replica: sql(own, "SELECT * FROM grants") == stored)
 
     def train(self, job):
+        """Returns once the bureau's replicas have the model."""
         with Party(self.bank.folder) as owner:
             model = owner.train(job).wait(quiet=True)
             self.batches[model.id] = model.predict().set_index("id")["score"]
+        for replica in self.bureaus[1:]:
+            replica.await_state(model.id, "done")
         return model.id
 
     def deploy(self, *options):
