@@ -31,6 +31,11 @@ def masks(epochs=3):
     return with_shop(loan_job(epochs=epochs)) | {"merge": {"kind": "sum", "encryption": "masks"}}
 
 
+def sgd():
+    """Adam would enlarge rounding errors in the weights whose gradient BatchNorm cancels."""
+    return masks() | {"optimizer": {"optimizer": "SGD", "lr": 0.1, "momentum": 0.9}}
+
+
 def paillier(epochs=1):
     job = without_embeddings(loan_job(epochs=epochs, validation=0.8, batch_size=26))
     job["parties"][1]["bottom"] = [linear(2)]

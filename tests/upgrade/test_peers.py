@@ -1,9 +1,11 @@
 """Parties that run different releases work together, as if none had upgraded."""
 
 import pytest
+import safetensors.torch
 
 from tests.support.cluster import cleave, write_job
 from tests.support.loans import endless_job, loan_job
+from tests.support.workers import largest_difference, set_workers
 from tests.upgrade import jobs
 from tests.upgrade.builds import OLD
 from tests.upgrade.federation import ALL_OLD, UPGRADES, running_copy
@@ -41,6 +43,7 @@ def expected(original, tmp_path_factory):
     with running_copy(original, tmp_path_factory.mktemp("old"), ALL_OLD) as parties:
         found = {"overlap": align(parties), "diagnosis": diagnose(parties)}
         found |= {name: train(parties, job) for name, job in JOBS.items()}
+        found["no workers"] = train(parties, jobs.sgd())
     assert len(found["early stopping"]["losses"]) < JOBS["early stopping"]["train"]["epochs"]
     assert b'"input.' in found["embeddings and a pipeline"]["weights of bureau"]
     return found
@@ -60,6 +63,25 @@ def test_they_find_the_same_overlap(parties, expected):
 @pytest.mark.parametrize("name", JOBS)
 def test_they_train_predict_and_score_the_same(parties, expected, name):
     assert kept(expected[name], train(parties, JOBS[name])) == expected[name]
+
+
+def test_a_party_has_workers_without_its_peers_upgrading(parties, expected):
+    upgraded = [party for party in parties if party.programs != OLD.programs]
+    configs = [(party.folder / "party.yaml").read_text() for party in upgraded]
+    try:
+        for party in upgraded:
+            set_workers(party, 2)
+        job_id = parties[0].train(jobs.sgd()).stdout.strip()
+        found = results(parties, job_id)
+    finally:
+        for party, text in zip(upgraded, configs, strict=True):
+            (party.folder / "party.yaml").write_text(text)
+            party.reload()
+    for party in parties:
+        key = f"weights of {party.folder.name}"
+        ours, theirs = (safetensors.torch.load(own[key]) for own in (found, expected["no workers"]))
+        assert largest_difference(ours, theirs) < 1e-4
+    assert {len(party.json("status", job_id)["workers"]) for party in upgraded} == {2}
 
 
 def test_a_count_names_the_partner_that_has_to_upgrade(parties):
